@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# Sourced by the scripts here, in packaging/ and in bench/. Gives each $root, the
+# checkout, and $work, a scratch directory. Builds go to $work, so that a run
+# under sudo leaves nothing of root's in the checkout.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+work=$(mktemp -d -t rdmaname.XXXXXX)
+trap 'rm -rf "$work"' EXIT
+
+say() {
+	printf '==> %s\n' "$*" >&2
+}
+
+die() {
+	printf '%s: %s\n' "$0" "$*" >&2
+	exit 2
+}
+
+need_root() {
+	((EUID == 0)) || die "needs root to $1; run it with sudo"
+}
+
+apt_get() {
+	command -v apt-get >/dev/null || die "needs Debian or Ubuntu: there is no apt-get here"
+	# A fresh cloud VM is often still running its unattended upgrade.
+	DEBIAN_FRONTEND=noninteractive apt-get -q -y -o DPkg::Lock::Timeout=600 --no-install-recommends "$@" </dev/null >&2
+}
+
+refresh_package_lists() {
+	[[ ! -e $work/refreshed ]] || return 0
+	# One dead third-party source fails the update, and need not stop us.
+	apt_get update || say "Some package lists could not be refreshed; going on with those at hand"
+	touch "$work/refreshed"
+}
+
+install_packages() {
+	local package missing=()
+	for package; do
+		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	need_root "install ${missing[*]}"
+	say "Installing ${missing[*]}"
+	refresh_package_lists
+	apt_get install "${missing[@]}"
+}
+
+install_build_dependencies() {
+	install_packages build-essential
+	! dpkg-checkbuilddeps "$root/packaging/debian/control" 2>/dev/null || return 0
+	need_root "install the build dependencies in packaging/debian/control"
+	say "Installing the build dependencies"
+	refresh_package_lists
+	(cd "$root" && apt_get build-dep ./packaging)
+}
+
+# copy_source DIR
+copy_source() {
+	mkdir -p "$1"
+	tar -C "$root" -c --anchored --exclude=./.git --exclude=./build . | tar -C "$1" -x --no-same-owner
+}
