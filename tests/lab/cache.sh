@@ -1,0 +1,109 @@
+# shellcheck shell=bash
+# What the lab keeps in LAB_CACHE. Each file is named after a hash of its inputs, so a stale one is never booted.
+
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+cache=$(realpath -m "${LAB_CACHE:-/var/tmp/rdma-lab}")
+
+say() {
+	echo "lab: $*" >&2
+}
+
+die() {
+	say "$*"
+	exit 125
+}
+
+digest() {
+	sha256sum | cut -c 1-12
+}
+
+install_host_tools() {
+	if type mmdebstrap gpg qemu-system-x86_64 qemu-img mke2fs &>/dev/null &&
+		[[ -f /usr/share/keyrings/debian-archive-keyring.gpg ]]; then
+		return
+	fi
+	say "installing QEMU and mmdebstrap"
+	apt-get update -qq
+	DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends \
+		mmdebstrap gpg debian-archive-keyring qemu-system-x86 qemu-utils e2fsprogs </dev/null
+}
+
+build_root() {
+	local file
+	say "building the guest in $cache, about a minute"
+	TMPDIR=$scratch "$here/image/bootstrap" "$scratch/root.tar" || die "cannot build the guest"
+	rm -f "$cache"/guest-*.{tar,img,vmlinuz-*,initrd-*}
+	for file in {vmlinuz,initrd}-{6.1,6.12}; do
+		tar -xOf "$scratch/root.tar" "./boot/$file" >"$prefix.$file"
+	done
+	mv "$scratch/root.tar" "$prefix.tar"
+}
+
+# The package goes in through chroot, as in an image build, so that the first boot is really its first.
+build_image() {
+	local package=$1 root=$scratch/root
+	say "making a disk${package:+ with ${package##*/}}"
+	mkdir "$root"
+	tar -xf "$prefix.tar" --numeric-owner -C "$root"
+	if [[ -n $package ]]; then
+		cp "$package" "$root/package.deb"
+		chroot "$root" dpkg -i /package.deb </dev/null &>"$scratch/dpkg.log" ||
+			die "cannot install $package:"$'\n'"$(<"$scratch/dpkg.log")"
+		rm "$root/package.deb"
+		# Every build of the package would leave another image: keep the three last used.
+		find "$cache" -maxdepth 1 -name 'guest-*+*.img' -printf '%T@ %p\n' | sort -rn | tail -n +4 |
+			cut -d " " -f 2- | xargs -r -d '\n' rm
+	fi
+	truncate -s 4G "$scratch/image"
+	mke2fs -q -t ext4 -E lazy_itable_init=0 -d "$root" "$scratch/image"
+	rm -rf --one-file-system "$root"
+	mv "$scratch/image" "$image"
+}
+
+# /dev/kvm can exist and still hang a guest, as on some nested hosts. Only a kernel that gets to its panic is proof.
+probe_accelerator() {
+	local output=''
+	[[ ! -w /dev/kvm ]] || output=$(timeout 4 qemu-system-x86_64 -accel kvm -machine q35 -smp 2 -m 256 -nodefaults \
+		-display none -no-reboot -serial stdio -kernel "$prefix.vmlinuz-6.12" -append 'console=ttyS0 quiet panic=-1' \
+		</dev/null 2>&1) || true
+	if [[ $output == *'Unable to mount root fs'* ]]; then echo kvm; else echo tcg; fi
+}
+
+choose_accelerator() {
+	local boot probed=''
+	accelerator=${LAB_ACCEL:-}
+	[[ -z $accelerator ]] || return 0
+	boot=$(</proc/sys/kernel/random/boot_id)
+	[[ ! -s $cache/accelerator ]] || read -r probed accelerator <"$cache/accelerator"
+	[[ $probed != "$boot" ]] || return 0
+	accelerator=$(probe_accelerator)
+	echo "$boot $accelerator" >"$cache/accelerator"
+	say "QEMU will use $accelerator"
+}
+
+# prepare_cache PACKAGE: build what is missing. Sets scratch, prefix, image and accelerator.
+prepare_cache() {
+	local package=$1 lock
+	((EUID == 0)) || die "needs root"
+	[[ $(uname -m) == x86_64 ]] || die "needs an x86-64 host"
+	[[ -z $package || -f $package ]] || die "no such package: $package"
+	mkdir -p "$cache"
+	# What is in it runs as root, and by default it is in a directory that anyone can write.
+	[[ -O $cache ]] || die "$cache belongs to another user"
+	scratch=$(mktemp -d "$cache/scratch.XXXXXX")
+	# apt downloads as a user of its own.
+	chmod 755 "$scratch"
+	trap 'rm -rf --one-file-system "$scratch"' EXIT
+
+	prefix=$cache/guest-$(cd "$here" && find image guest simhca -type f -exec sha256sum {} + | LC_ALL=C sort | digest)
+	image=$prefix${package:++$(digest <"$package")}.img
+
+	exec {lock}<"$cache"
+	flock -n "$lock" || { say "waiting for another build" && flock "$lock"; }
+	install_host_tools
+	[[ -f $prefix.tar ]] || build_root
+	[[ -f $image ]] || build_image "$package"
+	touch "$image"
+	choose_accelerator
+	exec {lock}<&-
+} >&2
