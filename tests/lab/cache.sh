@@ -99,7 +99,7 @@ prepare_cache() {
 	image=$prefix${package:++$(digest <"$package")}.img
 
 	exec {lock}<"$cache"
-	flock -n "$lock" || { say "waiting for another build" && flock "$lock"; }
+	flock -w 2 "$lock" || { say "waiting for another build" && flock "$lock"; }
 	install_host_tools
 	[[ -f $prefix.tar ]] || build_root
 	[[ -f $image ]] || build_image "$package"

@@ -1,0 +1,152 @@
+# shellcheck shell=bash
+# Setting up the guest's hardware and rules, and observing its names.
+
+helper=/usr/lib/udev/rdmaname-udev
+rule_file=/etc/rdmaname/rules.d/10-test.rules
+uevents=/run/lab-uevents
+
+settle() {
+	udevadm settle --timeout=90
+}
+
+# Between these two, the kernel's events pile up and no helper runs.
+pause_udev() {
+	udevadm control --stop-exec-queue
+}
+
+resume_udev() {
+	udevadm control --start-exec-queue
+	settle
+}
+
+# fresh_host [RULE...]: as before a first boot, with no adapter and only these rules besides the shipped ones.
+fresh_host() {
+	local address name
+	# In reverse, VFs go before their parents.
+	names | tac | while read -r address name; do
+		[[ $address != virtual ]] || rdma link delete "$name"
+	done
+	for address in $(printf '%s\n' /sys/bus/pci/devices/* | tac); do
+		[[ $address == */0000:00:* ]] || unplug "${address##*/}"
+	done
+	resume_udev
+	rm -f /run/rdmaname/{snapshot,state} /var/lib/rdmaname/* /etc/rdmaname/rules.d/*
+	(($# == 0)) || save_rules "$@"
+}
+
+save_rules() {
+	printf '%s\n' "$@" >"$rule_file"
+}
+
+# card BUS...: machine-file lines for InfiniBand cards at 0000:BUS:00.0 that no shipped rule knows.
+card() {
+	local bus
+	for bus; do echo "0000:$bus:00.0 15b3:101b ib MT_0000000225 b8599f0300aa00$bus mlx5_%d"; done
+}
+
+plug_cards() {
+	card "$@" | plug
+	settle
+}
+
+# pin NAME...: save rules that give these names to the cards on buses 10, 20, 30 and so on.
+pin() {
+	local name bus=0
+	for name; do echo "$name pci=0000:$((bus += 10)):00.0"; done >"$rule_file"
+}
+
+# The multi-function bit must be set before rdma-core's rule reads it, as it is on a real card.
+plug_sriov_host() {
+	{ awk '/^0000:3b:00.[01]/ { print $1, $2, $3 }' machines/sriov-host && "${1:-cat}" machines/sriov-host; } | plug
+	settle
+}
+
+add_soft_roce() {
+	if [[ ! -e /sys/class/net/d0 ]]; then
+		ip link add d0 type dummy
+		ip address add 192.0.2.1/24 dev d0
+		ip link set d0 up
+	fi
+	rdma link add rxe0 type rxe netdev d0
+	settle
+}
+
+# Leaves the server's process id in rping_server.
+start_rping_server() {
+	rping -s -a 192.0.2.1 -C 3 -V &>/dev/null &
+	# shellcheck disable=SC2034
+	rping_server=$!
+	eventually rping_listens
+}
+
+rping_listens() {
+	[[ $(rdma resource show cm_id) == *LISTEN* ]]
+}
+
+expect_rping_passes() {
+	run timeout 30 rping -c -a 192.0.2.1 -C 3 -V -v
+	expect_status 0
+	expect_match "${out:?}" 'rdma-ping-2'
+}
+
+# The names, in address order, on one line.
+name_list() {
+	names | cut -d ' ' -f 2 | paste -s -d ' '
+}
+
+expect_names() {
+	expect_equal "$(name_list)" "$*"
+}
+
+# The rule that udev's database has for a device, as FILE:LINE.
+rule_of() {
+	udevadm info --query=property --property=RDMANAME_RULE --value "/sys/class/infiniband/$1"
+}
+
+# send_event ACTION [NAME]: to one RDMA device, or to all.
+send_event() {
+	udevadm trigger --action="$1" --subsystem-match=infiniband --sysname-match="${2:-*}"
+	settle
+}
+
+# as_udev ACTION NAME [WRAPPER...]: run the helper as udev would for that event.
+as_udev() {
+	local path
+	path=$(realpath "/sys/class/infiniband/$2")
+	env -i ACTION="$1" SUBSYSTEM=infiniband DEVPATH="${path#/sys}" "${@:3}" "$helper"
+}
+
+watch_uevents() {
+	udevadm monitor --kernel --subsystem-match=infiniband --subsystem-match=mem >"$uevents" &
+}
+
+# The number of renames in this boot. A marker event shows that the monitor has caught up.
+renames() {
+	local markers deadline=$((SECONDS + 30))
+	markers=$(grep -c '(mem)' "$uevents" || true)
+	while (($(grep -c '(mem)' "$uevents" || true) == markers)); do
+		((SECONDS < deadline)) || { fail 'the uevent monitor is dead' && break; }
+		echo change >/sys/class/mem/null/uevent
+		sleep 0.05
+	done
+	grep -c ' move ' "$uevents" || true
+}
+
+# expect_renames COUNT COMMAND...: the command and the events that it causes make that many renames.
+expect_renames() {
+	local before
+	before=$(renames)
+	"${@:2}"
+	settle
+	expect_equal "$(($(renames) - before)) renames" "$1 renames"
+}
+
+# What the helper has logged since the last call, each message once.
+helper_log() {
+	journalctl --sync
+	journalctl --quiet --output=cat --cursor-file=/run/lab-cursor --identifier=rdmaname-udev --priority=warning | sort -u
+}
+
+# What rdma-core's rule calls the devices of sriov-host. The package suite checks this on a host without us.
+# shellcheck disable=SC2034
+sriov_stock_names=(ibp59s0f0 ibp59s0f1 ibp59s0f0v0 ibp59s0f0v1 ibp94s0 rocep175s0)

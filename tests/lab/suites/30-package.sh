@@ -1,0 +1,64 @@
+# shellcheck shell=bash disable=SC2154
+# Installing, removing and purging the package.
+# boot:
+# installed: no
+
+image=/mnt/image
+
+# A second view of the root file system, with its own empty /run, whose changes go to memory.
+mount_image() {
+	mkdir -p /mnt/layers "$image"
+	mount -t tmpfs tmpfs /mnt/layers
+	mkdir /mnt/layers/{upper,work}
+	mount -t overlay -o lowerdir=/,upperdir=/mnt/layers/upper,workdir=/mnt/layers/work overlay "$image"
+	cp package.deb "$image/package.deb"
+}
+
+# leftovers DIR...: whatever there has our name or our mark.
+leftovers() {
+	find "$@" -iname '*rdmaname*' -o -path '*/run/udev/rules.d/60-rdma-persistent-naming.rules'
+}
+
+it "without the package, sriov-host has rdma-core's names"
+plug_sriov_host
+expect_names "${sriov_stock_names[@]}"
+
+it 'dpkg -i works in an image that is not booted, and leaves nothing in /run there or here'
+mount_image
+expect_renames 0 run chroot "$image" dpkg -i /package.deb
+expect_status 0
+expect test -x "$image$helper"
+expect_equal "$(leftovers "$image/run" /run)" ''
+umount "$image" /mnt/layers
+
+it 'dpkg -i on a running host renames nothing, and says to run apply or reboot'
+grep ^0101 machines/azure-hbv2 | plug
+settle
+expect_renames 0 run dpkg -i package.deb
+expect_status 0
+expect_match "$out" 'rdmaname apply.*reboot'
+
+it 'a replayed add after the installation renames nothing either'
+systemctl stop rdmaname.service
+expect_renames 0 send_event add
+expect_names "${sriov_stock_names[@]}" ibP257p0s0
+
+it 'apply then gives the names, and they hold against a replayed add with no reboot'
+run rdmaname apply
+expect_status 0
+settle
+expect_renames 0 send_event add
+expect_names "${sriov_stock_names[@]}" mlx5_ib0
+
+it 'purging renames nothing and leaves nothing behind'
+systemctl start rdmaname.service
+save_rules 'cx3 pci=5e:00.0'
+expect_renames 0 run dpkg --purge rdmaname
+expect_status 0
+expect_equal "$(leftovers /etc /run /var /usr/{bin,lib/udev,lib/systemd,share/doc,share/man/man8})" ''
+expect test ! -e /usr/lib/rdmaname
+expect_equal "$(systemctl list-units --all --no-legend --state=active,failed 'rdmaname*')" ''
+
+it "after the purge, rdma-core's rule is in charge again"
+send_event add mlx5_ib0
+expect_names "${sriov_stock_names[@]}" ibP257p0s0
