@@ -1,0 +1,58 @@
+#include "model/card.h"
+
+#include <array>
+#include <tuple>
+
+namespace rdmaname {
+
+namespace {
+
+constexpr std::array<std::string_view, 4> kinds{"physical", "vf", "sf", "software"};
+constexpr std::array<std::string_view, 3> links{"unknown", "infiniband", "ethernet"};
+
+template <typename Enum, std::size_t N>
+std::optional<Enum> lookup(const std::array<std::string_view, N>& names, std::string_view text) {
+    for (std::size_t i = 0; i < N; i++)
+        if (names[i] == text)
+            return static_cast<Enum>(i);
+    return std::nullopt;
+}
+
+} // namespace
+
+std::string_view to_string(Kind kind) {
+    return kinds.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view to_string(Link link) {
+    return links.at(static_cast<std::size_t>(link));
+}
+
+std::optional<Kind> parse_kind(std::string_view text) {
+    return lookup<Kind>(kinds, text);
+}
+
+std::optional<Link> parse_link(std::string_view text) {
+    return lookup<Link>(links, text);
+}
+
+std::string Card::place() const {
+    if (!pci)
+        return "no PCI address";
+    return pci->str() + (sf ? " SF " + std::to_string(*sf) : "");
+}
+
+bool same_address(const Card& a, const Card& b) {
+    return a.pci && a.pci == b.pci && a.sf == b.sf;
+}
+
+bool same_guid(const Card& a, const Card& b) {
+    return a.guid.known() && a.guid == b.guid;
+}
+
+std::strong_ordering pci_order(const Card& a, const Card& b) {
+    return std::tie(a.kind, a.physfn, a.vf, a.pci, a.sf, a.guid) <=>
+           std::tie(b.kind, b.physfn, b.vf, b.pci, b.sf, b.guid);
+}
+
+} // namespace rdmaname

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "model/guid.h"
+#include "model/pci_address.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace rdmaname {
+
+// In the order in which a count numbers them.
+enum class Kind { physical, vf, sf, software };
+enum class Link { unknown, infiniband, ethernet };
+
+std::string_view to_string(Kind kind);
+std::string_view to_string(Link link);
+std::optional<Kind> parse_kind(std::string_view text);
+std::optional<Link> parse_link(std::string_view text);
+
+// All that a rule can ask of an RDMA device. It outlives the device, in the state and in the record.
+struct Card {
+    Kind kind = Kind::physical;
+    std::optional<PciAddress> pci;    // of an SF: that of its function
+    std::optional<PciAddress> physfn; // the PF, if the function is a VF
+    std::optional<unsigned> vf;
+    std::optional<unsigned> sf;
+    Guid guid;
+    Link link = Link::unknown; // of the first port
+    std::string board_id;
+    std::string pci_id; // "15b3:101c"
+    std::string driver; // of the PCI function
+
+    // The function that {pf} stands for.
+    std::optional<PciAddress> parent() const { return kind == Kind::sf ? pci : physfn; }
+    // Where it is, for a message: "0101:00:00.0", "0000:3b:00.0 SF 7" or "no PCI address".
+    std::string place() const;
+
+    bool operator==(const Card&) const = default;
+};
+
+bool same_address(const Card& a, const Card& b);
+bool same_guid(const Card& a, const Card& b);
+
+// Physical devices by address, then VFs by parent and number, then SFs, then software devices; GUIDs break ties.
+std::strong_ordering pci_order(const Card& a, const Card& b);
+
+} // namespace rdmaname

@@ -1,0 +1,44 @@
+#include "model/device_name.h"
+
+#include "model/text.h"
+
+namespace rdmaname {
+
+namespace {
+
+constexpr std::string_view temporary_prefix = "rdmaname_tmp";
+
+} // namespace
+
+std::optional<std::string> DeviceName::problem(std::string_view text) {
+    if (text.empty())
+        return "is empty";
+    for (std::size_t i = 0; i < text.size(); i++) {
+        const char c = text[i];
+        if (!is_letter(c) && !is_digit(c) && c != '_' && c != '-' && c != '.')
+            return "contains " + quote(text.substr(i, std::max<std::size_t>(1, utf8_length(text.substr(i)))));
+    }
+    if (!is_letter(text.front()))
+        return "does not start with a letter";
+    if (text.size() > longest)
+        return "is longer than " + std::to_string(longest) + " bytes";
+    if (is_temporary(text))
+        return "is reserved for temporary use";
+    return std::nullopt;
+}
+
+std::optional<DeviceName> DeviceName::parse(std::string_view text) {
+    if (problem(text))
+        return std::nullopt;
+    return DeviceName{text};
+}
+
+DeviceName DeviceName::temporary(std::uint32_t index) {
+    return DeviceName{std::string{temporary_prefix} + std::to_string(index)};
+}
+
+bool DeviceName::is_temporary(std::string_view text) {
+    return text.starts_with(temporary_prefix);
+}
+
+} // namespace rdmaname

@@ -1,0 +1,22 @@
+#include "model/guid.h"
+
+#include "model/text.h"
+
+namespace rdmaname {
+
+std::optional<Guid> Guid::parse(std::string_view text) {
+    if (text.starts_with("0x") || text.starts_with("0X"))
+        text.remove_prefix(2);
+    std::string digits{text};
+    std::erase(digits, ':');
+    const auto value = parse_number<std::uint64_t>(digits, 16);
+    if (!value || digits.size() != 16)
+        return std::nullopt;
+    return Guid{*value};
+}
+
+std::string Guid::str() const {
+    return hex(value, 16).insert(12, ":").insert(8, ":").insert(4, ":");
+}
+
+} // namespace rdmaname

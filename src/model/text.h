@@ -1,0 +1,62 @@
+// Small operations on ASCII text. None depends on the locale.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <concepts>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rdmaname {
+
+constexpr bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+constexpr bool is_letter(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+constexpr bool is_blank(char c) {
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+std::string lower(std::string_view text);
+std::string_view trim(std::string_view text);
+
+// Empty pieces are kept, so there is always at least one.
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+
+// The length of the well-formed UTF-8 sequence that starts the text, or 0.
+std::size_t utf8_length(std::string_view text);
+
+// Outside text made safe for a terminal or a log: control codes and broken UTF-8 become \xNN.
+std::string printable(std::string_view text);
+
+// Outside text inside a message: printable, in quotes, and cut if it is long.
+std::string quote(std::string_view text);
+
+// "1 device", "2 devices".
+std::string count_of(std::size_t count, std::string_view noun);
+
+std::string hex(unsigned long long value, std::size_t width);
+
+template <std::unsigned_integral T>
+std::optional<T> parse_number(std::string_view text, int base = 10) {
+    T value{};
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, value, base);
+    if (error != std::errc{} || stop != end)
+        return std::nullopt;
+    return value;
+}
+
+template <typename Range, typename Value>
+bool contains(const Range& range, const Value& value) {
+    return std::find(range.begin(), range.end(), value) != range.end();
+}
+
+} // namespace rdmaname
