@@ -1,0 +1,50 @@
+#pragma once
+
+#include "model/host.h"
+#include "rules/words.h"
+
+#include <set>
+#include <string>
+#include <vector>
+
+namespace rdmaname {
+
+struct ConditionKey;
+
+// "board_id=MT_*,MSF*": one fact of a device or of the machine against a list of globs.
+class Condition {
+public:
+    // Throws SyntaxError.
+    explicit Condition(const Word& word);
+
+    // The keys, for suggestions.
+    static std::vector<std::string> keys();
+    static bool is_key(const std::string& key);
+
+    const std::string& key() const { return key_; }
+    bool negated() const { return negated_; }
+    // In lower case, with addresses and GUIDs spelt as fact() spells them.
+    const std::vector<std::string>& globs() const { return globs_; }
+    // The file under /sys/class/dmi/id, or empty if the condition is about the device.
+    std::string dmi_field() const;
+
+    // Empty if the device lacks the fact. That matches no glob but "" and "*".
+    std::string fact(const Card& card, const Dmi& dmi) const;
+    bool holds(const Card& card, const Dmi& dmi) const;
+    std::string str() const;
+
+private:
+    std::string key_;
+    const ConditionKey* table_row_ = nullptr; // null for dmi.FIELD
+    bool negated_ = false;
+    std::vector<std::string> globs_;
+};
+
+// The files of /sys/class/dmi/id that all can read. With a fixed list a typo is an error and not a line that never
+// applies, and root and other users come to the same verdict.
+std::set<std::string> public_dmi_fields();
+
+bool has_wildcard(std::string_view glob);
+bool glob_matches(const std::string& glob, const std::string& text);
+
+} // namespace rdmaname

@@ -1,0 +1,108 @@
+#include "rules/parse_line.h"
+
+#include "model/text.h"
+#include "rules/syntax_error.h"
+
+namespace rdmaname {
+
+namespace {
+
+using Field = NameTemplate::Field;
+
+constexpr unsigned largest_number = 1'000'000;
+
+bool looks_like_udev(std::string_view line) {
+    const auto key = line.substr(0, line.find_first_of("=!+{ \t"));
+    const std::vector<std::string_view> udev_keys{"ACTION",  "SUBSYSTEM", "SUBSYSTEMS", "KERNEL",  "KERNELS",
+                                                  "DRIVERS", "ATTR",      "ATTRS",      "ENV",     "GOTO",
+                                                  "LABEL",   "PROGRAM",   "RUN",        "DEVPATH", "IMPORT"};
+    const auto word = line.substr(0, line.find_first_of(" \t"));
+    return contains(udev_keys, key) && word.find('=') != std::string_view::npos;
+}
+
+unsigned number_option(const Word& word) {
+    const auto number = word.values.size() == 1 ? parse_number<unsigned>(word.values.front()) : std::nullopt;
+    if (!number || word.negated || *number > largest_number)
+        throw SyntaxError{quote(word.key) + " needs one number from 0 to " + std::to_string(largest_number),
+                          "Write it as in " + lower(word.key) + "=8."};
+    return *number;
+}
+
+bool flag_option(const Word& word) {
+    if (!word.values.empty())
+        throw SyntaxError{quote(word.key) + " takes no value", "Write it alone, or leave it out."};
+    return true;
+}
+
+void add_word(Rule& rule, const Word& word, std::set<std::string>& options) {
+    const std::string key = lower(word.key);
+    if (Condition::is_key(key)) {
+        rule.conditions.emplace_back(word);
+        return;
+    }
+    if (key == "start") {
+        rule.start = number_option(word);
+    } else if (key == "expect") {
+        rule.expect = number_option(word);
+    } else if (key == "optional") {
+        rule.optional = flag_option(word);
+    } else if (key == "fabric") {
+        rule.fabric = flag_option(word);
+    } else {
+        auto known = Condition::keys();
+        known.insert(known.end(), {"start", "expect", "optional", "fabric"});
+        throw SyntaxError{"unknown condition or option " + quote(word.key), suggest(key, known)};
+    }
+    if (!options.insert(key).second)
+        throw SyntaxError{quote(key) + " is given twice", "Keep one."};
+}
+
+std::vector<PciAddress> positions_of(const Rule& rule) {
+    const auto is_list = [](const Condition& c) { return c.key() == "pci" && !c.negated(); };
+    const std::string example = "Write it as in mlx5_rail{pos} pci=0000:18:00.0,0000:40:00.0, or use {n}.";
+    if (std::count_if(rule.conditions.begin(), rule.conditions.end(), is_list) != 1)
+        throw SyntaxError{"{pos} needs exactly one pci= list on its line", example};
+
+    std::vector<PciAddress> positions;
+    std::set<PciAddress> seen;
+    for (const auto& glob : std::find_if(rule.conditions.begin(), rule.conditions.end(), is_list)->globs()) {
+        const auto address = PciAddress::parse(glob);
+        if (!address)
+            throw SyntaxError{"{pos} needs exact addresses, and " + quote(glob) + " is a glob", example};
+        if (!seen.insert(*address).second)
+            throw SyntaxError{address->str() + " stands twice in the list that {pos} counts", "Correct one of them."};
+        positions.push_back(*address);
+    }
+    return positions;
+}
+
+} // namespace
+
+std::optional<Rule> parse_line(std::string_view line) {
+    line = trim(line);
+    if (line.empty() || line.starts_with('#'))
+        return std::nullopt;
+    if (looks_like_udev(line))
+        throw SyntaxError{"this is a udev rule", "Write a name, then conditions: mlx5_ib{n} board_id=MT_0000000223."};
+    const auto words = split_words(line);
+    if (!words.front().values.empty())
+        throw SyntaxError{"the line starts with a condition", "Put the name first: mlx5_ib{n} link=infiniband."};
+
+    Rule rule{.origin = {}, .name = NameTemplate{words.front().key}, .conditions = {}, .positions = {}};
+    std::set<std::string> options;
+    for (auto word = words.begin() + 1; word != words.end(); ++word)
+        add_word(rule, *word, options);
+
+    // A line cut short or wrapped by an editor must not turn into one that renames every device.
+    if (rule.conditions.empty())
+        throw SyntaxError{"the name " + quote(rule.name.pattern()) + " has no condition",
+                          "Add one on the same line; kind=* matches every device."};
+    if (rule.name.uses(Field::pos))
+        rule.positions = positions_of(rule);
+    if (options.contains("start") && !rule.name.uses(Field::n) && !rule.name.uses(Field::pos))
+        throw SyntaxError{"'start' has no effect on the name " + quote(rule.name.pattern()),
+                          "Put {n} or {pos} in the name, or leave 'start' out."};
+    return rule;
+}
+
+} // namespace rdmaname

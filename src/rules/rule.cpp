@@ -1,0 +1,49 @@
+#include "rules/rule.h"
+
+namespace rdmaname {
+
+bool Rule::inert(const Dmi& dmi) const {
+    return std::any_of(conditions.begin(), conditions.end(),
+                       [&](const Condition& c) { return !c.dmi_field().empty() && !c.holds({}, dmi); });
+}
+
+const Condition* Rule::mismatch(const Card& card, const Dmi& dmi) const {
+    for (const auto& condition : conditions)
+        if (!condition.holds(card, dmi))
+            return &condition;
+    return nullptr;
+}
+
+std::string Rule::str() const {
+    std::string text = name.pattern();
+    for (const auto& condition : conditions)
+        text += " " + condition.str();
+    if (start != 0)
+        text += " start=" + std::to_string(start);
+    if (expect != 0)
+        text += " expect=" + std::to_string(expect);
+    return text + (optional ? " optional" : "") + (fabric ? " fabric" : "");
+}
+
+const Rule* Rules::match(const Card& card, const Dmi& dmi) const {
+    for (const auto& rule : lines)
+        if (!rule.mismatch(card, dmi))
+            return &rule;
+    return nullptr;
+}
+
+std::set<std::string> Rules::dmi_fields() const {
+    std::set<std::string> fields;
+    for (const auto& rule : lines)
+        for (const auto& condition : rule.conditions)
+            if (auto field = condition.dmi_field(); !field.empty())
+                fields.insert(std::move(field));
+    return fields;
+}
+
+bool Rules::mean_the_same(const Rules& other) const {
+    return errors == other.errors && std::equal(lines.begin(), lines.end(), other.lines.begin(), other.lines.end(),
+                                                [](const Rule& a, const Rule& b) { return a.str() == b.str(); });
+}
+
+} // namespace rdmaname

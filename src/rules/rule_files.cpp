@@ -1,0 +1,94 @@
+#include "rules/rule_files.h"
+
+#include "model/text.h"
+#include "rules/decode.h"
+#include "rules/parse_line.h"
+#include "rules/syntax_error.h"
+
+namespace rdmaname {
+
+namespace {
+
+// The wrong kind of file has an error on every line, and the first few say it all.
+constexpr std::size_t most_errors_shown = 20;
+
+class Parser {
+public:
+    void add_file(const RuleFile& file) {
+        const std::string path = printable(file.path);
+        try {
+            if (!file.problem.empty())
+                throw SyntaxError{file.problem, "Make it a readable text file of at most 1 MiB, or remove it."};
+            add_lines(path, decode_text(file.bytes));
+        } catch (const SyntaxError& error) {
+            add_error(path, error);
+        }
+    }
+
+    Rules finish() { return std::move(rules_); }
+
+private:
+    void add_lines(const std::string& path, const std::string& text) {
+        std::size_t number = 0;
+        std::size_t errors = 0;
+        for (const auto line : split(text, '\n')) {
+            number++;
+            const auto origin = [&] { return path + ":" + std::to_string(number); };
+            try {
+                if (auto rule = parse_line(line)) {
+                    rule->origin = origin();
+                    add_rule(std::move(*rule));
+                }
+            } catch (const SyntaxError& error) {
+                if (++errors <= most_errors_shown)
+                    add_error(origin(), error);
+            }
+            if (rules_.lines.size() > most_rules || errors > most_rules) {
+                rules_.lines.erase(rules_.lines.begin() + static_cast<long>(std::min(most_rules, rules_.lines.size())),
+                                   rules_.lines.end());
+                throw SyntaxError{"there are more than " + std::to_string(most_rules) +
+                                      " rules; reading stops at line " + std::to_string(number),
+                                  "Use globs, comma lists and {n} to need fewer."};
+            }
+        }
+        if (errors > most_errors_shown)
+            throw SyntaxError{count_of(errors - most_errors_shown, "more line") + " with errors",
+                              "Is this a rule file?"};
+    }
+
+    void add_rule(Rule rule) {
+        if (rule.name.uses(NameTemplate::Field::n)) {
+            const auto first = first_of_count_.try_emplace(rule.name.pattern(), rules_.lines.size()).first->second;
+            if (first < rules_.lines.size() && rules_.lines[first].start != rule.start)
+                throw SyntaxError{quote(rule.name.pattern()) + " starts at " + std::to_string(rule.start) +
+                                      " here, but at " + std::to_string(rules_.lines[first].start) + " in " +
+                                      rules_.lines[first].origin,
+                                  "Lines with one name share a count: give them the same start, or mask this file "
+                                  "with an empty one of the same name in /etc/rdmaname/rules.d."};
+        }
+        rules_.lines.push_back(std::move(rule));
+    }
+
+    void add_error(const std::string& origin, const SyntaxError& error) {
+        rules_.errors.push_back({"rules", Severity::error, "", origin + ": " + error.what(), error.suggestion()});
+    }
+
+    Rules rules_;
+    std::map<std::string, std::size_t> first_of_count_;
+};
+
+} // namespace
+
+Rules parse_rules(const RuleFiles& files) {
+    std::map<std::string_view, const RuleFile*> by_name;
+    for (const auto* layer : {&files.local, &files.shipped})
+        for (const auto& file : *layer)
+            by_name.try_emplace(std::string_view{file.path}.substr(file.path.rfind('/') + 1), &file);
+
+    Parser parser;
+    for (const auto& [name, file] : by_name)
+        parser.add_file(*file);
+    return parser.finish();
+}
+
+} // namespace rdmaname
