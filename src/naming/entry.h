@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/card.h"
+#include "rules/name_template.h"
+
+namespace rdmaname {
+
+// A card's hold on a name.
+struct Claim {
+    std::string name;
+    std::string pattern;            // of the line that gave it
+    std::optional<unsigned> number; // its {n}; `keep` lines are numbered too, unseen, to tell their cards apart
+    unsigned start = 0;
+    bool required = false;
+    std::string rule; // "file:line"
+
+    bool keeps() const { return pattern == NameTemplate::keep; }
+    bool operator==(const Claim&) const = default;
+};
+
+// Whether one claim takes the place of the other.
+inline bool same_slot(const Claim& a, const Claim& b) {
+    if (a.number && a.number == b.number && a.pattern == b.pattern)
+        return true;
+    return !a.keeps() && !b.keeps() && a.name == b.name;
+}
+
+struct Entry {
+    Card card;
+    Claim claim;
+
+    bool operator==(const Entry&) const = default;
+};
+
+} // namespace rdmaname

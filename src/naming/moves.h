@@ -1,0 +1,23 @@
+// Which devices are renamed now, given their claims.
+#pragma once
+
+#include "naming/mode.h"
+#include "naming/renames.h"
+#include "naming/state.h"
+
+namespace rdmaname {
+
+// So many repairs of one device, each within the window of the last, mean another renamer. The window is longer than
+// the minute at which vendors' monitors look.
+constexpr unsigned most_repairs = 5;
+constexpr Time repair_window = std::chrono::minutes{3};
+
+struct Moves {
+    std::vector<Rename> steps;
+    Findings conflicts;
+};
+
+// Marks the devices that it moves as owed, and counts repairs.
+Moves plan_moves(State& state, const std::vector<std::string>& hidden_names, Mode mode, Time now);
+
+} // namespace rdmaname

@@ -1,0 +1,198 @@
+#include "naming/plan.h"
+
+#include "model/text.h"
+#include "naming/moves.h"
+#include "naming/rule_change.h"
+#include "naming/settling.h"
+
+#include <unordered_map>
+
+namespace rdmaname {
+
+namespace {
+
+void take_record(State& state, const Record& record, const Rules& rules, const Dmi& dmi) {
+    for (const auto& entry : record.entries)
+        state.vacancies.push_back({entry, true, ""});
+    // A typo must not cost a card its name.
+    if (rules.errors.empty())
+        review_vacancies(state, rules, dmi);
+    state.accepted_idle = record.accepted_idle;
+    state.had_record = !state.vacancies.empty();
+    state.record_taken = true;
+}
+
+// Makes the state's devices those of the host, and returns the indexes of the new ones.
+std::set<std::uint32_t> follow_host(State& state, const Host& host, Time now) {
+    std::unordered_map<std::uint32_t, const Device*> unseen;
+    for (const auto& device : host.devices)
+        unseen.emplace(device.index, &device);
+
+    std::vector<Tracked> present;
+    present.reserve(host.devices.size());
+    for (auto& tracked : state.devices) {
+        if (const auto node = unseen.extract(tracked.device.index)) {
+            tracked.device = *node.mapped();
+            present.push_back(std::move(tracked));
+        } else if (tracked.settled && tracked.claim) {
+            const Card& card = tracked.device.card;
+            state.vacancies.push_back({{card, *tracked.claim}, false, ""});
+            if (card.kind == Kind::physical)
+                state.note(now, "left", tracked.claim->name,
+                           printable(tracked.claim->name) + " (" + card.place() + ") is gone");
+        }
+    }
+    std::set<std::uint32_t> arrivals;
+    for (const auto& [index, device] : unseen) {
+        present.push_back({.device = *device, .first_name = device->name, .arrived = now, .claim = std::nullopt});
+        arrivals.insert(index);
+    }
+
+    const auto before = [](const Tracked& a, const Tracked& b) {
+        const auto order = pci_order(a.device.card, b.device.card);
+        return std::is_eq(order) ? a.device.index < b.device.index : std::is_lt(order);
+    };
+    if (!std::is_sorted(present.begin(), present.end(), before))
+        std::sort(present.begin(), present.end(), before);
+    state.devices = std::move(present);
+    return arrivals;
+}
+
+void reopen(State& state, const Rules& rules, const Dmi& dmi, Mode mode) {
+    if (mode == Mode::renumber) {
+        state.vacancies.clear();
+        state.had_record = false;
+        std::erase_if(state.warnings, [](const Finding& f) { return f.code == "reassigned"; });
+        for (auto& tracked : state.devices)
+            tracked.settled = false;
+    }
+    review_vacancies(state, rules, dmi);
+    review_settled(state, rules, dmi);
+}
+
+void claim_names(Plan& plan, bool rules_broken) {
+    std::vector<std::string> before;
+    before.reserve(plan.state.devices.size());
+    for (const auto& tracked : plan.state.devices)
+        before.push_back(tracked.claim ? tracked.claim->name : "");
+
+    plan.conflicts = make_claims(plan.state, plan.matches, rules_broken);
+
+    for (std::size_t d = 0; d < before.size(); d++)
+        if (Tracked& tracked = plan.state.devices[d]; tracked.claim && tracked.claim->name != before[d])
+            tracked.owed = true;
+}
+
+// What an admin orders is no news to them, so this leaves no notes and no warnings.
+void settle_on_request(State& state, Time now) {
+    const auto notes = state.notes;
+    const auto warnings = state.warnings;
+    settle_hardware(state, now);
+    for (auto& tracked : state.devices)
+        settle_device(state, tracked, now);
+    state.notes = notes;
+    state.warnings = warnings;
+}
+
+void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mode) {
+    State& state = plan.state;
+    // New rules may require cards that the old ones did not.
+    if (mode >= Mode::apply)
+        state.settling.awaited_functions = host.idle;
+    plan.awaited = find_awaited(state, plan.matches, rules, host);
+    state.settling.begun = true;
+    state.settling.awaiting = !plan.awaited.missing.empty();
+    state.settling.awaited_functions = plan.awaited.functions;
+    if (!state.record_taken)
+        return;
+
+    if (mode >= Mode::apply && (state.settling.done || !state.settling.awaiting)) {
+        settle_on_request(state, now);
+    } else if (!state.settling.done && plan.awaited.only_functions && agrees_with_record(state)) {
+        settle_hardware(state, now);
+        state.settling.awaited_functions.clear();
+        plan.awaited = {};
+    }
+    settle_due(state, now);
+}
+
+} // namespace
+
+Plan make_plan(const Rules& rules, const Host& host, const Record* record, State state, Time now, Mode mode) {
+    // First what happened while nobody was looking: a device that arrives now is too late to move those names.
+    settle_due(state, now);
+    if (record && !state.record_taken)
+        take_record(state, *record, rules, host.dmi);
+    const auto arrivals = follow_host(state, host, now);
+    if (mode >= Mode::apply && rules.errors.empty())
+        reopen(state, rules, host.dmi, mode);
+
+    Plan plan;
+    plan.matches = match_devices(state, rules, host.dmi);
+    plan.state = std::move(state);
+    claim_names(plan, !rules.errors.empty());
+    for (const auto& tracked : plan.state.devices)
+        if (tracked.claim && arrivals.contains(tracked.device.index))
+            note_arrival(plan.state.settling, tracked.claim->required, now);
+    settle(plan, rules, host, now, mode);
+
+    auto moves = plan_moves(plan.state, host.hidden_names, mode, now);
+    plan.renames = std::move(moves.steps);
+    append(plan.conflicts, moves.conflicts);
+    return plan;
+}
+
+std::string Plan::rule_of(std::size_t d) const {
+    if (const auto& claim = state.devices[d].claim)
+        return claim->rule;
+    return matches[d] ? matches[d]->origin : "";
+}
+
+std::string Plan::target_of(std::size_t d) const {
+    const Device& device = state.devices[d].device;
+    const auto last =
+        std::find_if(renames.rbegin(), renames.rend(), [&](const Rename& r) { return r.index == device.index; });
+    return last == renames.rend() ? device.name : last->to.str();
+}
+
+State carried_out(const Plan& plan) {
+    State state = plan.state;
+    for (std::size_t d = 0; d < state.devices.size(); d++) {
+        Tracked& tracked = state.devices[d];
+        tracked.device.name = plan.target_of(d);
+        tracked.owed = tracked.owed && tracked.claim && tracked.claim->name != tracked.device.name;
+    }
+    return state;
+}
+
+State accepted(const Plan& plan, const Host& host, Time now) {
+    State state = plan.state;
+    // Also the function of a recorded card that is dead but still on the bus.
+    const auto was_expected = [&](const IdleFunction& function) {
+        const auto of_its_kind = [&](const Tracked& t) { return t.claim && t.device.card.pci_id == function.pci_id; };
+        const auto its_entry = [&](const Vacancy& v) { return v.entry.card.pci == function.pci; };
+        return contains(plan.awaited.functions, function) || contains(state.accepted_idle, function.pci) ||
+               std::any_of(state.devices.begin(), state.devices.end(), of_its_kind) ||
+               std::any_of(state.vacancies.begin(), state.vacancies.end(), its_entry);
+    };
+    std::vector<PciAddress> idle;
+    for (const auto& function : host.idle)
+        if (was_expected(function))
+            idle.push_back(function.pci);
+
+    settle_on_request(state, now);
+    state.accepted_idle = std::move(idle);
+    state.settling.awaited_functions.clear();
+    state.vacancies.clear();
+    state.warnings.clear();
+    state.note(now, "accepted", "", "the present hardware is the baseline");
+    return state;
+}
+
+bool needs_idle_functions(const State& state, const std::vector<Device>& devices) {
+    const auto new_card = [&](const Device& d) { return d.card.kind == Kind::physical && !state.find(d.index); };
+    return !state.settling.done || !state.settling.awaited_functions.empty() ||
+           std::any_of(devices.begin(), devices.end(), new_card);
+}
+
+} // namespace rdmaname

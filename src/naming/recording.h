@@ -1,0 +1,21 @@
+// What the next boot is told.
+#pragma once
+
+#include "naming/plan.h"
+
+namespace rdmaname {
+
+// Whether names are in a condition to be handed on at all.
+bool may_record(const State& state, const Rules& rules);
+
+// The old record brought up to date with a plan that has no renames left. Counts that are incomplete stay as they
+// were. `machine` and `shipped` are the caller's to fill in.
+Record updated_record(const Record& old, const Plan& plan, const std::string& boot);
+
+// A physical device whose name is not of our making.
+bool left_alone(const Tracked& tracked);
+
+// For each device of the state, what it was called when the record was made, or null.
+std::vector<const Sighting*> earlier_sightings(const State& state, const Record& record);
+
+} // namespace rdmaname

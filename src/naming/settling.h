@@ -1,0 +1,25 @@
+// When provisional names become final.
+#pragma once
+
+#include "naming/state.h"
+
+namespace rdmaname {
+
+void note_arrival(Settling& settling, bool required, Time now);
+
+// Whether the required devices are exactly the cards that we remember, so that no other is to come.
+bool agrees_with_record(const State& state);
+
+// Makes the names of the required devices final.
+void settle_hardware(State& state, Time when);
+
+// Makes one device's name final, and ends the vacancy that it fills.
+void settle_device(State& state, Tracked& tracked, Time when);
+
+// Settles what has become due since the state was written.
+void settle_due(State& state, Time now);
+
+// When settle_due() will next change something, if no device comes or goes.
+std::optional<Time> next_due(const State& state);
+
+} // namespace rdmaname

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "model/finding.h"
+#include "model/host.h"
+#include "naming/entry.h"
+
+namespace rdmaname {
+
+constexpr Time quiet_period = std::chrono::seconds{5};
+constexpr Time patience = std::chrono::seconds{120};
+
+// A device that is present.
+struct Tracked {
+    Device device;
+    std::string first_name; // under which we first saw it, and under which its add event may still be queued
+    Time arrived{};
+    std::optional<Claim> claim;
+    bool settled = false; // the claim is final
+    // We have yet to give it the claimed name. This is stored before the rename, which is what tells a rename that
+    // was cut short from somebody else's.
+    bool owed = false;
+    unsigned repairs = 0; // in a row, each soon after the last
+    Time last_repair{};
+    bool contested = false;
+
+    bool operator==(const Tracked&) const = default;
+};
+
+// A name that waits for its card: one from the record, or that of a settled device that left.
+struct Vacancy {
+    Entry entry;
+    bool from_record = false;
+    // Where its card is now, if that is under another line. The vacancy ends when the hardware settles.
+    std::string superseded_at;
+
+    bool operator==(const Vacancy&) const = default;
+};
+
+// Something that happened, for the journal and the history.
+struct Note {
+    unsigned serial = 0;
+    Time time{};
+    std::string code;
+    std::string device;
+    std::string message;
+
+    bool operator==(const Note&) const = default;
+};
+
+// All that settling depends on. It follows from these and the clock, so it needs no process to be running.
+struct Settling {
+    bool begun = false;
+    bool done = false;
+    Time last_required{}; // arrivals
+    Time last_optional{};
+    Time deadline = patience;
+    bool awaiting = false;
+    std::vector<IdleFunction> awaited_functions; // once done: those that never came
+    std::optional<Time> first_done;
+
+    bool operator==(const Settling&) const = default;
+};
+
+// What this boot has seen and decided so far.
+struct State {
+    std::vector<Tracked> devices; // in PCI order
+    std::vector<Vacancy> vacancies;
+    Settling settling;
+
+    // The record is taken in once a boot; from then on the state alone decides.
+    bool record_taken = false;
+    bool had_record = false;
+    std::vector<PciAddress> accepted_idle;
+
+    Findings warnings; // about things that are past; they stand until `accept` or the next boot
+    unsigned repairs = 0;
+    std::vector<Note> notes; // the latest ones
+
+    void note(Time time, std::string code, std::string device, std::string message);
+    void warn(Finding finding);
+
+    const Tracked* find(std::uint32_t index) const;
+
+    bool operator==(const State&) const = default;
+};
+
+} // namespace rdmaname

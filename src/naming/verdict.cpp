@@ -1,0 +1,128 @@
+#include "naming/verdict.h"
+
+#include "model/text.h"
+#include "naming/recording.h"
+#include "naming/settling.h"
+
+namespace rdmaname {
+
+namespace {
+
+std::string described(const Tracked& tracked) {
+    return printable(tracked.device.name) + " (" + tracked.device.card.place() + ")";
+}
+
+Finding unsettled(const Plan& plan, Time now) {
+    std::string why = "the file system of /var/lib/rdmaname is not mounted";
+    if (const auto due = next_due(plan.state)) {
+        const auto seconds = std::to_string(std::chrono::ceil<std::chrono::seconds>(*due - now).count());
+        why = plan.state.settling.awaiting ? "waiting up to " + seconds + " s more for what is missing"
+                                           : "they settle in " + seconds + " s unless another card comes";
+    }
+    return {"unsettled", Severity::error, "", "names are not final: " + why, "'rdmaname wait' returns when they are."};
+}
+
+void add_wrong_names(Findings& findings, const Plan& plan, Time now) {
+    for (std::size_t d = 0; d < plan.state.devices.size(); d++) {
+        const Tracked& tracked = plan.state.devices[d];
+        const std::string target = plan.target_of(d);
+        const std::string wanted = tracked.claim && !tracked.claim->keeps() ? tracked.claim->name : target;
+        const bool required = tracked.claim && tracked.claim->required;
+        const bool has_conflict = tracked.owed && target == tracked.device.name;
+        const bool on_its_way = tracked.owed && !tracked.settled && now < tracked.arrived + quiet_period;
+        if (wanted == tracked.device.name || has_conflict || on_its_way)
+            continue;
+
+        const Severity severity = required ? Severity::error : Severity::warning;
+        if (tracked.contested)
+            findings.push_back({"contested", severity, wanted,
+                                "something keeps renaming " + wanted + ", which is now " + described(tracked),
+                                "Remove the other renamer, a udev rule or a service, then run 'rdmaname apply'."});
+        else
+            findings.push_back({"misnamed", severity, wanted, described(tracked) + " should be " + wanted,
+                                "Start rdmaname.service, which puts names back, or run 'rdmaname apply'."});
+    }
+}
+
+// Compares with the plan for a host that remembers nothing.
+void add_order(Findings& findings, const Plan& plan, const Rules& rules, Host host, Time now) {
+    const Record none;
+    const auto fresh = make_plan(rules, host, &none, {}, now, Mode::renumber).state.devices;
+    std::map<std::string, std::vector<std::string>> differences;
+    for (std::size_t d = 0; d < fresh.size(); d++) {
+        const auto& claim = plan.state.devices[d].claim;
+        if (claim && claim->required && !claim->keeps() && fresh[d].claim && fresh[d].claim->name != claim->name &&
+            claim->pattern == fresh[d].claim->pattern && !plan.awaited.patterns.contains(claim->pattern))
+            differences[claim->pattern].push_back(claim->name + " would be " + fresh[d].claim->name);
+    }
+    for (const auto& [pattern, list] : differences)
+        findings.push_back({"order", Severity::warning, "",
+                            "a fresh install would number " + pattern + " otherwise: " + join(list, ", "),
+                            "To match such nodes, run 'rdmaname apply --renumber' while no job runs."});
+
+    // The same again with the devices that are not ours out of the way.
+    for (auto& device : host.devices)
+        if (const Tracked* tracked = plan.state.find(device.index); tracked && !tracked->claim)
+            device.name += '/';
+    for (const auto& ideal : make_plan(rules, host, &none, {}, now, Mode::renumber).state.devices)
+        for (const auto& holder : plan.state.devices)
+            if (ideal.claim && ideal.claim->number && !holder.claim && holder.device.name == ideal.claim->name &&
+                !plan.state.find(ideal.device.index)->owed)
+                findings.push_back({"order", Severity::warning, holder.device.name,
+                                    ideal.claim->pattern + " skips " + described(holder) + ", which no line matches",
+                                    "Give that device another name, then run 'rdmaname apply --renumber'."});
+}
+
+// The shapes that rdma-core's own rule makes: ibp59s0f0, roceP257p0s0, opao1, iwx0011223344556677.
+bool named_by_rdma_core(std::string_view name) {
+    for (const std::string_view prefix : {"ib", "roce", "iw", "opa", "usnic", "rdma"})
+        if (name.starts_with(prefix) && name.size() > prefix.size() + 1 &&
+            std::string_view{"pPox"}.find(name[prefix.size()]) != std::string_view::npos &&
+            parse_number<unsigned>(name.substr(prefix.size() + 1, 1), 16))
+            return true;
+    return false;
+}
+
+void add_foreign_names(Findings& findings, const Plan& plan, const Record& record, const std::string& boot) {
+    const auto earlier = earlier_sightings(plan.state, record);
+    for (std::size_t d = 0; d < earlier.size(); d++) {
+        const Tracked& tracked = plan.state.devices[d];
+        const std::string& name = tracked.device.name;
+        const bool kept = tracked.claim && tracked.claim->keeps();
+        if (kept && named_by_rdma_core(name))
+            findings.push_back(
+                {"not-kept", Severity::warning, name,
+                 tracked.claim->rule + ": " + described(tracked) + " was renamed before 'keep' could apply",
+                 "Reboot. If it stays so, rebuild the initramfs without rdma-core's naming rule."});
+        else if (earlier[d] && earlier[d]->boot != boot && earlier[d]->name != name && (kept || !plan.matches[d]))
+            findings.push_back({"name-changed", Severity::warning, name,
+                                described(tracked) + " was " + printable(earlier[d]->name) + " in an earlier boot",
+                                "Give it a name of its own in a rule, or run 'rdmaname accept'."});
+    }
+}
+
+} // namespace
+
+Findings judge_names(const Plan& plan, const Rules& rules, const Host& host, const Record& record,
+                     const std::string& boot, Time now) {
+    Findings findings;
+    if (!plan.state.settling.done)
+        findings.push_back(unsettled(plan, now));
+    append(findings, plan.awaited.missing);
+    append(findings, plan.conflicts);
+    add_wrong_names(findings, plan, now);
+    append(findings, plan.state.warnings);
+    if (plan.state.settling.done && rules.errors.empty())
+        add_order(findings, plan, rules, host, now);
+    add_foreign_names(findings, plan, record, boot);
+    return findings;
+}
+
+bool names_final(const Plan& plan) {
+    return plan.state.settling.done && std::none_of(plan.renames.begin(), plan.renames.end(), [&](const Rename& r) {
+               const Tracked* tracked = plan.state.find(r.index);
+               return tracked && tracked->claim && tracked->claim->required;
+           });
+}
+
+} // namespace rdmaname

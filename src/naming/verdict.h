@@ -1,0 +1,15 @@
+// What is wrong with the names as they stand.
+#pragma once
+
+#include "naming/plan.h"
+
+namespace rdmaname {
+
+// `plan` is one made in Mode::heal, which takes foreign renames as they are.
+Findings judge_names(const Plan& plan, const Rules& rules, const Host& host, const Record& record,
+                     const std::string& boot, Time now);
+
+// Whether the required devices have settled, and we owe none of them a rename that can be made.
+bool names_final(const Plan& plan);
+
+} // namespace rdmaname
