@@ -1,0 +1,16 @@
+// The files that outlive a boot. They are under /var, or, where that is read-only, under /run.
+#pragma once
+
+#include "system/lock.h"
+
+#include <string_view>
+
+namespace rdmaname {
+
+// Where the latest version is, or would be.
+std::string durable_path(const Paths& paths, const std::string& name);
+
+void save_durable(const Lock& lock, const Paths& paths, const std::string& name, std::string_view bytes);
+void remove_durable(const Lock& lock, const Paths& paths, const std::string& name);
+
+} // namespace rdmaname

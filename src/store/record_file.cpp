@@ -1,0 +1,152 @@
+#include "store/record_file.h"
+
+#include "rules/decode.h"
+#include "rules/syntax_error.h"
+#include "store/durable.h"
+#include "store/json.h"
+#include "system/failure.h"
+#include "system/files.h"
+
+#include <cstdio>
+
+namespace rdmaname {
+
+namespace {
+
+constexpr const char* file_name = "record.json";
+constexpr std::size_t largest = std::size_t{8} << 20;
+
+Json entry_json(const Entry& entry) {
+    const Claim& claim = entry.claim;
+    Json json{{"name", claim.name},   {"pattern", claim.pattern},   {"number", number_or_null(claim.number)},
+              {"start", claim.start}, {"required", claim.required}, {"rule", claim.rule}};
+    add_card(json, entry.card);
+    return json;
+}
+
+Entry entry_from(const Json& json) {
+    Claim claim{text_at(json, "name"),    text_at(json, "pattern"),  std::nullopt,
+                number_at(json, "start"), flag_at(json, "required"), printable(text_at(json, "rule"))};
+    if (has(json, "number"))
+        claim.number = number_at(json, "number");
+    if (const auto problem = DeviceName::problem(claim.name); problem && !claim.keeps())
+        throw BadJson{"the name " + quote(claim.name) + " " + *problem};
+    return {card_from(json), claim};
+}
+
+void check_unique(const std::vector<Entry>& entries) {
+    std::set<std::string_view> names;
+    std::set<std::pair<std::string_view, unsigned>> numbers;
+    for (const auto& [card, claim] : entries)
+        if ((!claim.keeps() && !names.insert(claim.name).second) ||
+            (claim.number && !numbers.emplace(claim.pattern, *claim.number).second))
+            throw BadJson{"two cards have the name or number of " + quote(claim.name)};
+}
+
+// A shipped file can be broken without harm if a local one overrides it.
+Json shipped_json(const std::vector<RuleFile>& files) {
+    Json list = Json::array();
+    for (const auto& file : files) {
+        try {
+            list.push_back({{"path", file.path}, {"text", decode_text(file.bytes)}});
+        } catch (const SyntaxError&) {
+            list.push_back({{"path", file.path}, {"text", ""}});
+        }
+    }
+    return list;
+}
+
+Record record_from(const Json& json) {
+    Record record;
+    record.machine = text_at(json, "machine");
+    for (const auto& entry : array_at(json, "entries"))
+        record.entries.push_back(entry_from(entry));
+    check_unique(record.entries);
+    for (const auto& other : array_at(json, "others"))
+        record.others.push_back({card_from(other), text_at(other, "name"), text_at(other, "boot")});
+    for (const auto& address : array_at(json, "accepted_idle"))
+        record.accepted_idle.push_back(address_from(address));
+    if (has(json, "shipped_rules")) {
+        record.shipped.emplace();
+        for (const auto& file : array_at(json, "shipped_rules"))
+            record.shipped->push_back({text_at(file, "path"), text_at(file, "text"), ""});
+    }
+    return record;
+}
+
+} // namespace
+
+std::string format_record(const Record& record) {
+    Json entries = Json::array();
+    for (const auto& entry : record.entries)
+        entries.push_back(entry_json(entry));
+    Json others = Json::array();
+    for (const auto& other : record.others) {
+        others.push_back({{"name", other.name}, {"boot", other.boot}});
+        add_card(others.back(), other.card);
+    }
+    Json idle = Json::array();
+    for (const auto& address : record.accepted_idle)
+        idle.push_back(address.str());
+    return format_json({{"version", record_version},
+                        {"machine", record.machine},
+                        {"entries", entries},
+                        {"others", others},
+                        {"accepted_idle", idle},
+                        {"shipped_rules", record.shipped ? shipped_json(*record.shipped) : Json(nullptr)}});
+}
+
+RecordFile parse_record(std::string_view text) {
+    using Status = RecordFile::Status;
+    try {
+        const Json json = parse_json(text);
+        const unsigned version = number_at(json, "version");
+        if (version > record_version)
+            return {Status::newer, {}, "", "its format is version " + std::to_string(version)};
+        if (version == 0)
+            throw BadJson{"there is no version 0"};
+        return {Status::valid, record_from(json), "", ""};
+    } catch (const BadJson& error) {
+        return {Status::damaged, {}, "", error.what()};
+    }
+}
+
+RecordFile load_record(const Paths& paths, const std::optional<std::string>& machine) {
+    const std::string path = durable_path(paths, file_name);
+    RecordFile file;
+    try {
+        if (const auto text = read_file(path, largest))
+            file = parse_record(*text);
+    } catch (const Failure& failure) {
+        file = {RecordFile::Status::damaged, {}, "", failure.what()};
+    }
+    if (file.status == RecordFile::Status::valid && machine && file.record.machine != *machine)
+        file = {RecordFile::Status::foreign, {}, "", ""};
+    file.path = path;
+    return file;
+}
+
+void save_record(const Lock& lock, const Paths& paths, const Record& record) {
+    const std::string text = format_record(record);
+    if (text.size() > largest)
+        throw Failure{"cannot write the record: it would be larger than 8 MiB", EFBIG};
+    save_durable(lock, paths, file_name, text);
+}
+
+void remove_record(const Lock& lock, const Paths& paths) {
+    remove_durable(lock, paths, file_name);
+}
+
+std::string set_aside(const Lock& /*lock*/, const RecordFile& file) {
+    std::string aside = file.path + ".damaged";
+    for (unsigned copy = 2; exists(aside); copy++)
+        aside = file.path + ".damaged-" + std::to_string(copy);
+    if (std::rename(file.path.c_str(), aside.c_str()) == 0)
+        return aside;
+    // On a read-only file system nothing will overwrite it.
+    if (errno == EROFS)
+        return file.path;
+    throw errno_failure(errno, "set aside", file.path);
+}
+
+} // namespace rdmaname

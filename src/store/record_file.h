@@ -1,0 +1,31 @@
+// record.json. The format is in docs/files.md.
+#pragma once
+
+#include "naming/record.h"
+#include "system/lock.h"
+
+namespace rdmaname {
+
+constexpr unsigned record_version = 1;
+
+struct RecordFile {
+    enum class Status { absent, valid, foreign, damaged, newer };
+
+    Status status = Status::absent;
+    Record record; // empty unless it is valid
+    std::string path;
+    std::string problem; // if it is damaged or newer
+};
+
+std::string format_record(const Record& record);
+RecordFile parse_record(std::string_view text);
+
+// `machine` is this one's identity; if that is not known, the record is taken to be ours.
+RecordFile load_record(const Paths& paths, const std::optional<std::string>& machine);
+void save_record(const Lock& lock, const Paths& paths, const Record& record);
+void remove_record(const Lock& lock, const Paths& paths);
+
+// Moves a damaged record to a name of its own, and returns where it now is.
+std::string set_aside(const Lock& lock, const RecordFile& file);
+
+} // namespace rdmaname

@@ -1,0 +1,79 @@
+#include "store/rule_directories.h"
+
+#include "system/failure.h"
+#include "system/files.h"
+
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+namespace rdmaname {
+
+namespace {
+
+// By device number, since the link may be relative or lead through others.
+bool is_dev_null(const std::string& path) {
+    struct stat status {};
+    return read_link(path) == "/dev/null" ||
+           (stat(path.c_str(), &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 3));
+}
+
+RuleFile read_rule_file(const std::string& path) {
+    if (is_dev_null(path))
+        return {path, "", ""};
+    try {
+        if (auto bytes = read_file(path, largest_rule_file))
+            return {path, std::move(*bytes), ""};
+        return {path, "", "it is a link to " + quote(read_link(path)) + ", which does not exist"};
+    } catch (const Failure& failure) {
+        const std::string_view message = failure.what();
+        return {path, "", "cannot read it" + std::string{message.substr(message.rfind(':'))}};
+    }
+}
+
+void read_directory(const std::string& directory, std::vector<RuleFile>& files, std::size_t& budget) {
+    try {
+        for (const auto& name : list_directory(directory)) {
+            // Editors keep their locks and drafts in hidden files.
+            if (!name.ends_with(".rules") || name.starts_with('.'))
+                continue;
+            RuleFile file = read_rule_file(directory + "/" + name);
+            const std::size_t size = file.bytes.size() + file.path.size();
+            if (size > budget) {
+                files.push_back({file.path, "", "the rule files together are larger than 16 MiB"});
+                return;
+            }
+            budget -= size;
+            files.push_back(std::move(file));
+        }
+    } catch (const Failure& failure) {
+        files.push_back({directory, "", std::string{"cannot list it: "} + std::strerror(failure.error())});
+    }
+}
+
+} // namespace
+
+std::vector<std::string> rule_directories(const Paths& paths) {
+    return {paths.admin_rules, paths.run + "/rules.d", paths.shipped_rules};
+}
+
+RuleFiles read_rule_files(const Paths& paths) {
+    RuleFiles files;
+    std::size_t budget = most_rule_bytes;
+    for (const auto& directory : rule_directories(paths))
+        read_directory(directory, directory == paths.shipped_rules ? files.shipped : files.local, budget);
+    return files;
+}
+
+std::vector<RuleFile> read_rule_path(const std::string& path) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) < 0)
+        throw errno_failure(errno, "read", path);
+    if (!S_ISDIR(status.st_mode))
+        return {read_rule_file(path)};
+    std::vector<RuleFile> files;
+    std::size_t budget = most_rule_bytes;
+    read_directory(path.ends_with('/') ? path.substr(0, path.size() - 1) : path, files, budget);
+    return files;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,116 @@
+#include "store/state_file.h"
+
+#include "store/fields.h"
+#include "system/files.h"
+
+namespace rdmaname {
+
+// Not in an unnamed namespace, where the reader and the writer would not find them.
+
+void describe(auto& io, Is<Card> auto& c) {
+    io(c.kind, c.pci, c.physfn, c.vf, c.sf, c.guid, c.link, c.board_id, c.pci_id, c.driver);
+}
+
+void describe(auto& io, Is<Claim> auto& c) {
+    io(c.name, c.pattern, c.number, c.start, c.required, c.rule);
+}
+
+void describe(auto& io, Is<Tracked> auto& t) {
+    io(t.device.index, t.device.name, t.device.parent, t.device.sub_device, t.device.card, t.first_name, t.arrived,
+       t.settled, t.owed, t.repairs, t.last_repair, t.contested);
+}
+
+void describe(auto& io, Is<Vacancy> auto& v) {
+    io(v.entry.card, v.entry.claim, v.from_record, v.superseded_at);
+}
+
+void describe(auto& io, Is<Settling> auto& s) {
+    io(s.begun, s.done, s.last_required, s.last_optional, s.deadline, s.awaiting, s.first_done);
+}
+
+void describe(auto& io, Is<IdleFunction> auto& f) {
+    io(f.pci, f.pci_id, f.driver, f.infiniband_class, f.bonded);
+}
+
+void describe(auto& io, Is<Finding> auto& f) {
+    io(f.code, f.severity, f.device, f.message, f.hint);
+}
+
+void describe(auto& io, Is<Note> auto& n) {
+    io(n.serial, n.time, n.code, n.device, n.message);
+}
+
+void describe(auto& io, Is<StateFile> auto& f) {
+    io(f.created, f.generation, f.notes_logged, f.record_problem, f.state.record_taken, f.state.had_record,
+       f.state.repairs);
+}
+
+namespace {
+
+constexpr std::string_view magic = "rdmaname-state-1";
+constexpr std::size_t largest = std::size_t{64} << 20;
+
+} // namespace
+
+std::string format_state(const StateFile& file) {
+    const State& state = file.state;
+    FieldWriter out;
+    const auto lines = [&](std::string_view tag, const auto& items) {
+        for (const auto& item : items)
+            out.line(tag, item);
+    };
+    out.line(magic, file);
+    out.line("settling", state.settling);
+    lines("awaited", state.settling.awaited_functions);
+    lines("accepted", state.accepted_idle);
+    for (const auto& tracked : state.devices) {
+        out.line("device", tracked);
+        if (tracked.claim)
+            out.line("claim", *tracked.claim);
+    }
+    lines("vacancy", state.vacancies);
+    lines("warning", state.warnings);
+    lines("note", state.notes);
+    return out.finish();
+}
+
+std::optional<StateFile> parse_state(std::string_view text) {
+    FieldReader in{text};
+    if (in.line() != magic)
+        return std::nullopt;
+    StateFile file;
+    State& state = file.state;
+    in(file);
+    while (const auto tag = in.line()) {
+        if (tag == "device")
+            in(state.devices.emplace_back());
+        else if (tag == "claim" && !state.devices.empty())
+            in(state.devices.back().claim.emplace());
+        else if (tag == "vacancy")
+            in(state.vacancies.emplace_back());
+        else if (tag == "settling")
+            in(state.settling);
+        else if (tag == "awaited")
+            in(state.settling.awaited_functions.emplace_back());
+        else if (tag == "accepted")
+            in(state.accepted_idle.emplace_back());
+        else if (tag == "warning")
+            in(state.warnings.emplace_back());
+        else if (tag == "note")
+            in(state.notes.emplace_back());
+    }
+    if (in.damaged())
+        return std::nullopt;
+    return file;
+}
+
+std::optional<StateFile> load_state(const Paths& paths) {
+    const auto text = read_file(paths.run + "/state", largest);
+    return text ? parse_state(*text) : std::nullopt;
+}
+
+void save_state(const Lock& /*lock*/, const Paths& paths, const StateFile& file) {
+    replace_file(paths.run + "/state", format_state(file), Durability::memory);
+}
+
+} // namespace rdmaname

@@ -1,0 +1,27 @@
+// /run/rdmaname/state
+#pragma once
+
+#include "naming/state.h"
+#include "system/lock.h"
+
+namespace rdmaname {
+
+struct StateFile {
+    State state;
+    Time created{};               // with the boot id, this names the run of names that the state belongs to
+    std::uint64_t generation = 0; // of ib_core, within which kernel indexes hold
+    unsigned notes_logged = 0;    // the serial of the last note that went to the journal
+    std::string record_problem;   // why the record could not be written
+
+    bool operator==(const StateFile&) const = default;
+};
+
+std::string format_state(const StateFile& file);
+// Nothing if it is damaged.
+std::optional<StateFile> parse_state(std::string_view text);
+
+// Nothing if there is none, or it is damaged: the record then gives the names back.
+std::optional<StateFile> load_state(const Paths& paths);
+void save_state(const Lock& lock, const Paths& paths, const StateFile& file);
+
+} // namespace rdmaname

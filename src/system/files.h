@@ -1,0 +1,42 @@
+// Files as a whole. All throw Failure.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rdmaname {
+
+// Nothing if there is no such file. It never blocks: anything but a regular file of at most `limit` bytes is refused.
+std::optional<std::string> read_file(const std::string& path, std::size_t limit);
+
+// The same for what a user names on the command line, which may also be a pipe, or "-" for standard input.
+std::string read_input(const std::string& path, std::size_t limit);
+
+// A file of /sys or /proc without surrounding blanks, or nothing if it cannot be read for whatever reason.
+std::optional<std::string> read_attribute(const std::string& path);
+
+// Empty if it is no link.
+std::string read_link(const std::string& path);
+
+// Sorted. Empty if there is no such directory.
+std::vector<std::string> list_directory(const std::string& path);
+
+bool exists(const std::string& path);
+
+// Mode 0755 whatever the umask. The parent must exist.
+void make_directory(const std::string& path);
+
+enum class Durability { memory, disk };
+
+// Readers see the old bytes or the new ones. Mode 0644. Writers of one path must hold the lock.
+void replace_file(const std::string& path, std::string_view bytes, Durability durability);
+
+// Whether there was such a file.
+bool remove_file(const std::string& path, Durability durability = Durability::memory);
+
+std::string_view base_name(std::string_view path);
+std::string_view directory_name(std::string_view path);
+
+} // namespace rdmaname

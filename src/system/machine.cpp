@@ -1,0 +1,95 @@
+#include "system/machine.h"
+
+#include "model/text.h"
+#include "system/files.h"
+
+#include <ctime>
+#include <sys/utsname.h>
+
+namespace rdmaname {
+
+namespace {
+
+// FNV-1a. Both ids are confidential and the hash is shown to all; 64 bits of a random 128 do not give one away.
+std::string hashed(std::string_view id) {
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const char c : "rdmaname:" + lower(id))
+        hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+    return hex(hash, 16);
+}
+
+// Firmware that has no UUID to give uses one of these on every board.
+bool is_placeholder(std::string_view uuid) {
+    return uuid.find_first_not_of("0-") == std::string_view::npos ||
+           uuid.find_first_not_of("fF-") == std::string_view::npos || uuid == "03000200-0400-0500-0006-000700080009";
+}
+
+bool is_mount_point(const Paths& paths, std::string_view path) {
+    constexpr std::size_t limit = std::size_t{64} << 20;
+    const std::string mounts = read_file(paths.proc + "/self/mountinfo", limit).value_or("");
+    const auto lines = split(mounts, '\n');
+    return std::any_of(lines.begin(), lines.end(), [&](std::string_view line) {
+        const auto fields = split(line, ' ');
+        return fields.size() > 4 && fields[4] == path;
+    });
+}
+
+} // namespace
+
+Time uptime() {
+    timespec now{};
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return std::chrono::duration_cast<Time>(std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec});
+}
+
+std::string host_name() {
+    utsname names{};
+    uname(&names);
+    return names.nodename;
+}
+
+std::string boot_id(const Paths& paths) {
+    std::string id = read_attribute(paths.proc + "/sys/kernel/random/boot_id").value_or("");
+    std::erase(id, '-'); // as journalctl --boot takes it
+    return id;
+}
+
+std::optional<std::string> machine_identity(const Paths& paths) {
+    const std::string uuid_file = paths.sys + "/class/dmi/id/product_uuid";
+    const auto uuid = read_attribute(uuid_file);
+    if (!uuid && exists(uuid_file))
+        return std::nullopt;
+    if (uuid && !is_placeholder(*uuid))
+        return hashed(*uuid);
+    const std::string id = read_attribute(paths.machine_id).value_or("");
+    return id.empty() || id == "uninitialized" ? "" : hashed(id);
+}
+
+bool switched_off(const Paths& paths) {
+    const std::string line = read_attribute(paths.proc + "/cmdline").value_or("");
+    constexpr std::string_view key = "rdmaname=";
+    bool off = false;
+    for (const auto word : split(line, ' '))
+        if (word.starts_with(key))
+            off = contains(std::vector<std::string_view>{"0", "no", "off", "false"}, word.substr(key.size()));
+    return off;
+}
+
+bool var_is_mounted(const Paths& paths) {
+    if (!exists(std::string{directory_name(paths.var)}))
+        return false;
+    // The directory may also exist underneath, where a mount that systemd has yet to make will cover it.
+    const std::map<std::string, std::string> units{
+        {"/var.mount", "/var"}, {"/var-lib.mount", "/var/lib"}, {"/var-lib-rdmaname.mount", "/var/lib/rdmaname"}};
+    for (const auto& [unit, path] : units)
+        for (const auto& directory : paths.mount_units)
+            if (exists(directory + unit) && read_link(directory + unit) != "/dev/null" && !is_mount_point(paths, path))
+                return false;
+    return true;
+}
+
+bool udev_is_busy(const Paths& paths) {
+    return exists(paths.udev_run + "/queue");
+}
+
+} // namespace rdmaname

@@ -1,0 +1,27 @@
+// Facts about this machine and this boot.
+#pragma once
+
+#include "model/host.h"
+#include "system/paths.h"
+
+namespace rdmaname {
+
+Time uptime();
+
+std::string host_name();
+
+std::string boot_id(const Paths& paths);
+
+// A hash that tells this machine from a clone of its disk; empty if nothing does. Nothing if only root could tell.
+std::optional<std::string> machine_identity(const Paths& paths);
+
+// "rdmaname=0" on the kernel command line.
+bool switched_off(const Paths& paths);
+
+// Whether what is at paths.var now is what will be there once the boot is over.
+bool var_is_mounted(const Paths& paths);
+
+// Whether udev has events queued or running.
+bool udev_is_busy(const Paths& paths);
+
+} // namespace rdmaname

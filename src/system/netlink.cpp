@@ -1,0 +1,195 @@
+#include "system/netlink.h"
+
+#include "system/failure.h"
+#include "system/handle.h"
+
+#include <cstdlib>
+#include <netlink/attr.h>
+#include <netlink/msg.h>
+#include <netlink/netlink.h>
+#include <rdma/rdma_netlink.h>
+
+namespace rdmaname {
+
+namespace {
+
+// Newer than the headers of some distributions.
+constexpr int command_contexts = 22;
+constexpr int attribute_protocol = 67;
+constexpr int attribute_contexts = 86;
+constexpr int attribute_device_type = 99;
+constexpr int attribute_name_assign_type = 101;
+
+// The most that the kernel puts in one datagram of a dump.
+constexpr std::size_t datagram_size = 32768;
+
+Failure library_failure(std::string_view action, int code) {
+    return Failure{"cannot " + std::string{action} + " RDMA netlink: " + nl_geterror(code)};
+}
+
+template <typename Visitor>
+void each_attribute(nlattr* attribute, int remaining, Visitor visit) {
+    for (; nla_ok(attribute, remaining) != 0; attribute = nla_next(attribute, &remaining))
+        visit(attribute);
+}
+
+template <typename Visitor>
+void each_attribute(nlmsghdr* message, Visitor visit) {
+    each_attribute(nlmsg_attrdata(message, 0), nlmsg_attrlen(message, 0), visit);
+}
+
+template <typename Visitor>
+void each_attribute(nlattr* nest, Visitor visit) {
+    each_attribute(static_cast<nlattr*>(nla_data(nest)), nla_len(nest), visit);
+}
+
+std::string text_of(nlattr* attribute) {
+    const auto* text = static_cast<const char*>(nla_data(attribute));
+    return {text, strnlen(text, static_cast<std::size_t>(nla_len(attribute)))};
+}
+
+std::optional<KernelDevice> parse_device(nlmsghdr* message) {
+    KernelDevice device;
+    bool has_index = false;
+    each_attribute(message, [&](nlattr* attribute) {
+        switch (nla_type(attribute)) {
+        case RDMA_NLDEV_ATTR_DEV_INDEX:
+            device.index = nla_get_u32(attribute);
+            has_index = true;
+            break;
+        case RDMA_NLDEV_ATTR_DEV_NAME:
+            device.name = text_of(attribute);
+            break;
+        case RDMA_NLDEV_ATTR_NODE_GUID:
+            device.guid = {nla_get_u64(attribute)};
+            break;
+        case attribute_protocol:
+            device.protocol = text_of(attribute);
+            break;
+        case attribute_device_type:
+            device.sub_device = true;
+            break;
+        case attribute_name_assign_type:
+            device.named_by_user = nla_get_u8(attribute) == 1;
+            break;
+        default:
+            break;
+        }
+    });
+    if (!has_index || device.name.empty())
+        return std::nullopt;
+    return device;
+}
+
+void collect_pids(nlmsghdr* message, std::vector<std::uint32_t>& pids) {
+    each_attribute(message, [&](nlattr* table) {
+        if (nla_type(table) != attribute_contexts && nla_type(table) != RDMA_NLDEV_ATTR_RES_PD)
+            return;
+        each_attribute(table, [&](nlattr* row) {
+            each_attribute(row, [&](nlattr* field) {
+                if (nla_type(field) == RDMA_NLDEV_ATTR_RES_PID && !contains(pids, nla_get_u32(field)))
+                    pids.push_back(nla_get_u32(field));
+            });
+        });
+    });
+}
+
+// The errno that ends a request, if this message ends it.
+std::optional<int> final_status(nlmsghdr* message) {
+    if (message->nlmsg_type != NLMSG_DONE && message->nlmsg_type != NLMSG_ERROR)
+        return std::nullopt;
+    int status = 0;
+    if (nlmsg_datalen(message) >= static_cast<int>(sizeof(status)))
+        std::memcpy(&status, nlmsg_data(message), sizeof(status));
+    return -std::min(status, 0);
+}
+
+} // namespace
+
+RdmaSocket::RdmaSocket() : socket_{nl_socket_alloc(), nl_socket_free} {
+    if (!socket_)
+        throw std::bad_alloc{};
+    const int code = nl_connect(socket_.get(), NETLINK_RDMA);
+    if (code == -NLE_PROTO_MISMATCH)
+        throw Failure{"this kernel has no RDMA support: the module ib_core is missing or may not be loaded",
+                      EPROTONOSUPPORT};
+    if (code < 0)
+        throw library_failure("open", code);
+    nl_socket_disable_auto_ack(socket_.get());
+    nl_socket_disable_msg_peek(socket_.get());
+    nl_socket_set_msg_buf_size(socket_.get(), datagram_size);
+}
+
+void RdmaSocket::send(const Request& request) {
+    const Handle<nl_msg, nlmsg_free> message{
+        nlmsg_alloc_simple(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, request.command), request.flags)};
+    if (!message || (request.index && nla_put_u32(message.get(), RDMA_NLDEV_ATTR_DEV_INDEX, *request.index) < 0) ||
+        (request.name && nla_put_string(message.get(), RDMA_NLDEV_ATTR_DEV_NAME, request.name->str().c_str()) < 0))
+        throw std::bad_alloc{};
+    if (const int code = nl_send_auto(socket_.get(), message.get()); code < 0)
+        throw library_failure("write to", code);
+}
+
+// libnl's own receive loop folds errnos together, and EEXIST, EPERM and EINVAL each need their own answer.
+int RdmaSocket::ask(const Request& request, const std::function<void(nlmsghdr*)>& on_reply) {
+    send(request);
+    for (;;) {
+        sockaddr_nl sender{};
+        unsigned char* bytes = nullptr;
+        int length = nl_recv(socket_.get(), &sender, &bytes, nullptr);
+        const Handle<void, std::free> datagram{length > 0 ? bytes : nullptr};
+        if (length <= 0)
+            throw library_failure("read from", length == 0 ? -NLE_NODEV : length);
+        if (sender.nl_pid != 0)
+            continue;
+        for (auto* message = static_cast<nlmsghdr*>(datagram.get()); nlmsg_ok(message, length) != 0;
+             message = nlmsg_next(message, &length)) {
+            if (const auto status = final_status(message))
+                return *status;
+            on_reply(message);
+            if (request.flags == 0)
+                return 0;
+        }
+    }
+}
+
+std::vector<KernelDevice> RdmaSocket::list() {
+    std::vector<KernelDevice> devices;
+    const int error = ask({.command = RDMA_NLDEV_CMD_GET, .flags = NLM_F_DUMP}, [&](nlmsghdr* message) {
+        if (auto device = parse_device(message))
+            devices.push_back(std::move(*device));
+    });
+    if (error != 0)
+        throw errno_failure(error, "list", "the RDMA devices");
+    return devices;
+}
+
+std::optional<KernelDevice> RdmaSocket::get(std::uint32_t index) {
+    std::optional<KernelDevice> device;
+    const int error = ask({.command = RDMA_NLDEV_CMD_GET, .index = index},
+                          [&](nlmsghdr* message) { device = parse_device(message); });
+    // EINVAL is how the kernel says that there is no such device.
+    if (error != 0 && error != EINVAL)
+        throw errno_failure(error, "query RDMA device", std::to_string(index));
+    return device;
+}
+
+int RdmaSocket::rename(std::uint32_t index, const DeviceName& name) {
+    const int error =
+        ask({.command = RDMA_NLDEV_CMD_SET, .flags = NLM_F_ACK, .index = index, .name = &name}, [](nlmsghdr*) {});
+    if (error != EINVAL)
+        return error;
+    // It is also how a kernel before 4.20 says that it cannot rename.
+    return get(index) ? EOPNOTSUPP : ENODEV;
+}
+
+std::vector<std::uint32_t> RdmaSocket::users(std::uint32_t index) {
+    std::vector<std::uint32_t> pids;
+    const auto collect = [&](nlmsghdr* message) { collect_pids(message, pids); };
+    // Older kernels list no contexts, but whoever uses a device has a protection domain on it.
+    if (ask({.command = command_contexts, .flags = NLM_F_DUMP, .index = index}, collect) != 0)
+        ask({.command = RDMA_NLDEV_CMD_RES_PD_GET, .flags = NLM_F_DUMP, .index = index}, collect);
+    return pids;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace rdmaname {
+
+// Every place that is read or written.
+struct Paths {
+    std::string sys = "/sys";
+    std::string proc = "/proc";
+    std::string run = "/run/rdmaname";
+    std::string var = "/var/lib/rdmaname";
+    std::string machine_id = "/etc/machine-id";
+    std::string admin_rules = "/etc/rdmaname/rules.d";
+    std::string shipped_rules = RDMANAME_RULES_DIR;
+    std::string udev_run = "/run/udev";
+    std::vector<std::string> udev_vendor_rules{"/usr/local/lib/udev/rules.d", "/usr/lib/udev/rules.d",
+                                               "/lib/udev/rules.d"};
+    std::vector<std::string> mount_units{"/run/systemd/generator", "/etc/systemd/system"};
+
+    // The same places under another root directory.
+    static Paths under(const std::string& root);
+};
+
+} // namespace rdmaname
