@@ -1,0 +1,26 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast -Wformat=2
+                    -Woverloaded-virtual -Wimplicit-fallthrough)
+if(RDMANAME_WERROR)
+    add_compile_options(-Werror)
+endif()
+
+# What a program does not call is not loaded.
+add_compile_options(-ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+
+if(RDMANAME_SANITIZE)
+    add_compile_definitions(_GLIBCXX_ASSERTIONS)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+# Loading libstdc++ takes longer than all the helper's work. See docs/performance.md.
+function(rdmaname_link_runtime_in target)
+    if(NOT RDMANAME_SANITIZE)
+        target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+    endif()
+endfunction()

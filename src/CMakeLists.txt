@@ -1,0 +1,47 @@
+# One library a folder. Each uses only those above it.
+function(rdmaname_library folder)
+    cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
+    list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
+    list(TRANSFORM arg_SOURCES APPEND .cpp)
+    add_library(rdmaname_${folder} STATIC ${arg_SOURCES})
+    target_include_directories(rdmaname_${folder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(rdmaname_${folder} PUBLIC ${arg_USES})
+endfunction()
+
+rdmaname_library(model SOURCES card device_name guid pci_address text)
+
+rdmaname_library(rules SOURCES condition decode name_template parse_line rule rule_files syntax_error words
+                 USES rdmaname_model)
+
+rdmaname_library(naming SOURCES awaited claims moves pairing plan recording renames rule_change settling state verdict
+                 USES rdmaname_rules)
+
+rdmaname_library(system SOURCES details files lock machine netlink paths process sysfs
+                 USES rdmaname_model PkgConfig::libnl)
+target_compile_definitions(rdmaname_system PUBLIC RDMANAME_RULES_DIR="${RDMANAME_RULES_DIR}")
+
+rdmaname_library(store SOURCES durable fields json record_file rule_directories snapshot state_file
+                 USES rdmaname_naming rdmaname_system nlohmann_json::nlohmann_json)
+
+rdmaname_library(engine SOURCES apply guard inventory pass view
+                 USES rdmaname_store)
+
+rdmaname_library(helper SOURCES event log
+                 USES rdmaname_engine)
+add_executable(rdmaname-udev helper/main.cpp)
+target_link_libraries(rdmaname-udev PRIVATE rdmaname_helper)
+
+rdmaname_library(report SOURCES listing log no_devices plan_report terminal
+                 USES rdmaname_engine)
+target_link_libraries(rdmaname_report PRIVATE rdmaname_spdlog)
+
+rdmaname_library(cli SOURCES apply checks list plan verb
+                 USES rdmaname_report)
+add_executable(rdmaname cli/main.cpp)
+target_link_libraries(rdmaname PRIVATE rdmaname_cli)
+
+foreach(program rdmaname rdmaname-udev)
+    target_compile_definitions(${program} PRIVATE RDMANAME_VERSION="${PROJECT_VERSION}")
+    set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    rdmaname_link_runtime_in(${program})
+endforeach()

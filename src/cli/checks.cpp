@@ -1,0 +1,30 @@
+#include "cli/checks.h"
+
+#include "report/log.h"
+#include "report/no_devices.h"
+#include "system/failure.h"
+#include "system/sysfs.h"
+
+namespace rdmaname {
+
+void require_rdma_support(const Paths& paths) {
+    if (rdma_generation(paths) == 0)
+        RdmaSocket{};
+}
+
+Lock lock_as_root(const Paths& paths, const std::string& verb) {
+    try {
+        return Lock{paths};
+    } catch (const Failure& failure) {
+        if (failure.error() != EACCES)
+            throw;
+        throw Failure{"permission denied: 'rdmaname " + verb + "' must be run as root", EACCES};
+    }
+}
+
+void explain_if_no_devices(const Host& host) {
+    if (host.devices.empty())
+        log(Priority::info, why_no_devices(host.idle));
+}
+
+} // namespace rdmaname

@@ -1,0 +1,43 @@
+#include "cli/checks.h"
+#include "cli/verb.h"
+#include "model/text.h"
+#include "report/listing.h"
+#include "report/log.h"
+#include "report/terminal.h"
+#include "system/machine.h"
+#include "system/sysfs.h"
+
+namespace rdmaname {
+
+namespace {
+
+Exit run(const Invocation& invocation) {
+    const Paths& paths = invocation.paths;
+    require_rdma_support(paths);
+    const View view = look_steadily(paths, {});
+
+    Listing listing{host_name(), read_dmi(paths, public_dmi_fields()), {}, view.host.idle};
+    for (std::size_t d = 0; d < view.devices().size(); d++) {
+        const Device& device = view.devices()[d].device;
+        listing.devices.push_back({device, read_details(paths, device), view.plan.rule_of(d)});
+    }
+
+    if (invocation.has("json"))
+        print(listing_json(listing));
+    else if (!listing.devices.empty())
+        print(listing_table(listing));
+    explain_if_no_devices(view.host);
+    for (const auto& name : view.host.hidden_names)
+        log(Priority::warning, "sysfs cannot show the device " + quote(name) + "; rename it with 'rdma dev set'");
+    if (view.snapshot.held && !listing.devices.empty() && !invocation.has("json"))
+        log(Priority::info, "no rules are in force yet: see 'rdmaname plan', then run 'rdmaname apply' or reboot");
+    return Exit::fine;
+}
+
+} // namespace
+
+Verb list_verb() {
+    return {"list", "", "Show the RDMA devices and the rule that names each", {json_option}, run};
+}
+
+} // namespace rdmaname

@@ -1,0 +1,81 @@
+#include "cli/verb.h"
+#include "model/text.h"
+#include "report/log.h"
+#include "report/terminal.h"
+#include "rules/syntax_error.h"
+#include "system/failure.h"
+
+#include <cstdio>
+
+namespace rdmaname {
+
+namespace {
+
+// The first is the default.
+std::vector<Verb> all_verbs() {
+    return {list_verb(), plan_verb(), apply_verb()};
+}
+
+std::string general_help(const std::vector<Verb>& verbs) {
+    constexpr std::size_t column = 10;
+    std::string text = "Usage: rdmaname [VERB] [OPTION...]\n\nStable names for RDMA devices.\n\n";
+    for (const auto& verb : verbs)
+        text += "  " + verb.name + std::string(column - verb.name.size(), ' ') + verb.summary + "\n";
+    return text + "\n'rdmaname VERB --help' shows the options of a verb, and 'rdmaname --version' the version.\n"
+                  "Exit status: 0 fine, 1 errors found, 2 could not run, 3 refused because a device is in use.\n"
+                  "\nSee rdmaname(8).\n";
+}
+
+const Verb& find_verb(const std::vector<Verb>& verbs, const std::string& word) {
+    std::vector<std::string> names;
+    for (const auto& verb : verbs) {
+        if (verb.name == word)
+            return verb;
+        names.push_back(verb.name);
+    }
+    throw UsageError{"unknown verb " + quote(word) + ". " + suggest(word, names)};
+}
+
+Exit run(std::vector<std::string> arguments) {
+    const auto verbs = all_verbs();
+    const std::string first = arguments.empty() ? "" : arguments.front();
+    if (first == "--version") {
+        print("rdmaname " RDMANAME_VERSION "\n");
+        return Exit::fine;
+    }
+    if (first == "--help" || first == "-h" || first == "help") {
+        print(arguments.size() > 1 ? verb_help(find_verb(verbs, arguments[1])) : general_help(verbs));
+        return Exit::fine;
+    }
+
+    // Flags may come before the verb, as in "rdmaname --json verify".
+    const auto word =
+        std::find_if(arguments.begin(), arguments.end(), [](const auto& a) { return !a.starts_with('-'); });
+    const Verb& verb = word == arguments.end() ? verbs.front() : find_verb(verbs, *word);
+    if (word != arguments.end())
+        arguments.erase(word);
+    const Invocation invocation = parse_arguments(verb, std::move(arguments));
+    if (!invocation.has("help"))
+        return verb.run(invocation);
+    print(verb_help(verb));
+    return Exit::fine;
+}
+
+} // namespace
+
+} // namespace rdmaname
+
+int main(int argc, char** argv) {
+    using namespace rdmaname;
+    try {
+        const Exit status = run({argv + std::min(argc, 1), argv + argc});
+        if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+            throw errno_failure(errno, "write to", "standard output");
+        return static_cast<int>(status);
+    } catch (const UsageError& error) {
+        log(Priority::error, std::string{error.what()} + " See 'rdmaname --help'.");
+    } catch (const std::exception& error) {
+        log(Priority::error, error.what());
+    }
+    return static_cast<int>(Exit::could_not_run);
+}

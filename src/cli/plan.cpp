@@ -1,0 +1,66 @@
+#include "cli/checks.h"
+#include "cli/verb.h"
+#include "engine/apply.h"
+#include "report/listing.h"
+#include "report/plan_report.h"
+#include "report/terminal.h"
+#include "store/rule_directories.h"
+#include "system/files.h"
+
+namespace rdmaname {
+
+namespace {
+
+constexpr std::size_t largest_machine_file = std::size_t{8} << 20;
+
+RuleFiles chosen_rule_files(const Invocation& invocation) {
+    RuleFiles files = read_rule_files(invocation.paths);
+    for (const auto& path : invocation.values("rules")) {
+        const auto added = read_rule_path(path);
+        files.local.insert(files.local.begin(), added.begin(), added.end());
+    }
+    return files;
+}
+
+// As a fresh install on that machine would.
+View look_at_other(const std::string& machine_file, const RuleFiles& files) {
+    View view;
+    view.rules = std::make_unique<const Rules>(parse_rules(files));
+    view.host = parse_listing(read_input(machine_file, largest_machine_file), machine_file).host();
+    view.plan = make_plan(*view.rules, view.host, &view.valid_record(), {}, view.now, Mode::apply);
+    return view;
+}
+
+Exit run(const Invocation& invocation) {
+    const auto machine = invocation.value("machine");
+    const Question question{.mode = invocation.has("renumber") ? Mode::renumber : Mode::apply,
+                            .rule_files = chosen_rule_files(invocation)};
+    if (!machine)
+        require_rdma_support(invocation.paths);
+    const View view =
+        machine ? look_at_other(*machine, *question.rule_files) : look_steadily(invocation.paths, question);
+
+    PlanReport report = report_plan(view.plan, objections(view), PlanReport::Stage::proposed);
+    if (invocation.has("verbose"))
+        explain_plan(report, view.plan, *view.rules, view.host.dmi);
+    print(invocation.has("json") ? plan_json(report) : plan_text(report));
+    explain_if_no_devices(view.host);
+    return invocation.exit_for(report.findings);
+}
+
+} // namespace
+
+Verb plan_verb() {
+    return {"plan",
+            "",
+            "Show what apply would do",
+            {{"machine", "FILE", "Plan for another host, from its 'list --json'; - is standard input"},
+             {"rules", "PATH", "Add a rule file or a folder of them, replacing those of the same name"},
+             {"renumber", nullptr, "Number the devices as a fresh install would"},
+             {"verbose", nullptr, "Say why each line did or did not match", 'v'},
+             json_option,
+             strict_option},
+            run};
+}
+
+} // namespace rdmaname

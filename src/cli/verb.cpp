@@ -1,0 +1,102 @@
+#include "cli/verb.h"
+
+#include "model/text.h"
+#include "rules/syntax_error.h"
+
+#include <getopt.h>
+
+namespace rdmaname {
+
+namespace {
+
+// getopt_long() returns an option's letter, or for those without one a number past all letters.
+constexpr int first_long_code = 256;
+
+std::vector<Option> options_of(const Verb& verb) {
+    auto options = verb.options;
+    options.push_back({"help", nullptr, "Show this help", 'h'});
+    return options;
+}
+
+UsageError bad_option(const std::vector<Option>& options, const std::string& word, bool lacks_value) {
+    if (lacks_value)
+        return UsageError{quote(word) + " needs a value."};
+    std::vector<std::string> names;
+    names.reserve(options.size());
+    for (const auto& option : options)
+        names.push_back(std::string{"--"} + option.name);
+    return UsageError{"unknown option " + quote(word) + ". " + suggest(word.substr(0, word.find('=')), names)};
+}
+
+} // namespace
+
+std::vector<std::string> Invocation::values(const std::string& option) const {
+    std::vector<std::string> found;
+    for (auto [item, end] = options.equal_range(option); item != end; ++item)
+        found.push_back(item->second);
+    return found;
+}
+
+std::optional<std::string> Invocation::value(const std::string& option) const {
+    const auto found = values(option);
+    return found.empty() ? std::nullopt : std::optional{found.back()};
+}
+
+Exit Invocation::exit_for(const Findings& findings) const {
+    const bool failed = count(findings, Severity::error) > 0 || (has("strict") && !findings.empty());
+    return failed ? Exit::errors_found : Exit::fine;
+}
+
+Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments) {
+    const auto options = options_of(verb);
+    std::string letters = ":";
+    std::vector<option> table;
+    for (const auto& known : options) {
+        const int code = known.letter != '\0' ? known.letter : first_long_code + static_cast<int>(table.size());
+        table.push_back({known.name, known.value ? required_argument : no_argument, nullptr, code});
+        if (known.letter != '\0')
+            letters += std::string{known.letter} + (known.value ? ":" : "");
+    }
+    table.push_back({});
+
+    arguments.insert(arguments.begin(), verb.name);
+    std::vector<char*> argv;
+    argv.reserve(arguments.size() + 1);
+    for (auto& argument : arguments)
+        argv.push_back(argument.data());
+    argv.push_back(nullptr);
+
+    Invocation invocation;
+    optind = 0;
+    for (int code = 0; (code = getopt_long(static_cast<int>(arguments.size()), argv.data(), letters.c_str(),
+                                           table.data(), nullptr)) != -1;) {
+        const auto row = std::find_if(table.begin(), table.end(), [&](const option& o) { return o.val == code; });
+        if (row == table.end()) {
+            const bool letter = code == '?' && optopt > 0 && optopt < first_long_code;
+            throw bad_option(options,
+                             letter ? std::string{'-', static_cast<char>(optopt)}
+                                    : argv[static_cast<std::size_t>(optind) - 1],
+                             code == ':');
+        }
+        invocation.options.emplace(row->name, optarg ? optarg : "");
+    }
+    invocation.operands.assign(argv.begin() + optind, argv.end() - 1);
+    if (verb.operands.empty() && !invocation.operands.empty())
+        throw UsageError{"unexpected argument " + quote(invocation.operands.front()) + "."};
+    return invocation;
+}
+
+std::string verb_help(const Verb& verb) {
+    constexpr std::size_t column = 22;
+    std::string text = "Usage: rdmaname " + verb.name + " [OPTION...]" + (verb.operands.empty() ? "" : " ") +
+                       verb.operands + "\n\n" + verb.summary + ".\n\n";
+    for (const auto& option : options_of(verb)) {
+        std::string left = option.letter != '\0' ? std::string{"  -"} + option.letter + ", --" : "      --";
+        left += std::string{option.name} + (option.value ? std::string{" "} + option.value : "");
+        left.resize(std::max(column, left.size() + 2), ' ');
+        text += left + option.help + "\n";
+    }
+    return text + "\nSee rdmaname(8).\n";
+}
+
+} // namespace rdmaname

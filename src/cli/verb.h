@@ -1,0 +1,59 @@
+// What a verb is made of. Each is one file, and one row in main.cpp.
+#pragma once
+
+#include "model/finding.h"
+#include "system/paths.h"
+
+#include <map>
+#include <optional>
+#include <stdexcept>
+
+namespace rdmaname {
+
+enum class Exit { fine = 0, errors_found = 1, could_not_run = 2, in_use = 3 };
+
+class UsageError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+struct Option {
+    const char* name = nullptr;
+    const char* value = nullptr; // what to call it in the help; null for a flag
+    const char* help = nullptr;
+    char letter = '\0';
+};
+
+constexpr Option json_option{"json", nullptr, "Print JSON"};
+constexpr Option strict_option{"strict", nullptr, "Fail on warnings too"};
+
+struct Invocation {
+    Paths paths;
+    std::multimap<std::string, std::string> options;
+    std::vector<std::string> operands;
+
+    bool has(const std::string& option) const { return options.contains(option); }
+    std::vector<std::string> values(const std::string& option) const;
+    // The last one given.
+    std::optional<std::string> value(const std::string& option) const;
+
+    Exit exit_for(const Findings& findings) const;
+};
+
+struct Verb {
+    std::string name;
+    std::string operands; // as the help shows them; empty if it takes none
+    std::string summary;
+    std::vector<Option> options;
+    Exit (*run)(const Invocation&);
+};
+
+// `arguments` are those after the verb. --help is an option of every verb. Throws UsageError.
+Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments);
+std::string verb_help(const Verb& verb);
+
+Verb list_verb();
+Verb plan_verb();
+Verb apply_verb();
+
+} // namespace rdmaname

@@ -1,0 +1,102 @@
+#include "engine/pass.h"
+
+#include "engine/inventory.h"
+#include "system/failure.h"
+
+namespace rdmaname {
+
+namespace {
+
+void remark_on_users(const Paths& paths, Pass& pass) {
+    View& view = pass.view;
+    for (const auto& rename : view.plan.renames) {
+        // Nobody has had time to open a device that we see for the first time.
+        const bool known = view.stored_state && view.stored_state->state.find(rename.index);
+        if (!known || DeviceName::is_temporary(rename.from))
+            continue;
+        if (const auto users = users_of(paths, *view.socket, rename.index); !users.empty())
+            pass.remarks.push_back("renaming " + printable(rename.from) + " while it is in use by " +
+                                   join(users, ", "));
+    }
+}
+
+} // namespace
+
+void store_state(const Lock& lock, const Paths& paths, View& view, const State& state) {
+    if (view.stored_state && view.stored_state->generation == view.generation && view.stored_state->state == state)
+        return;
+    StateFile file = view.state_file(state);
+    save_state(lock, paths, file);
+    view.stored_state = std::move(file);
+}
+
+void store_snapshot(const Lock& lock, const Paths& paths, View& view) {
+    if (view.stored_snapshot == view.snapshot)
+        return;
+    save_snapshot(lock, paths, view.snapshot);
+    view.stored_snapshot = view.snapshot;
+}
+
+std::optional<Stumble> make_renames(View& view) {
+    const auto& renames = view.plan.renames;
+    for (std::size_t step = 0; step < renames.size(); step++)
+        if (const int error = view.socket->rename(renames[step].index, renames[step].to); error != 0)
+            return Stumble{step, error};
+    return std::nullopt;
+}
+
+std::string explain(const View& view, const Stumble& stumble) {
+    const Rename& rename = view.plan.renames[stumble.step];
+    const Device& device = view.plan.state.find(rename.index)->device;
+    std::string cause = std::strerror(stumble.error);
+    if (stumble.error == ENODEV)
+        cause = "the device is gone";
+    else if (stumble.error == EEXIST)
+        cause = "another device has that name, perhaps in another network namespace";
+    else if (stumble.error == EPERM)
+        cause = "permission denied: it takes root with CAP_NET_ADMIN on the host";
+    else if (stumble.error == EOPNOTSUPP)
+        cause = "this kernel cannot rename RDMA devices";
+    return "cannot rename " + printable(device.name) + " (" + device.card.place() + ") to " + rename.to.str() + ": " +
+           cause;
+}
+
+void conclude(const Lock& lock, const Paths& paths, View& view) {
+    if (view.plan.renames.empty())
+        return;
+    view.plan.state = carried_out(view.plan);
+    view.plan.renames.clear();
+    for (auto& device : view.host.devices)
+        device.name = view.plan.state.find(device.index)->device.name;
+    store_state(lock, paths, view, view.plan.state);
+}
+
+Pass run_pass(const Lock& lock, const Paths& paths, Question question) {
+    // A device that goes or a name that is taken under our hands calls for a new plan, and a whole host's cards can
+    // go one by one.
+    constexpr int attempts = 32;
+    Pass pass;
+    std::vector<std::string> refused;
+    for (int attempt = 1;; attempt++) {
+        View& view = pass.view = look(paths, question);
+        if (view.dormant())
+            return pass;
+        pass.took_snapshot = pass.took_snapshot || !view.stored_snapshot;
+        remark_on_users(paths, pass);
+        store_snapshot(lock, paths, view);
+        store_state(lock, paths, view, view.plan.state);
+
+        const auto stumble = make_renames(view);
+        if (!stumble) {
+            conclude(lock, paths, view);
+            return pass;
+        }
+        if (attempt == attempts || (stumble->error != ENODEV && stumble->error != EEXIST))
+            throw Failure{explain(view, *stumble), stumble->error};
+        // If the next listing shows no holder and the kernel refuses again, the holder is out of our sight.
+        if (const auto& name = view.plan.renames[stumble->step].to.str(); stumble->error == EEXIST)
+            (contains(refused, name) ? question.hidden_names : refused).push_back(name);
+    }
+}
+
+} // namespace rdmaname

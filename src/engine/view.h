@@ -1,0 +1,48 @@
+// Read and plan. This takes no lock and writes nothing, so any user can do it.
+#pragma once
+
+#include "naming/plan.h"
+#include "store/record_file.h"
+#include "store/snapshot.h"
+#include "store/state_file.h"
+#include "system/netlink.h"
+
+namespace rdmaname {
+
+struct Question {
+    Mode mode = Mode::heal;
+    // Also read what names do not depend on but reports do. The helper leaves it.
+    bool thorough = true;
+    // Plan with these in place of the rules in force.
+    std::optional<RuleFiles> rule_files{};
+    std::vector<std::string> hidden_names{};
+};
+
+struct View {
+    std::optional<Snapshot> stored_snapshot;
+    std::optional<StateFile> stored_state;
+
+    Snapshot snapshot;
+    bool switched_off = false;
+    std::unique_ptr<const Rules> rules; // the plan points into them
+    std::optional<RecordFile> record;   // if it was needed, and its file system is mounted
+    std::optional<RdmaSocket> socket;   // if ib_core is loaded
+    std::uint64_t generation = 0;
+    Host host;
+    Time now{};
+    Plan plan;
+
+    // No rules are in force, and nothing is to be renamed, stored or recorded.
+    bool dormant() const { return switched_off || snapshot.held; }
+    const std::vector<Tracked>& devices() const { return plan.state.devices; }
+    // Empty unless there is a valid one of this machine.
+    const Record& valid_record() const;
+    StateFile state_file(State state) const;
+};
+
+View look(const Paths& paths, const Question& question);
+
+// The same, taken again if a writer changed the state meanwhile: half a swap is not to be reported as a fault.
+View look_steadily(const Paths& paths, const Question& question);
+
+} // namespace rdmaname

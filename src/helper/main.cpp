@@ -1,0 +1,84 @@
+// rdmaname-udev: run by udev for each event of an RDMA device, and by the package and a unit to prepare for that.
+
+#include "engine/guard.h"
+#include "helper/event.h"
+#include "store/snapshot.h"
+#include "system/failure.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace rdmaname {
+
+namespace {
+
+constexpr const char* usage = R"(Usage: rdmaname-udev [-v]
+       rdmaname-udev --guard | --unguard | --hold
+
+Names the RDMA device of the udev event in ACTION and DEVPATH, and prints RDMANAME_RULE=FILE:LINE.
+
+  -v         Log each decision
+  --guard    Keep rdma-core's naming rule off our devices, for this boot
+  --unguard  Undo that
+  --hold     If no rules are in force yet, rename nothing until 'rdmaname apply' or a reboot
+  --help     Show this help
+  --version  Show the version
+
+See rdmaname-udev(8).
+)";
+
+std::string environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value ? value : "";
+}
+
+void hold(const Paths& paths) {
+    const Lock lock{paths};
+    Snapshot empty;
+    empty.held = true;
+    if (!load_snapshot(paths))
+        save_snapshot(lock, paths, empty);
+}
+
+void serve_udev(const Paths& paths, const HelperLog& log) {
+    const Event event{environment("ACTION"), environment("SUBSYSTEM"), environment("DEVPATH")};
+    if (event.action.empty() || event.devpath.empty())
+        throw Failure{"ACTION and DEVPATH are not set: this program is for udev to run; see --help"};
+    if (const std::string rule = handle_event(paths, event, log); !rule.empty())
+        std::printf("RDMANAME_RULE=%s\n", rule.c_str());
+}
+
+void run(const std::vector<std::string_view>& arguments, const HelperLog& log) {
+    const Paths paths;
+    const std::string_view option = arguments.size() == 1 ? arguments.front() : "";
+    if (arguments.empty())
+        serve_udev(paths, log);
+    else if (option == "--guard")
+        renew_guard(Lock{paths}, paths);
+    else if (option == "--unguard")
+        remove_guard(paths);
+    else if (option == "--hold")
+        hold(paths);
+    else if (option == "--help" || option == "-h")
+        std::fputs(usage, stdout);
+    else if (option == "--version")
+        std::puts("rdmaname-udev " RDMANAME_VERSION);
+    else
+        throw Failure{"unexpected argument " + quote(arguments.back()) + "; see --help"};
+}
+
+} // namespace
+
+} // namespace rdmaname
+
+int main(int argc, char** argv) {
+    std::vector<std::string_view> arguments{argv + std::min(argc, 1), argv + argc};
+    const rdmaname::HelperLog log{std::erase(arguments, "-v") > 0};
+    try {
+        rdmaname::run(arguments, log);
+        return EXIT_SUCCESS;
+    } catch (const std::exception& error) {
+        log(LOG_ERR, error.what());
+        return EXIT_FAILURE;
+    }
+}

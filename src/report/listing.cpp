@@ -1,0 +1,144 @@
+#include "report/listing.h"
+
+#include "report/document.h"
+#include "report/terminal.h"
+#include "rules/decode.h"
+#include "rules/syntax_error.h"
+#include "system/failure.h"
+#include "system/files.h"
+
+#include <set>
+
+namespace rdmaname {
+
+namespace {
+
+// One value a port, or one for all if they agree.
+template <typename Getter>
+std::string by_port(const Details& details, Getter get) {
+    std::vector<std::string> values;
+    for (const auto& port : details.ports)
+        values.emplace_back(get(port));
+    if (std::adjacent_find(values.begin(), values.end(), std::not_equal_to{}) == values.end())
+        values.resize(std::min<std::size_t>(values.size(), 1));
+    return join(values, ",");
+}
+
+Json device_json(const ListedDevice& listed) {
+    const Details& details = listed.details;
+    const Port first = details.ports.empty() ? Port{} : details.ports.front();
+    Json json{{"name", listed.device.name}};
+    add_card(json, listed.device.card);
+    json["sub_device"] = listed.device.sub_device;
+    json["state"] = text_or_null(first.state);
+    json["netdev"] = text_or_null(first.netdev);
+    json["numa_node"] = number_or_null(details.numa_node);
+    json["firmware"] = text_or_null(details.firmware);
+    json["rule"] = text_or_null(listed.rule);
+    json["ports"] = Json::array();
+    for (const auto& port : details.ports)
+        json["ports"].push_back({{"port", port.number},
+                                 {"link", to_string(port.link)},
+                                 {"state", text_or_null(port.state)},
+                                 {"netdev", text_or_null(port.netdev)}});
+    return json;
+}
+
+std::string text_or_empty(const Json& object, const char* key) {
+    return has(object, key) ? text_at(object, key) : "";
+}
+
+ListedDevice device_from(const Json& json, std::uint32_t index) {
+    ListedDevice listed;
+    listed.device = {.index = index,
+                     .name = text_at(json, "name"),
+                     .parent = "",
+                     .sub_device = has(json, "sub_device") && flag_at(json, "sub_device"),
+                     .card = card_from(json)};
+    listed.rule = text_or_empty(json, "rule");
+    listed.details.firmware = text_or_empty(json, "firmware");
+    if (has(json, "numa_node"))
+        listed.details.numa_node = number_at(json, "numa_node");
+    if (has(json, "ports"))
+        for (const auto& port : array_at(json, "ports"))
+            listed.details.ports.push_back({number_at(port, "port"),
+                                            parse_link(text_or_empty(port, "link")).value_or(Link::unknown),
+                                            text_or_empty(port, "state"), text_or_empty(port, "netdev")});
+    return listed;
+}
+
+Listing listing_from(const Json& json) {
+    if (has(json, "version") && number_at(json, "version") > document_version)
+        throw BadJson{"its version, " + std::to_string(number_at(json, "version")) + ", is newer than this program"};
+
+    Listing listing;
+    listing.host_name = text_or_empty(json, "host");
+    if (has(json, "dmi"))
+        for (const auto& item : member(json, "dmi").items())
+            listing.dmi.emplace(item.key(), text_at(member(json, "dmi"), item.key().c_str()));
+    std::set<std::string> names;
+    for (const auto& device : array_at(json, "devices")) {
+        listing.devices.push_back(device_from(device, static_cast<std::uint32_t>(listing.devices.size())));
+        if (!names.insert(listing.devices.back().device.name).second)
+            throw BadJson{"two devices are called " + quote(listing.devices.back().device.name)};
+    }
+    if (has(json, "idle_functions"))
+        for (const auto& f : array_at(json, "idle_functions"))
+            listing.idle.push_back({address_from(member(f, "pci")), text_at(f, "pci_id"), text_or_empty(f, "driver"),
+                                    flag_at(f, "infiniband_class"), flag_at(f, "bonded")});
+    return listing;
+}
+
+} // namespace
+
+Host Listing::host() const {
+    Host host{.devices = {}, .dmi = dmi, .idle = idle, .hidden_names = {}};
+    for (const auto& listed : devices)
+        host.devices.push_back(listed.device);
+    return host;
+}
+
+std::string listing_table(const Listing& listing) {
+    std::vector<std::vector<std::string>> rows{
+        {"NAME", "PCI", "BOARD_ID", "GUID", "LINK", "STATE", "NETDEV", "NUMA", "RULE"}};
+    for (const auto& [device, details, rule] : listing.devices)
+        rows.push_back({device.name, device.card.pci ? device.card.pci->str() : "", device.card.board_id,
+                        device.card.guid.str(), by_port(details, [](const Port& p) { return to_string(p.link); }),
+                        by_port(details, [](const Port& p) { return p.state; }),
+                        by_port(details, [](const Port& p) { return p.netdev; }),
+                        details.numa_node ? std::to_string(*details.numa_node) : "", std::string{base_name(rule)}});
+    return format_table(rows);
+}
+
+std::string listing_json(const Listing& listing) {
+    Json devices = Json::array();
+    for (const auto& listed : listing.devices)
+        devices.push_back(device_json(listed));
+    Json idle = Json::array();
+    for (const auto& function : listing.idle)
+        idle.push_back({{"pci", function.pci.str()},
+                        {"pci_id", function.pci_id},
+                        {"driver", text_or_null(function.driver)},
+                        {"infiniband_class", function.infiniband_class},
+                        {"bonded", function.bonded}});
+    return format_json({{"version", document_version},
+                        {"host", listing.host_name},
+                        {"dmi", listing.dmi},
+                        {"devices", devices},
+                        {"idle_functions", idle}});
+}
+
+Listing parse_listing(std::string_view bytes, const std::string& source) {
+    const auto failure = [&](const std::exception& error) {
+        return Failure{printable(source) + " is not the output of 'rdmaname list --json': " + error.what()};
+    };
+    try {
+        return listing_from(parse_json(decode_text(bytes)));
+    } catch (const BadJson& error) {
+        throw failure(error);
+    } catch (const SyntaxError& error) {
+        throw failure(error);
+    }
+}
+
+} // namespace rdmaname

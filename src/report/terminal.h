@@ -1,0 +1,21 @@
+// Text for people, on standard output.
+#pragma once
+
+#include "model/finding.h"
+
+namespace rdmaname {
+
+enum class Colour { bold, red, yellow, green };
+
+// Unchanged unless standard output is a terminal that wants colour.
+std::string coloured(Colour colour, const std::string& text);
+
+void print(std::string_view text);
+
+// Rows of cells, of which the first is the heading. An empty cell shows as "-". Cells may be outside text.
+std::string format_table(const std::vector<std::vector<std::string>>& rows);
+
+// "error missing: mlx5_ib3 (0104:00:00.0) is missing", and the hint below it.
+std::string format_findings(const Findings& findings);
+
+} // namespace rdmaname
