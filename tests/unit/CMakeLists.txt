@@ -1,0 +1,17 @@
+find_package(Catch2 REQUIRED)
+
+# Every *_test.cpp is built, so that none can be forgotten.
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(unit-tests ${tests})
+target_include_directories(unit-tests PRIVATE .)
+target_compile_definitions(unit-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(unit-tests PRIVATE rdmaname_cli rdmaname_helper)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+    target_link_libraries(unit-tests PRIVATE Catch2::Catch2WithMain)
+else()
+    add_library(unit-main OBJECT main.cpp)
+    target_link_libraries(unit-main PUBLIC Catch2::Catch2)
+    target_link_libraries(unit-tests PRIVATE unit-main)
+endif()
+
+add_test(NAME unit COMMAND unit-tests --warn NoAssertions)

@@ -1,0 +1,25 @@
+#include "helper/event.h"
+#include "support/catch.h"
+
+using namespace rdmaname;
+
+TEST_CASE("An event's device is found by its parent, not by its name") {
+    const auto tracked = [](const char* parent, const char* name, const char* first_name) {
+        Tracked t;
+        t.device.parent = parent;
+        t.device.name = name;
+        t.device.card.kind = t.device.parent == "/devices/virtual" ? Kind::software : Kind::physical;
+        t.first_name = first_name;
+        return t;
+    };
+    const std::vector devices{tracked("/devices/a", "ib0", "ib0"), tracked("/devices/b", "mlx5_0", "mlx5_0"),
+                              tracked("/devices/c", "x", "mana_0"), tracked("/devices/c", "y", "manae_0"),
+                              tracked("/devices/virtual", "soft", "rxe0")};
+    const auto find = [&](const char* devpath) { return find_event_device(devices, {"add", "infiniband", devpath}); };
+
+    CHECK(find("/devices/a/infiniband/mlx5_0") == 0U);
+    CHECK(find("/devices/c/infiniband/manae_0") == 3U);
+    CHECK(find("/devices/virtual/infiniband/rxe0") == 4U);
+    CHECK_FALSE(find("/devices/virtual/infiniband/rxe1"));
+    CHECK_FALSE(find("/devices/gone/infiniband/mlx5_0"));
+}

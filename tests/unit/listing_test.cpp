@@ -1,0 +1,60 @@
+#include "report/listing.h"
+#include "report/no_devices.h"
+#include "support/cards.h"
+#include "support/catch.h"
+
+using namespace rdmaname;
+using namespace rdmaname::test;
+
+namespace {
+
+Listing sample() {
+    const Details two_ports{{{1, Link::infiniband, "active", "ib0"}, {2, Link::ethernet, "active", "eth0"}}, "20.1", 0};
+    return {"node1",
+            {{"sys_vendor", "Acme"}},
+            {{{0, "a\"\033b", "", false, on_bus(1)}, two_ports, "/etc/x.rules:3"},
+             {{1, "vf", "", true, vf_of(on_bus(1), 2)}, {}, ""}},
+            {{on_bus(2).pci.value(), "15b3:101c", "", true, false}}};
+}
+
+} // namespace
+
+TEST_CASE("A listing reads back as the same machine") {
+    const std::string json = listing_json(sample());
+    const Listing read = parse_listing("\xef\xbb\xbf" + json, "m");
+    CHECK(read.host().devices == sample().host().devices);
+    CHECK(listing_json(read) == json);
+}
+
+TEST_CASE("The table has a row a device, and no control code") {
+    CHECK(
+        listing_table(sample()) ==
+        "NAME     PCI           BOARD_ID       GUID                 LINK                 STATE   NETDEV    NUMA  RULE\n"
+        "a\"\\x1bb  0000:01:00.0  MT_0000000223  0000:0000:0000:0101  infiniband,ethernet  active  ib0,eth0  0     "
+        "x.rules:3\n"
+        "vf       0000:01:01.2  MT_0000000223  0000:0000:0000:0000  -                    -       -         -     -\n");
+}
+
+TEST_CASE("A machine file that is wrong is refused with the cause") {
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {"", "ends too early"},
+        {"NAME PCI", "not JSON at byte 1"},
+        {"[]", "'devices' is missing"},
+        {R"({"version": 2, "devices": []})", "newer"},
+        {R"({"devices": [{"name": 1}]})", "'name' is not a string"},
+        {R"({"devices": [{"name": "a", "pci": "x"}]})", "'x' is no PCI address"},
+        {R"({"devices": [{"name": "a"}, {"name": "a"}]})", "two devices are called 'a'"},
+        {std::string(100'000, '['), "nested too deeply"},
+    };
+    for (const auto& [text, cause] : cases)
+        CHECK_THROWS_WITH(parse_listing(text, "m"), mentions(cause));
+}
+
+TEST_CASE("With no devices, the likeliest cause is named") {
+    const PciAddress address = on_bus(1).pci.value();
+    CHECK_THAT(why_no_devices({{address, "8086:1533", "igb", false, false}}),
+               mentions("no InfiniBand or Mellanox adapter"));
+    CHECK_THAT(why_no_devices({{address, "15b3:101c", "", true, false}}),
+               mentions("0000:01:00.0 (15b3:101c) has no driver"));
+    CHECK_THAT(why_no_devices({{address, "15b3:1016", "mlx5_core", false, false}}), mentions("modprobe mlx5_ib"));
+}

@@ -1,0 +1,108 @@
+#include "support/node.h"
+
+#include "naming/recording.h"
+#include "naming/verdict.h"
+#include "store/record_file.h"
+#include "store/state_file.h"
+
+#include <stdexcept>
+
+namespace rdmaname::test {
+
+namespace {
+
+template <typename Devices>
+auto named(Devices& devices, const std::string& name) {
+    return std::find_if(devices.begin(), devices.end(), [&](const Device& d) { return d.name == name; });
+}
+
+State through_file(const State& state) {
+    StateFile file;
+    file.state = state;
+    return parse_state(format_state(file)).value().state;
+}
+
+} // namespace
+
+void Node::appear(const Card& card) {
+    unsigned number = 0;
+    while (named(host.devices, "mlx5_" + std::to_string(number)) != host.devices.end())
+        number++;
+    host.devices.push_back({next_index_++, "mlx5_" + std::to_string(number), "/devices/" + card.place(), false, card});
+    std::erase_if(host.idle, [&](const IdleFunction& f) { return f.pci == card.pci; });
+}
+
+void Node::plug(const Card& card) {
+    now += std::chrono::milliseconds{100};
+    appear(card);
+    act(Mode::arrival);
+}
+
+void Node::plug(const std::vector<Card>& cards) {
+    for (const auto& card : cards)
+        plug(card);
+}
+
+void Node::unplug(const Card& card) {
+    if (std::erase_if(host.devices, [&](const Device& d) { return d.card == card; }) != 1)
+        throw std::logic_error{"no device at " + card.place()};
+}
+
+void Node::rename(const std::string& from, const std::string& to) {
+    const auto device = named(host.devices, from);
+    if (device == host.devices.end() || named(host.devices, to) != host.devices.end())
+        throw std::logic_error{"the kernel refuses to rename " + from + " to " + to};
+    device->name = to;
+}
+
+Plan Node::look(Mode mode) const {
+    return make_plan(rules, host, var_mounted ? &record : nullptr, state, now, mode);
+}
+
+Plan Node::act(Mode mode, std::optional<std::size_t> steps) {
+    Plan plan = look(mode);
+    for (std::size_t step = 0; step < std::min(plan.renames.size(), steps.value_or(plan.renames.size())); step++)
+        rename(plan.renames[step].from, plan.renames[step].to.str());
+    state = through_file(steps ? plan.state : carried_out(plan));
+    return plan;
+}
+
+void Node::serve(Time later) {
+    now += later;
+    act(Mode::repair);
+    if (may_record(state, rules))
+        record = parse_record(format_record(updated_record(record, look(), std::to_string(boots_)))).record;
+}
+
+void Node::reboot() {
+    host.devices.clear();
+    state = {};
+    now = std::chrono::seconds{2};
+    next_index_ = 0;
+    boots_++;
+}
+
+std::string Node::name_of(const Card& card) const {
+    const auto found =
+        std::find_if(host.devices.begin(), host.devices.end(), [&](const Device& d) { return d.card == card; });
+    return found == host.devices.end() ? "(absent)" : found->name;
+}
+
+Names Node::names() const {
+    auto devices = host.devices;
+    std::stable_sort(devices.begin(), devices.end(),
+                     [](const Device& a, const Device& b) { return std::is_lt(pci_order(a.card, b.card)); });
+    Names names;
+    for (const auto& device : devices)
+        names.push_back(device.name);
+    return names;
+}
+
+Names Node::verdict() const {
+    Names verdict;
+    for (const auto& finding : judge_names(look(), rules, host, record, std::to_string(boots_), now))
+        verdict.push_back(std::string{to_string(finding.severity)} + " " + finding.code);
+    return verdict;
+}
+
+} // namespace rdmaname::test

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "naming/plan.h"
+#include "support/cards.h"
+
+namespace rdmaname::test {
+
+using Names = std::vector<std::string>;
+
+// A machine with a model of the kernel, driven through the planner as the engine drives it. The state and the record
+// go through their file formats at each step.
+class Node {
+public:
+    explicit Node(const std::string& rule_text) : rules{rules_of(rule_text)} {}
+
+    // A device with the kernel's next free name and its add event, a tenth of a second after the last.
+    void plug(const Card& card);
+    void plug(const std::vector<Card>& cards);
+    // Without an event.
+    void appear(const Card& card);
+    void unplug(const Card& card);
+    // Throws if the kernel would refuse.
+    void rename(const std::string& from, const std::string& to);
+
+    // Plans and acts. With `steps`, it is killed after that many renames.
+    Plan act(Mode mode, std::optional<std::size_t> steps = std::nullopt);
+    Plan look(Mode mode = Mode::heal) const;
+    // Lets time pass, then does what the service does: repair and record.
+    void serve(Time later = quiet_period);
+    void reboot();
+
+    std::string name_of(const Card& card) const;
+    // In PCI order.
+    Names names() const;
+    // "error missing", "warning order"...
+    Names verdict() const;
+
+    Rules rules;
+    Host host;
+    State state;
+    Record record;
+    bool var_mounted = true;
+    Time now = std::chrono::seconds{2};
+
+private:
+    std::uint32_t next_index_ = 0;
+    unsigned boots_ = 1;
+};
+
+} // namespace rdmaname::test

@@ -1,0 +1,109 @@
+#include "support/catch.h"
+#include "support/tree.h"
+#include "system/details.h"
+#include "system/machine.h"
+#include "system/sysfs.h"
+
+using namespace rdmaname;
+using namespace rdmaname::test;
+
+namespace {
+
+const std::string bridge = "/devices/pci0000:3a/0000:3a:00.0";
+const std::string pf = "/sys" + bridge + "/0000:3b:00.0";
+const std::string vf = "/sys" + bridge + "/0000:3b:01.2";
+
+std::string link_to(const std::string& path) {
+    return "-> ../.." + path.substr(4);
+}
+
+} // namespace
+
+TEST_CASE("A device's facts come from its function, whatever kind it is") {
+    const Tree tree{{"/sys/class/infiniband/pf", link_to(pf + "/infiniband/pf")},
+                    {"/sys/class/infiniband/vf", link_to(vf + "/infiniband/vf")},
+                    {"/sys/class/infiniband/sf", link_to(pf + "/mlx5_core.sf.2/infiniband/sf")},
+                    {"/sys/class/infiniband/siw", link_to(pf + "/infiniband/siw")},
+                    {"/sys/class/infiniband/rxe", "-> ../../devices/virtual/infiniband/rxe"},
+                    {pf + "/uevent", "DRIVER=mlx5_core\nPCI_CLASS=20700\nPCI_ID=15B3:101B\n"},
+                    {pf + "/numa_node", "1\n"},
+                    {pf + "/net/ibs1/dev_port", "0\n"},
+                    {pf + "/infiniband/pf/board_id", "MT_0000000225\n"},
+                    {pf + "/infiniband/pf/ports/1/link_layer", "InfiniBand\n"},
+                    {pf + "/infiniband/pf/ports/1/state", "4: ACTIVE\n"},
+                    {pf + "/infiniband/siw/parent", "eth0\n"},
+                    {pf + "/mlx5_core.sf.2/sfnum", "88\n"},
+                    {pf + "/virtfn0", "-> ../0000:3b:00.2"},
+                    {pf + "/virtfn1", "-> ../0000:3b:00.3"},
+                    {pf + "/virtfn11", "-> ../0000:3b:01.2"},
+                    {vf + "/physfn", "-> ../0000:3b:00.0"}};
+    const auto card = [&](const char* name) { return read_device(tree.paths, name).value().card; };
+
+    CHECK(card("pf") == Card{Kind::physical,
+                             PciAddress::parse("3b:00.0"),
+                             {},
+                             {},
+                             {},
+                             {},
+                             Link::infiniband,
+                             "MT_0000000225",
+                             "15b3:101b",
+                             "mlx5_core"});
+    CHECK(card("vf").kind == Kind::vf);
+    CHECK(card("vf").vf == 11U);
+    CHECK(card("vf").parent() == card("pf").pci);
+    CHECK(card("sf").place() == "0000:3b:00.0 SF 88");
+    CHECK(card("sf").driver == "mlx5_core");
+    CHECK(card("siw").kind == Kind::software);
+    CHECK(card("rxe").kind == Kind::software);
+    CHECK_FALSE(read_device(tree.paths, "gone"));
+
+    const Details details = read_details(tree.paths, read_device(tree.paths, "pf").value());
+    CHECK(details.numa_node == 1U);
+    CHECK(details.ports.at(0).active());
+    CHECK(details.ports.at(0).netdev == "ibs1");
+}
+
+TEST_CASE("Idle functions are physical network functions without an RDMA device") {
+    const std::string bus = "/sys/bus/pci/devices/";
+    const Tree tree{{bus + "0000:01:00.0/uevent", "PCI_CLASS=10802\nPCI_ID=144D:A808\n"},
+                    {bus + "0000:02:00.0/uevent", "PCI_CLASS=20700\nPCI_ID=15B3:101B\n"},
+                    {bus + "0000:03:00.0/uevent", "DRIVER=mlx5_core\nPCI_CLASS=20000\nPCI_ID=15B3:101D\n"},
+                    {bus + "0000:03:00.0/net/eth1/bonding_slave/", ""},
+                    {bus + "0000:03:00.2/uevent", "PCI_CLASS=20000\nPCI_ID=15B3:101E\n"},
+                    {bus + "0000:03:00.2/physfn", "-> ../0000:03:00.0"}};
+    CHECK(read_idle_functions(tree.paths, {}) ==
+          std::vector<IdleFunction>{{PciAddress::parse("02:00.0").value(), "15b3:101b", "", true, false},
+                                    {PciAddress::parse("03:00.0").value(), "15b3:101d", "mlx5_core", false, true}});
+}
+
+TEST_CASE("The machine is known by its DMI UUID, else by a machine-id that is set") {
+    const auto identity = [](const std::string& uuid, const std::string& id) {
+        const Tree tree{{"/etc/machine-id", id}};
+        if (!uuid.empty())
+            tree.put("/sys/class/dmi/id/product_uuid", uuid);
+        return machine_identity(tree.paths).value();
+    };
+    CHECK(identity("A-1", "x") == identity("a-1", "y"));
+    CHECK(identity("a-1", "x") != identity("a-2", "x"));
+    CHECK(identity("03000200-0400-0500-0006-000700080009", "x") == identity("", "x"));
+    CHECK(identity("", "x") != identity("", "y"));
+    CHECK(identity("", "uninitialized\n").empty());
+}
+
+TEST_CASE("The last rdmaname= on the kernel command line decides") {
+    const auto off = [](const std::string& line) { return switched_off(Tree{{"/proc/cmdline", line}}.paths); };
+    CHECK(off("quiet rdmaname=0\n"));
+    CHECK_FALSE(off("rdmaname=0 rdmaname=1"));
+    CHECK_FALSE(off("xrdmaname=0"));
+}
+
+TEST_CASE("/var is not there while a mount unit for it has yet to run") {
+    const Tree tree{{"/var/lib/rdmaname/", ""}, {"/proc/self/mountinfo", "1 0 8:1 / / rw - ext4 /dev/sda1 rw\n"}};
+    CHECK(var_is_mounted(tree.paths));
+    tree.put("/run/systemd/generator/var.mount", "[Mount]");
+    CHECK_FALSE(var_is_mounted(tree.paths));
+    tree.put("/proc/self/mountinfo", "2 1 8:2 / /var rw - ext4 /dev/sda2 rw\n");
+    CHECK(var_is_mounted(tree.paths));
+    CHECK_FALSE(var_is_mounted(Tree{{"/var/", ""}}.paths));
+}
