@@ -1,7 +1,6 @@
 function(rdmaname_install_configured source destination)
-    get_filename_component(name ${source} NAME)
-    configure_file(${source}.in ${name} @ONLY)
-    install(FILES ${PROJECT_BINARY_DIR}/${name} DESTINATION ${destination} ${ARGN})
+    configure_file(${source}.in configured/${source} @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/configured/${source} DESTINATION ${destination} ${ARGN})
 endfunction()
 
 install(TARGETS rdmaname RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
@@ -16,3 +15,10 @@ rdmaname_install_configured(systemd/rdmaname-guard.service ${RDMANAME_UNIT_DIR})
 file(CREATE_LINK ../rdmaname-guard.service ${PROJECT_BINARY_DIR}/guard.link SYMBOLIC)
 install(FILES ${PROJECT_BINARY_DIR}/guard.link DESTINATION ${RDMANAME_UNIT_DIR}/sysinit.target.wants
         RENAME rdmaname-guard.service)
+
+rdmaname_install_configured(systemd/rdmaname.service ${RDMANAME_UNIT_DIR})
+rdmaname_install_configured(systemd/rdmaname-wait.service ${RDMANAME_UNIT_DIR})
+install(FILES systemd/slurmd-wait-for-rdma.conf DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+
+rdmaname_install_configured(cloud-init/rdmaname /etc/cloud/clean.d
+                            PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

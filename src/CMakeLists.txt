@@ -16,14 +16,14 @@ rdmaname_library(rules SOURCES condition decode name_template parse_line rule ru
 rdmaname_library(naming SOURCES awaited claims moves pairing plan recording renames rule_change settling state verdict
                  USES rdmaname_rules)
 
-rdmaname_library(system SOURCES details files lock machine netlink paths process sysfs
+rdmaname_library(system SOURCES details directory_watch files lock machine netlink paths process sysfs
                  USES rdmaname_model PkgConfig::libnl)
 target_compile_definitions(rdmaname_system PUBLIC RDMANAME_RULES_DIR="${RDMANAME_RULES_DIR}")
 
-rdmaname_library(store SOURCES durable fields json record_file rule_directories snapshot state_file
+rdmaname_library(store SOURCES durable fields history_file json record_file rule_directories snapshot state_file
                  USES rdmaname_naming rdmaname_system nlohmann_json::nlohmann_json)
 
-rdmaname_library(engine SOURCES apply guard inventory pass view
+rdmaname_library(engine SOURCES apply audit books guard inventory pass view
                  USES rdmaname_store)
 
 rdmaname_library(helper SOURCES event log
@@ -31,12 +31,19 @@ rdmaname_library(helper SOURCES event log
 add_executable(rdmaname-udev helper/main.cpp)
 target_link_libraries(rdmaname-udev PRIVATE rdmaname_helper)
 
-rdmaname_library(report SOURCES listing log no_devices plan_report terminal
+rdmaname_library(verbs SOURCES probe
+                 USES rdmaname_engine PkgConfig::libibverbs)
+
+rdmaname_library(report SOURCES consumers env_file history_report listing log no_devices plan_report selection terminal
+                                verdict_report
                  USES rdmaname_engine)
 target_link_libraries(rdmaname_report PRIVATE rdmaname_spdlog)
 
-rdmaname_library(cli SOURCES apply checks list plan verb
-                 USES rdmaname_report)
+rdmaname_library(service SOURCES journal loop probe_child reviewer uevents
+                 USES rdmaname_report rdmaname_verbs PkgConfig::libsystemd PkgConfig::libudev)
+
+rdmaname_library(cli SOURCES accept apply checks env history list plan reset verb verify wait watch
+                 USES rdmaname_service)
 add_executable(rdmaname cli/main.cpp)
 target_link_libraries(rdmaname PRIVATE rdmaname_cli)
 

@@ -2,7 +2,10 @@
 
 #include "cli/checks.h"
 #include "cli/verb.h"
+#include "engine/audit.h"
+#include "engine/books.h"
 #include "engine/guard.h"
+#include "report/env_file.h"
 #include "report/log.h"
 #include "report/plan_report.h"
 #include "report/terminal.h"
@@ -20,14 +23,23 @@ void reload_udev(const Paths& paths) {
 
 Application apply_under_lock(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
-    const Lock lock = lock_as_root(paths, "apply");
+    const Lock lock{paths};
     // First, or an event could hand a device that we have just named to rdma-core's rule.
     if (renew_guard(lock, paths))
         reload_udev(paths);
-    return apply_rules(lock, paths, invocation.has("renumber") ? Mode::renumber : Mode::apply, invocation.has("force"));
+    const bool renumber = invocation.has("renumber");
+    Application application =
+        apply_rules(lock, paths, renumber ? Mode::renumber : Mode::apply, invocation.has("force"));
+    if (application.outcome == Application::Outcome::done) {
+        keep_books(lock, paths, application.view, renumber ? Baseline::renumbered : Baseline::unchanged);
+        keep_env_file(lock, paths, application.view);
+        append(application.findings, record_findings(application.view));
+    }
+    return application;
 }
 
 Exit run(const Invocation& invocation) {
+    require_root("apply");
     require_rdma_support(invocation.paths);
     const Application application = apply_under_lock(invocation);
 

@@ -12,14 +12,9 @@ void require_rdma_support(const Paths& paths) {
         RdmaSocket{};
 }
 
-Lock lock_as_root(const Paths& paths, const std::string& verb) {
-    try {
-        return Lock{paths};
-    } catch (const Failure& failure) {
-        if (failure.error() != EACCES)
-            throw;
+void require_root(const std::string& verb) {
+    if (geteuid() != 0)
         throw Failure{"permission denied: 'rdmaname " + verb + "' must be run as root", EACCES};
-    }
 }
 
 void explain_if_no_devices(const Host& host) {

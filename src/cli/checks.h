@@ -8,8 +8,8 @@ namespace rdmaname {
 // Throws Failure if the kernel has no RDMA support. This may load ib_core.
 void require_rdma_support(const Paths& paths);
 
-// The lock, or a Failure that says that the verb is for root.
-Lock lock_as_root(const Paths& paths, const std::string& verb);
+// Throws Failure.
+void require_root(const std::string& verb);
 
 // On standard error.
 void explain_if_no_devices(const Host& host);

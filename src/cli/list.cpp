@@ -4,7 +4,6 @@
 #include "report/listing.h"
 #include "report/log.h"
 #include "report/terminal.h"
-#include "system/machine.h"
 #include "system/sysfs.h"
 
 namespace rdmaname {
@@ -16,11 +15,8 @@ Exit run(const Invocation& invocation) {
     require_rdma_support(paths);
     const View view = look_steadily(paths, {});
 
-    Listing listing{host_name(), read_dmi(paths, public_dmi_fields()), {}, view.host.idle};
-    for (std::size_t d = 0; d < view.devices().size(); d++) {
-        const Device& device = view.devices()[d].device;
-        listing.devices.push_back({device, read_details(paths, device), view.plan.rule_of(d)});
-    }
+    Listing listing = list_devices(paths, view);
+    listing.dmi = read_dmi(paths, public_dmi_fields());
 
     if (invocation.has("json"))
         print(listing_json(listing));

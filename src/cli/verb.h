@@ -55,5 +55,12 @@ std::string verb_help(const Verb& verb);
 Verb list_verb();
 Verb plan_verb();
 Verb apply_verb();
+Verb verify_verb();
+Verb history_verb();
+Verb wait_verb();
+Verb env_verb();
+Verb accept_verb();
+Verb reset_verb();
+Verb watch_verb();
 
 } // namespace rdmaname

@@ -32,6 +32,10 @@ const Record& View::valid_record() const {
     return record ? record->record : none;
 }
 
+std::string View::boot(const Paths& paths) const {
+    return boot_id(paths) + "+" + std::to_string((stored_state ? stored_state->created : now).count());
+}
+
 StateFile View::state_file(State state) const {
     return {.state = std::move(state),
             .created = stored_state ? stored_state->created : now,

@@ -37,6 +37,8 @@ struct View {
     const std::vector<Tracked>& devices() const { return plan.state.devices; }
     // Empty unless there is a valid one of this machine.
     const Record& valid_record() const;
+    // Names this boot in the record and the history. A state that is made anew begins a new one.
+    std::string boot(const Paths& paths) const;
     StateFile state_file(State state) const;
 };
 

@@ -92,4 +92,20 @@ std::string hex(unsigned long long value, std::size_t width) {
     return std::string(width - std::min(width, length), '0').append(digits.data(), length);
 }
 
+bool natural_less(std::string_view a, std::string_view b) {
+    const auto key = [](std::string_view text) {
+        constexpr std::size_t widest = 64;
+        std::string padded;
+        for (std::size_t i = 0; i < text.size(); i++) {
+            if (is_digit(text[i]) && (i == 0 || !is_digit(text[i - 1]))) {
+                const std::size_t digits = std::min(text.find_first_not_of("0123456789", i), text.size()) - i;
+                padded.append(widest - std::min(widest, digits), '0');
+            }
+            padded += text[i];
+        }
+        return std::pair{padded, text};
+    };
+    return key(a) < key(b);
+}
+
 } // namespace rdmaname

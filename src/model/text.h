@@ -44,6 +44,9 @@ std::string count_of(std::size_t count, std::string_view noun);
 
 std::string hex(unsigned long long value, std::size_t width);
 
+// Runs of digits compare as numbers: mlx5_ib2 comes before mlx5_ib10.
+bool natural_less(std::string_view a, std::string_view b);
+
 template <std::unsigned_integral T>
 std::optional<T> parse_number(std::string_view text, int base = 10) {
     T value{};

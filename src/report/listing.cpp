@@ -1,11 +1,13 @@
 #include "report/listing.h"
 
+#include "engine/view.h"
 #include "report/document.h"
 #include "report/terminal.h"
 #include "rules/decode.h"
 #include "rules/syntax_error.h"
 #include "system/failure.h"
 #include "system/files.h"
+#include "system/machine.h"
 
 #include <set>
 
@@ -96,6 +98,15 @@ Host Listing::host() const {
     for (const auto& listed : devices)
         host.devices.push_back(listed.device);
     return host;
+}
+
+Listing list_devices(const Paths& paths, const View& view) {
+    Listing listing{host_name(), view.host.dmi, {}, view.host.idle};
+    for (std::size_t d = 0; d < view.devices().size(); d++) {
+        const Device& device = view.devices()[d].device;
+        listing.devices.push_back({device, read_details(paths, device), view.plan.rule_of(d)});
+    }
+    return listing;
 }
 
 std::string listing_table(const Listing& listing) {

@@ -5,6 +5,8 @@
 
 namespace rdmaname {
 
+struct View;
+
 struct ListedDevice {
     Device device;
     Details details;
@@ -19,6 +21,9 @@ struct Listing {
 
     Host host() const;
 };
+
+// With only the DMI fields that the rules in force ask for.
+Listing list_devices(const Paths& paths, const View& view);
 
 std::string listing_table(const Listing& listing);
 std::string listing_json(const Listing& listing);

@@ -3,6 +3,8 @@
 #include "system/failure.h"
 #include "system/files.h"
 
+#include <cstdio>
+
 namespace rdmaname {
 
 std::string durable_path(const Paths& paths, const std::string& name) {
@@ -28,6 +30,18 @@ void remove_durable(const Lock& /*lock*/, const Paths& paths, const std::string&
     remove_file(paths.run + "/" + name);
     remove_file(paths.var + "/" + name + ".new");
     remove_file(paths.var + "/" + name, Durability::disk);
+}
+
+std::string set_aside(const Lock& /*lock*/, const std::string& path) {
+    std::string aside = path + ".damaged";
+    for (unsigned copy = 2; exists(aside); copy++)
+        aside = path + ".damaged-" + std::to_string(copy);
+    if (std::rename(path.c_str(), aside.c_str()) == 0)
+        return aside;
+    // On a read-only file system nothing will overwrite it.
+    if (errno == EROFS)
+        return path;
+    throw errno_failure(errno, "set aside", path);
 }
 
 } // namespace rdmaname

@@ -13,4 +13,7 @@ std::string durable_path(const Paths& paths, const std::string& name);
 void save_durable(const Lock& lock, const Paths& paths, const std::string& name, std::string_view bytes);
 void remove_durable(const Lock& lock, const Paths& paths, const std::string& name);
 
+// Moves a damaged file to a name of its own, and returns where it now is.
+std::string set_aside(const Lock& lock, const std::string& path);
+
 } // namespace rdmaname

@@ -101,6 +101,17 @@ Json text_or_null(const std::string& text) {
     return text.empty() ? Json(nullptr) : Json(text);
 }
 
+Json findings_json(const Findings& findings) {
+    Json list = Json::array();
+    for (const auto& finding : findings)
+        list.push_back({{"code", finding.code},
+                        {"severity", to_string(finding.severity)},
+                        {"device", text_or_null(finding.device)},
+                        {"message", finding.message},
+                        {"hint", finding.hint}});
+    return list;
+}
+
 void add_card(Json& object, const Card& card) {
     object["pci"] = text_or_null(card.pci ? card.pci->str() : "");
     object["board_id"] = text_or_null(card.board_id);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/card.h"
+#include "model/finding.h"
 
 #include <nlohmann/json.hpp>
 #include <stdexcept>
@@ -36,6 +37,8 @@ template <typename T>
 Json number_or_null(const std::optional<T>& value) {
     return value ? Json(*value) : Json(nullptr);
 }
+
+Json findings_json(const Findings& findings);
 
 void add_card(Json& object, const Card& card);
 Card card_from(const Json& object);

@@ -7,8 +7,6 @@
 #include "system/failure.h"
 #include "system/files.h"
 
-#include <cstdio>
-
 namespace rdmaname {
 
 namespace {
@@ -135,18 +133,6 @@ void save_record(const Lock& lock, const Paths& paths, const Record& record) {
 
 void remove_record(const Lock& lock, const Paths& paths) {
     remove_durable(lock, paths, file_name);
-}
-
-std::string set_aside(const Lock& /*lock*/, const RecordFile& file) {
-    std::string aside = file.path + ".damaged";
-    for (unsigned copy = 2; exists(aside); copy++)
-        aside = file.path + ".damaged-" + std::to_string(copy);
-    if (std::rename(file.path.c_str(), aside.c_str()) == 0)
-        return aside;
-    // On a read-only file system nothing will overwrite it.
-    if (errno == EROFS)
-        return file.path;
-    throw errno_failure(errno, "set aside", file.path);
 }
 
 } // namespace rdmaname

@@ -25,7 +25,4 @@ RecordFile load_record(const Paths& paths, const std::optional<std::string>& mac
 void save_record(const Lock& lock, const Paths& paths, const Record& record);
 void remove_record(const Lock& lock, const Paths& paths);
 
-// Moves a damaged record to a name of its own, and returns where it now is.
-std::string set_aside(const Lock& lock, const RecordFile& file);
-
 } // namespace rdmaname

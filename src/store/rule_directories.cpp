@@ -64,6 +64,26 @@ RuleFiles read_rule_files(const Paths& paths) {
     return files;
 }
 
+RuleFiles read_rule_files_or(const Paths& paths, const RuleFiles& known) {
+    const auto fill_in = [](std::vector<RuleFile>& files, const std::vector<RuleFile>& stand_ins) {
+        std::vector<RuleFile> filled;
+        for (auto& file : files) {
+            const auto stands_for = [&](const RuleFile& f) {
+                return f.path == file.path || directory_name(f.path) == file.path;
+            };
+            if (file.problem.ends_with(std::strerror(EACCES)))
+                std::copy_if(stand_ins.begin(), stand_ins.end(), std::back_inserter(filled), stands_for);
+            else
+                filled.push_back(std::move(file));
+        }
+        files = std::move(filled);
+    };
+    RuleFiles files = read_rule_files(paths);
+    fill_in(files.local, known.local);
+    fill_in(files.shipped, known.shipped);
+    return files;
+}
+
 std::vector<RuleFile> read_rule_path(const std::string& path) {
     struct stat status {};
     if (stat(path.c_str(), &status) < 0)

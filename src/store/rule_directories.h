@@ -14,6 +14,9 @@ std::vector<std::string> rule_directories(const Paths& paths);
 
 RuleFiles read_rule_files(const Paths& paths);
 
+// For a user who may not read all that root can: such files are taken to be as they are in `known`.
+RuleFiles read_rule_files_or(const Paths& paths, const RuleFiles& known);
+
 // A file of any name, or the *.rules of a directory. Throws Failure if the path leads nowhere.
 std::vector<RuleFile> read_rule_path(const std::string& path);
 

@@ -3,6 +3,7 @@
 #include "model/text.h"
 #include "system/files.h"
 
+#include <array>
 #include <ctime>
 #include <sys/utsname.h>
 
@@ -40,6 +41,15 @@ Time uptime() {
     timespec now{};
     clock_gettime(CLOCK_BOOTTIME, &now);
     return std::chrono::duration_cast<Time>(std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec});
+}
+
+std::string utc_time(Time since_boot) {
+    const std::time_t seconds =
+        std::chrono::system_clock::to_time_t(std::chrono::system_clock::now() - (uptime() - since_boot));
+    std::tm parts{};
+    std::array<char, 32> text{};
+    gmtime_r(&seconds, &parts);
+    return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
 }
 
 std::string host_name() {

@@ -8,6 +8,9 @@ namespace rdmaname {
 
 Time uptime();
 
+// The wall-clock time of a moment of this boot: "2026-01-31T08:00:00Z".
+std::string utc_time(Time since_boot);
+
 std::string host_name();
 
 std::string boot_id(const Paths& paths);

@@ -9,6 +9,7 @@ namespace rdmaname {
 struct Paths {
     std::string sys = "/sys";
     std::string proc = "/proc";
+    std::string dev = "/dev";
     std::string run = "/run/rdmaname";
     std::string var = "/var/lib/rdmaname";
     std::string machine_id = "/etc/machine-id";

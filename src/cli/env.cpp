@@ -1,0 +1,60 @@
+#include "cli/verb.h"
+#include "engine/view.h"
+#include "model/text.h"
+#include "naming/verdict.h"
+#include "report/consumers.h"
+#include "report/log.h"
+#include "report/no_devices.h"
+#include "report/terminal.h"
+#include "rules/syntax_error.h"
+
+namespace rdmaname {
+
+namespace {
+
+std::vector<std::string> chosen_consumers(const Invocation& invocation) {
+    std::vector<std::string> consumers;
+    for (const auto& list : invocation.values("for"))
+        for (const auto item : split(list, ',')) {
+            std::string name = lower(item);
+            std::erase_if(name, [](char c) { return c == ' ' || c == '-'; }); // "Open MPI"
+            if (!contains(consumer_names(), name))
+                throw UsageError{"unknown consumer " + quote(item) + ". " + suggest(name, consumer_names())};
+            consumers.push_back(name);
+        }
+    return consumers.empty() ? default_consumers : consumers;
+}
+
+Exit run(const Invocation& invocation) {
+    const auto consumers = chosen_consumers(invocation);
+    const View view = look_steadily(invocation.paths, {});
+    const Selection selection = select_ports(list_devices(invocation.paths, view), *view.rules, invocation.operands);
+
+    Environment environment = environment_for(consumers, selection);
+    if (!view.dormant() && !names_final(view.plan))
+        environment.warnings.emplace_back("the names are not final yet; see 'rdmaname wait'");
+    for (const auto& finding : view.plan.awaited.missing)
+        environment.warnings.push_back(finding.message);
+    for (const auto& warning : environment.warnings)
+        log(Priority::warning, warning);
+
+    print(invocation.has("json") ? environment_json(environment, selection) : export_lines(environment));
+    if (!selection.chosen.empty())
+        return invocation.has("strict") && !environment.warnings.empty() ? Exit::errors_found : Exit::fine;
+    log(Priority::error, view.devices().empty() ? why_no_devices(view.host.idle) : selection.why_empty);
+    return Exit::errors_found;
+}
+
+} // namespace
+
+Verb env_verb() {
+    return {"env",
+            "[NAME-GLOB[:PORT]...]",
+            "Print the export lines that make jobs use the fabric's devices",
+            {{"for", "LIST", "ucx, nccl, openmpi, libfabric, mvapich2, nvshmem (default ucx,nccl)"},
+             json_option,
+             strict_option},
+            run};
+}
+
+} // namespace rdmaname

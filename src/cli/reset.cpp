@@ -1,0 +1,28 @@
+#include "cli/checks.h"
+#include "cli/verb.h"
+#include "engine/books.h"
+#include "report/terminal.h"
+#include "system/failure.h"
+#include "system/machine.h"
+
+namespace rdmaname {
+
+namespace {
+
+Exit run(const Invocation& invocation) {
+    const Paths& paths = invocation.paths;
+    require_root("reset");
+    if (!var_is_mounted(paths))
+        throw Failure{"the file system of " + paths.var + " is not mounted"};
+    close_books(Lock{paths}, paths);
+    print("The record and the history are deleted. Names stay, and nothing is recorded until the next boot.\n");
+    return Exit::fine;
+}
+
+} // namespace
+
+Verb reset_verb() {
+    return {"reset", "", "Delete the record and the history, before an image is captured", {}, run};
+}
+
+} // namespace rdmaname

@@ -1,0 +1,24 @@
+// How each library is told which devices to use. docs/jobs.md gives their syntax and limits.
+#pragma once
+
+#include "report/selection.h"
+
+namespace rdmaname {
+
+struct Environment {
+    std::vector<std::pair<std::string, std::string>> variables;
+    std::vector<std::string> warnings;
+};
+
+std::vector<std::string> consumer_names();
+inline const std::vector<std::string> default_consumers{"ucx", "nccl"};
+
+// No variables for an empty selection: an empty list means "all" to NCCL.
+Environment environment_for(const std::vector<std::string>& consumers, const Selection& selection);
+
+// For a shell to eval, and for systemd's EnvironmentFile=.
+std::string export_lines(const Environment& environment);
+std::string assignment_lines(const Environment& environment);
+std::string environment_json(const Environment& environment, const Selection& selection);
+
+} // namespace rdmaname

@@ -1,0 +1,77 @@
+#include "report/history_report.h"
+
+#include "model/text.h"
+#include "report/document.h"
+#include "report/terminal.h"
+
+namespace rdmaname {
+
+namespace {
+
+std::string indented(const std::string& text) {
+    std::string result;
+    for (const auto line : split(text, '\n'))
+        if (!line.empty())
+            result += "  " + std::string{line} + "\n";
+    return result;
+}
+
+std::string heading(const Boot& boot) {
+    const auto tenths = boot.settled_after.count() / 100;
+    return printable(boot.time) + "  boot " + printable(boot.id.substr(0, boot.id.find('+'))) + "  " +
+           count_of(boot.devices.size(), "device") + ", settled after " + std::to_string(tenths / 10) + "." +
+           std::to_string(tenths % 10) + " s" + (boot.repairs > 0 ? ", " + count_of(boot.repairs, "repair") : "");
+}
+
+std::string change(const Boot::Name& now, const Boot& before) {
+    const auto find = [&](auto like) { return std::find_if(before.devices.begin(), before.devices.end(), like); };
+    const auto namesake = find([&](const Boot::Name& old) { return old.name == now.name; });
+    if (namesake != before.devices.end() && namesake->pci == now.pci)
+        return namesake->guid == now.guid ? "" : "new GUID";
+    if (namesake != before.devices.end() && now.guid.known() && namesake->guid == now.guid)
+        return "new address";
+    const auto in_its_place = find([&](const Boot::Name& old) { return now.pci && old.pci == now.pci; });
+    return in_its_place != before.devices.end() ? "was " + in_its_place->name : "new";
+}
+
+std::string names(const Boot& boot, const Boot* before) {
+    if (before && before->devices == boot.devices)
+        return "The same names on the same cards.\n";
+    std::vector<std::vector<std::string>> rows{{"NAME", "PCI", "GUID", "CHANGE"}};
+    for (const auto& device : boot.devices)
+        rows.push_back({device.name, device.pci ? device.pci->str() : "", device.guid.str(),
+                        before ? change(device, *before) : ""});
+    for (const auto& old : before ? before->devices : std::vector<Boot::Name>{})
+        if (std::none_of(boot.devices.begin(), boot.devices.end(), [&](const Boot::Name& now) {
+                return now.name == old.name || (old.pci && now.pci == old.pci);
+            }))
+            rows.push_back({old.name, old.pci ? old.pci->str() : "", old.guid.str(), "absent"});
+    return rows.size() > 1 ? format_table(rows) : "";
+}
+
+} // namespace
+
+std::string history_text(const std::vector<Boot>& boots) {
+    std::string text;
+    const Boot* before = nullptr;
+    for (const auto& boot : boots) {
+        std::string body = names(boot, before);
+        for (const auto& event : boot.events)
+            body += printable(event.time + "  " + event.code + ": " + event.message) + "\n";
+        for (const auto& finding : boot.findings)
+            body += printable(std::string{to_string(finding.severity)} + " " + finding.code + ": " + finding.message) +
+                    "\n";
+        text += (before ? "\n" : "") + coloured(Colour::bold, heading(boot)) + "\n" + indented(body);
+        before = &boot;
+    }
+    return text;
+}
+
+std::string history_json(const std::vector<Boot>& boots) {
+    Json list = Json::array();
+    for (const auto& boot : boots)
+        list.push_back(boot_json(boot));
+    return format_json({{"version", document_version}, {"boots", list}});
+}
+
+} // namespace rdmaname

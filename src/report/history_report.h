@@ -1,0 +1,11 @@
+// What `history` shows.
+#pragma once
+
+#include "store/history_file.h"
+
+namespace rdmaname {
+
+std::string history_text(const std::vector<Boot>& boots);
+std::string history_json(const std::vector<Boot>& boots);
+
+} // namespace rdmaname

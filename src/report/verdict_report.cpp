@@ -1,0 +1,71 @@
+#include "report/verdict_report.h"
+
+#include "model/text.h"
+#include "report/document.h"
+#include "report/no_devices.h"
+#include "report/terminal.h"
+
+namespace rdmaname {
+
+namespace {
+
+// "missing (mlx5_ib3, mlx5_ib4), order"
+std::string codes_and_devices(const Findings& findings) {
+    constexpr std::size_t most_devices = 4;
+    std::vector<std::string> codes;
+    std::map<std::string, std::vector<std::string>> devices;
+    for (const auto& finding : findings) {
+        if (!contains(codes, finding.code))
+            codes.push_back(finding.code);
+        if (auto& list = devices[finding.code]; !finding.device.empty() && list.size() <= most_devices)
+            list.push_back(list.size() < most_devices ? printable(finding.device) : "...");
+    }
+    for (auto& code : codes)
+        if (const auto& list = devices[code]; !list.empty())
+            code += " (" + join(list, ", ") + ")";
+    return join(codes, ", ");
+}
+
+} // namespace
+
+Verdict::Verdict(const View& view, Findings found)
+    : findings{std::move(found)}, devices{view.devices().size()}, settled{view.plan.state.settling.done},
+      repairs{view.plan.state.repairs}, why_no_devices{devices == 0 ? rdmaname::why_no_devices(view.host.idle) : ""} {
+    std::stable_partition(findings.begin(), findings.end(),
+                          [](const Finding& f) { return f.severity == Severity::error; });
+    for (const auto& tracked : view.devices())
+        if (tracked.claim && (tracked.claim->keeps() || tracked.claim->name == tracked.device.name))
+            named++;
+}
+
+std::string Verdict::word() const {
+    return findings.empty() ? "ok" : std::string{to_string(findings.front().severity)};
+}
+
+std::string Verdict::summary() const {
+    std::string line = word() + ": ";
+    line +=
+        devices == 0 ? why_no_devices : count_of(devices, "device") + ", " + std::to_string(named) + " named by rules";
+    if (repairs > 0)
+        line += ", " + count_of(repairs, "repair") + " in this boot";
+    return findings.empty() ? line : line + "; " + codes_and_devices(findings);
+}
+
+std::string verdict_text(const Verdict& verdict) {
+    const std::string word = verdict.word();
+    const std::map<std::string, Colour> colours{
+        {"ok", Colour::green}, {"warning", Colour::yellow}, {"error", Colour::red}};
+    return coloured(colours.at(word), word) + verdict.summary().substr(word.size()) + "\n" +
+           format_findings(verdict.findings);
+}
+
+std::string verdict_json(const Verdict& verdict) {
+    return format_json({{"version", document_version},
+                        {"verdict", verdict.word()},
+                        {"summary", verdict.summary()},
+                        {"settled", verdict.settled},
+                        {"repairs", verdict.repairs},
+                        {"findings", findings_json(verdict.findings)}});
+}
+
+} // namespace rdmaname

@@ -1,0 +1,27 @@
+// What `verify` and the service say.
+#pragma once
+
+#include "engine/view.h"
+
+namespace rdmaname {
+
+struct Verdict {
+    Findings findings; // errors first
+    std::size_t devices = 0;
+    std::size_t named = 0;
+    bool settled = false;
+    unsigned repairs = 0;
+    std::string why_no_devices;
+
+    Verdict(const View& view, Findings found);
+
+    // "ok", "warning" or "error".
+    std::string word() const;
+    // One line: "error: 8 devices, 8 named by rules; missing (mlx5_ib3)".
+    std::string summary() const;
+};
+
+std::string verdict_text(const Verdict& verdict);
+std::string verdict_json(const Verdict& verdict);
+
+} // namespace rdmaname

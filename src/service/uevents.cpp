@@ -1,0 +1,56 @@
+#include "service/uevents.h"
+
+#include "system/failure.h"
+#include "system/handle.h"
+
+#include <libudev.h>
+
+namespace rdmaname {
+
+namespace {
+
+std::string_view property(udev_device* device, const char* key) {
+    const char* value = udev_device_get_property_value(device, key);
+    return value ? value : "";
+}
+
+bool is_network_function(udev_device* device) {
+    const unsigned subclass = parse_number<unsigned>(property(device, "PCI_CLASS"), 16).value_or(0) >> 8;
+    return subclass >> 8 == 0x02 || subclass == 0x0c06;
+}
+
+} // namespace
+
+Uevents::Uevents()
+    : udev_{udev_new(), udev_unref}, monitor_{udev_ ? udev_monitor_new_from_netlink(udev_.get(), "kernel") : nullptr,
+                                              udev_monitor_unref} {
+    if (!monitor_)
+        throw errno_failure(errno, "listen to", "device events");
+    if (const int code = udev_monitor_enable_receiving(monitor_.get()); code < 0)
+        throw errno_failure(-code, "listen to", "device events");
+}
+
+int Uevents::fd() const {
+    return udev_monitor_get_fd(monitor_.get());
+}
+
+Uevents::Batch Uevents::receive() {
+    // A flood of events must not keep the loop from its other work.
+    constexpr int most_at_once = 1024;
+    Batch batch;
+    for (int received = 0; received < most_at_once; received++) {
+        errno = 0;
+        const Handle<udev_device, udev_device_unref> device{udev_monitor_receive_device(monitor_.get())};
+        if (!device && errno != ENOBUFS)
+            break;
+        const std::string_view subsystem = device ? property(device.get(), "SUBSYSTEM") : "infiniband_verbs";
+        batch.verbs_changed = batch.verbs_changed || subsystem == "infiniband_verbs";
+        batch.relevant = batch.relevant || subsystem.starts_with("infiniband") ||
+                         (subsystem == "pci" && is_network_function(device.get()));
+        if (subsystem == "infiniband" && property(device.get(), "ACTION") == "move")
+            batch.renamed.emplace_back(property(device.get(), "DEVPATH"));
+    }
+    return batch;
+}
+
+} // namespace rdmaname

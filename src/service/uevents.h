@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+struct udev;
+struct udev_monitor;
+
+namespace rdmaname {
+
+// Device events, as the kernel sends them to udevd and not as udevd passes them on: a repair need not wait for udev's
+// rules to run, and an event that udevd loses still gets here.
+class Uevents {
+public:
+    struct Batch {
+        bool relevant = false;
+        bool verbs_changed = false;
+        std::vector<std::string> renamed; // the new DEVPATH of each RDMA device that got another name
+    };
+
+    // Throws Failure.
+    Uevents();
+
+    int fd() const;
+    // All that is queued. Lost events count as relevant, since the host is read whole anyway.
+    Batch receive();
+
+private:
+    std::unique_ptr<udev, udev* (*)(udev*)> udev_;
+    std::unique_ptr<udev_monitor, udev_monitor* (*)(udev_monitor*)> monitor_;
+};
+
+} // namespace rdmaname

@@ -1,0 +1,92 @@
+#include "verbs/probe.h"
+
+#include "engine/inventory.h"
+#include "model/text.h"
+#include "system/files.h"
+#include "system/handle.h"
+
+#include <cstring>
+#include <infiniband/verbs.h>
+#include <span>
+#include <sys/prctl.h>
+
+namespace rdmaname {
+
+namespace {
+
+struct Problem {
+    std::string cause;
+    std::string hint;
+};
+
+// libibverbs leaves a device out without a word, for any of these reasons.
+Problem why_not_listed(const Paths& paths, const std::string& name) {
+    const std::string devices = paths.sys + "/class/infiniband/";
+    if (!contains(list_directory(devices), name))
+        return {"does not exist", "'rdmaname list' shows the names."};
+    const std::string nodes = paths.sys + "/class/infiniband_verbs/";
+    for (const auto& node : list_directory(nodes)) {
+        if (read_attribute(nodes + node + "/ibdev") != name)
+            continue;
+        if (!exists(paths.dev + "/infiniband/" + node))
+            return {"has no device node /dev/infiniband/" + node, "In a container, pass /dev/infiniband in."};
+        return {"is not listed by libibverbs",
+                "Install the provider for its driver (ibverbs-providers or libibverbs)."};
+    }
+    return {"has no verbs interface", "Run 'modprobe ib_uverbs'."};
+}
+
+std::optional<Problem> try_device(ibv_device* device, const Trial& trial) {
+    const Handle<ibv_context, ibv_close_device> context{ibv_open_device(device)};
+    if (!context)
+        return Problem{std::string{"cannot be opened: "} + std::strerror(errno),
+                       std::string{"Check the mode of /dev/infiniband/"} + device->dev_name + ", and dmesg."};
+    if (!trial.port)
+        return std::nullopt;
+
+    const std::string port = "port " + std::to_string(*trial.port);
+    ibv_port_attr attributes{};
+    if (*trial.port > UINT8_MAX ||
+        ibv_query_port(context.get(), static_cast<std::uint8_t>(*trial.port), &attributes) != 0)
+        return Problem{"has no " + port, "Ports count from 1."};
+    if (attributes.state == IBV_PORT_ACTIVE)
+        return std::nullopt;
+    return Problem{"has its " + port + " in state " + lower(ibv_port_state_str(attributes.state)) + ", not active",
+                   attributes.state == IBV_PORT_INIT ? "No subnet manager has configured it."
+                                                     : "Check the cable and the switch, and that its netdev is up."};
+}
+
+} // namespace
+
+std::vector<Trial> trials_for(const State& state) {
+    std::vector<Trial> trials;
+    for (const auto& tracked : state.devices)
+        if (const auto& claim = tracked.claim; claim && (claim->keeps() || claim->name == tracked.device.name))
+            trials.push_back(
+                {tracked.device.name, std::nullopt, claim->required ? Severity::error : Severity::warning});
+    return trials;
+}
+
+Findings probe(const Paths& paths, const std::vector<Trial>& trials) {
+    if (trials.empty())
+        return {};
+    prctl(PR_SET_NAME, probe_process_name);
+    int count = 0;
+    const Handle<ibv_device*, ibv_free_device_list> list{ibv_get_device_list(&count)};
+    const std::span devices{list.get(), static_cast<std::size_t>(list ? count : 0)};
+
+    Findings findings;
+    for (const auto& trial : trials) {
+        const auto device = std::find_if(devices.begin(), devices.end(),
+                                         [&](ibv_device* d) { return trial.name == ibv_get_device_name(d); });
+        if (const auto problem =
+                device == devices.end() ? why_not_listed(paths, trial.name) : try_device(*device, trial))
+            if (Finding f{"unusable", trial.severity, trial.name, printable(trial.name) + " " + problem->cause,
+                          problem->hint};
+                !contains(findings, f))
+                findings.push_back(std::move(f));
+    }
+    return findings;
+}
+
+} // namespace rdmaname
