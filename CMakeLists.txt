@@ -3,11 +3,13 @@ project(rdmaname VERSION 0.1.0 DESCRIPTION "Stable names for RDMA devices" LANGU
 
 option(BUILD_TESTING "Build the unit tests" ON)
 option(RDMANAME_WERROR "Treat warnings as errors" OFF)
+option(RDMANAME_STATIC_HELPER "Link rdmaname-udev statically; needs static libc, libstdc++ and libnl" OFF)
 option(RDMANAME_SANITIZE "Build with ASan and UBSan" OFF)
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Directories.cmake)
+include(cmake/Linking.cmake)
 
 add_subdirectory(src)
 include(cmake/Install.cmake)

@@ -17,10 +17,3 @@ if(RDMANAME_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
 endif()
-
-# Loading libstdc++ takes longer than all the helper's work. See docs/performance.md.
-function(rdmaname_link_runtime_in target)
-    if(NOT RDMANAME_SANITIZE)
-        target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
-    endif()
-endfunction()

@@ -1,9 +1,14 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libnl REQUIRED IMPORTED_TARGET libnl-3.0)
 pkg_check_modules(libibverbs REQUIRED IMPORTED_TARGET libibverbs)
 pkg_check_modules(libsystemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(libudev REQUIRED IMPORTED_TARGET libudev)
 find_package(nlohmann_json 3.9 REQUIRED)
+
+# By name and not by path, so that the linker takes the static library for a static program.
+pkg_check_modules(libnl REQUIRED libnl-3.0)
+add_library(rdmaname_libnl INTERFACE)
+target_include_directories(rdmaname_libnl SYSTEM INTERFACE ${libnl_INCLUDE_DIRS})
+target_link_libraries(rdmaname_libnl INTERFACE ${libnl_LDFLAGS})
 
 # Header-only, and fmt with it: the package then needs neither at run time.
 find_package(spdlog 1.5 REQUIRED)

@@ -17,7 +17,7 @@ rdmaname_library(naming SOURCES awaited claims moves pairing plan recording rena
                  USES rdmaname_rules)
 
 rdmaname_library(system SOURCES details directory_watch files lock machine netlink paths process sysfs
-                 USES rdmaname_model PkgConfig::libnl)
+                 USES rdmaname_model rdmaname_libnl)
 target_compile_definitions(rdmaname_system PUBLIC RDMANAME_RULES_DIR="${RDMANAME_RULES_DIR}")
 
 rdmaname_library(store SOURCES durable fields history_file json record_file rule_directories snapshot state_file
@@ -30,6 +30,9 @@ rdmaname_library(helper SOURCES event log
                  USES rdmaname_engine)
 add_executable(rdmaname-udev helper/main.cpp)
 target_link_libraries(rdmaname-udev PRIVATE rdmaname_helper)
+if(RDMANAME_STATIC_HELPER)
+    rdmaname_link_statically(rdmaname-udev)
+endif()
 
 rdmaname_library(verbs SOURCES probe
                  USES rdmaname_engine PkgConfig::libibverbs)
