@@ -143,10 +143,20 @@ expect_renames() {
 
 # What the helper has logged since the last call, each message once.
 helper_log() {
+	local log=/run/lab-helper-log seen=0
+	[[ ! -f $log ]] || seen=$(wc -l <"$log")
 	journalctl --sync
-	journalctl --quiet --output=cat --cursor-file=/run/lab-cursor --identifier=rdmaname-udev --priority=warning | sort -u
+	journalctl --boot --quiet --output=cat --identifier=rdmaname-udev --priority=warning >"$log"
+	tail -n "+$((seen + 1))" "$log" | sort -u
 }
 
 # What rdma-core's rule calls the devices of sriov-host. The package suite checks this on a host without us.
 # shellcheck disable=SC2034
 sriov_stock_names=(ibp59s0f0 ibp59s0f1 ibp59s0f0v0 ibp59s0f0v1 ibp94s0 rocep175s0)
+
+# expect_refusal STATUS REGEX [WRAPPER...]: apply renames nothing, and gives one message that matches.
+expect_refusal() {
+	expect_renames 0 run "${@:3}" rdmaname apply
+	expect_status "$1"
+	expect_message "${out%$'\nNothing was changed.'}${err?}" "$2"
+}

@@ -14,7 +14,11 @@ rename_calls() {
 # COMMAND gets strace's arguments after its own.
 stop_after() {
 	: >"$trace"
-	"${@:2}" "${traced[@]}" -e "inject=sendmsg:signal=STOP:when=$1" >/run/lab-stopped.out 2>/run/lab-stopped.err &
+	(
+		# Its status is for the case to judge.
+		trap - ERR
+		"${@:2}" "${traced[@]}" -e "inject=sendmsg:signal=STOP:when=$1"
+	) >/run/lab-stopped.out 2>/run/lab-stopped.err &
 	stopped_job=$!
 	eventually grep -q 'stopped by SIGSTOP' "$trace"
 }

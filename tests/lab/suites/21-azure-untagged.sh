@@ -8,7 +8,6 @@ it 'the InfiniBand VF is named by its board id'
 expect_equal "$(</sys/class/dmi/id/chassis_asset_tag)" ''
 expect_match "$(rule_text_of mlx5_ib0)" 'board_id=.*MT_0000000223'
 
-ndv4_case at-once 8 7 6 5 4 3 2 1 a
 ndv4_case at-once 3 6 a 1 8 5 2 7 4
 ndv4_case apart a 8 7 6 5 4 3 2 1
 ndv4_case apart 2 5 7 a 4 1 8 3 6

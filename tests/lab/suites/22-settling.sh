@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # A count moves while names are provisional, and never after.
 # boot: --append systemd.mask=rdmaname.service
+# kernel: 6.12
 
 it 'a card that comes early enough takes its place in the count'
 fresh_host 'rail{n} board_id=MT_0000000225 expect=3'

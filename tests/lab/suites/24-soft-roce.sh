@@ -7,6 +7,9 @@ fresh_host 'mlx5_ib0 kind=software'
 add_soft_roce
 expect_names mlx5_ib0
 
+it 'udev still knows it as a RoCE device, which rdma-core tells by the name'
+expect_match "$(udevadm info /sys/class/infiniband/mlx5_ib0)" ID_RDMA_ROCE=1
+
 it 'UCX sees it as mlx5_ib0:1'
 run ucx_info -d
 expect_status 0
@@ -20,10 +23,7 @@ wait "$rping_server" || true
 it 'apply refuses while rping holds the device, and names the process'
 start_rping_server
 save_rules 'mlx5_ib9 kind=software'
-expect_renames 0 run rdmaname apply
-expect_status 3
-expect_message "$err" "mlx5_ib0.*rping"
-expect_match "$err" "\b$rping_server\b"
+expect_refusal 3 "mlx5_ib0 is in use by rping \(pid $rping_server\)"
 
 it 'the refused rules are not in force'
 expect_renames 0 send_event add

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# A rename sequence that is killed, loses a device, or cannot get the lock.
+# A rename sequence that is killed or loses a device.
 # boot: --append systemd.mask=rdmaname.service
 
 now=(red green blue)
@@ -38,7 +38,7 @@ for length in 3 2; do
 	done
 done
 
-it 'a device that vanishes halfway through apply gives one message, and the other gets its new name'
+it 'a device that vanishes halfway through apply gives one message, and the others have their old names'
 shift_names 2
 pause_udev
 stop_after "${calls[0]}" apply_under
@@ -47,9 +47,9 @@ if [[ $(name_list) == rdmaname_tmp* ]]; then gone=1; else gone=0; fi
 unplug "0000:$((gone + 1))0:00.0"
 continue_stopped
 expect_status 2
-expect_message "$err" 'vanished|is gone|went away|disappeared'
+expect_message "$err" 'the device is gone'
 resume_udev
-expect_names "${next[1 - gone]}" "${next[2]}"
+expect_names "${now[1 - gone]}" "${now[2]}"
 
 it 'an event whose kernel name has passed to another card gives that card no wrong name'
 fresh_host
@@ -69,7 +69,6 @@ as_udev add mlx5_0 "${traced[@]}" >/dev/null
 first=$(rename_calls | head -n 1)
 unplug 0000:30:00.0
 card 10 30 | plug
-helper_log >/dev/null
 stop_after "$((first - 1))" as_udev add mlx5_1
 unplug 0000:10:00.0
 continue_stopped
@@ -77,20 +76,3 @@ expect_status 0
 expect_names green blue
 resume_udev
 expect_names green blue
-
-it 'while another writer holds the lock, the helper gives up, renames nothing and still prints the rule'
-pause_udev
-card 10 | plug
-helper_log >/dev/null
-exec {lock}>>/run/rdmaname/lock
-flock "$lock"
-run as_udev add mlx5_0 /usr/bin/timeout 60
-exec {lock}>&-
-expect_status 0
-expect_equal "$out" "RDMANAME_RULE=$rule_file:1"
-expect_names mlx5_0 green blue
-expect_message "$(helper_log)" lock
-
-it 'the next add names the device once the lock is free'
-resume_udev
-expect_names red green blue

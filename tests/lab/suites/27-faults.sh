@@ -2,13 +2,6 @@
 # Mistakes give one clear message and leave no wrong name.
 # boot: --append systemd.mask=rdmaname.service
 
-# expect_refusal STATUS REGEX [WRAPPER...]: apply says that and renames nothing.
-expect_refusal() {
-	expect_renames 0 run "${@:3}" rdmaname apply
-	expect_status "$1"
-	expect_message "$err" "$2"
-}
-
 fresh_host
 pin red green
 plug_cards 10 20 30
@@ -16,7 +9,7 @@ plug_cards 10 20 30
 it 'apply refuses a broken rule file, with file, line, cause and a suggestion'
 save_rules 'amber pci=10:00.0' 'green bord_id=MT_0000000225'
 expect_refusal 1 "$rule_file:2.*bord_id"
-expect_match "$err" board_id
+expect_match "$out" board_id
 
 it 'apply refuses a name like a/b'
 pin amber a/b

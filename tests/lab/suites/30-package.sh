@@ -14,6 +14,11 @@ mount_image() {
 	cp package.deb "$image/package.deb"
 }
 
+# for_service start|stop: if the package has the service.
+for_service() {
+	[[ ! -e /usr/lib/systemd/system/rdmaname.service ]] || systemctl "$1" rdmaname.service
+}
+
 # leftovers DIR...: whatever there has our name or our mark.
 leftovers() {
 	find "$@" -iname '*rdmaname*' -o -path '*/run/udev/rules.d/60-rdma-persistent-naming.rules'
@@ -39,7 +44,7 @@ expect_status 0
 expect_match "$out" 'rdmaname apply.*reboot'
 
 it 'a replayed add after the installation renames nothing either'
-systemctl stop rdmaname.service
+for_service stop
 expect_renames 0 send_event add
 expect_names "${sriov_stock_names[@]}" ibP257p0s0
 
@@ -51,7 +56,7 @@ expect_renames 0 send_event add
 expect_names "${sriov_stock_names[@]}" mlx5_ib0
 
 it 'purging renames nothing and leaves nothing behind'
-systemctl start rdmaname.service
+for_service start
 save_rules 'cx3 pci=5e:00.0'
 expect_renames 0 run dpkg --purge rdmaname
 expect_status 0

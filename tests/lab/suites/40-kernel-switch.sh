@@ -2,6 +2,7 @@
 # rdmaname=0 on the kernel command line, and the boot after it.
 # boot: --machine azure-hbv2 --append systemd.mask=rdmaname.service --append rdmaname=0
 # boot: --machine azure-hbv2 --append systemd.mask=rdmaname.service
+# kernel: 6.1
 
 settle
 
