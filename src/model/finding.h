@@ -13,7 +13,7 @@ constexpr std::string_view to_string(Severity severity) {
     return severity == Severity::error ? "error" : "warning";
 }
 
-// Something that a person should know. Codes are a stable interface, listed in docs/findings.md.
+// Something that a person should know. Codes are a stable interface, listed in rdmaname(8).
 struct Finding {
     std::string code;
     Severity severity = Severity::error;
