@@ -19,6 +19,12 @@ bool is_required(const Tracked& tracked) {
     return tracked.claim && tracked.claim->required;
 }
 
+// Whether its card is neither here nor has been replaced.
+bool stands_empty(const Vacancy& vacancy, const State& state) {
+    const auto fills = [&](const Tracked& t) { return t.claim && same_slot(*t.claim, vacancy.entry.claim); };
+    return vacancy.superseded_at.empty() && std::none_of(state.devices.begin(), state.devices.end(), fills);
+}
+
 void add_unmet_expects(Awaited& awaited, const Matches& matches, const Rules& rules, const Dmi& dmi) {
     for (const auto& rule : rules.lines) {
         if (rule.expect == 0 || rule.inert(dmi))
@@ -40,9 +46,7 @@ void add_absent_entries(Awaited& awaited, const State& state, const Host& host) 
     for (const auto& vacancy : state.vacancies) {
         const Card& card = vacancy.entry.card;
         const Claim& claim = vacancy.entry.claim;
-        const auto fills = [&](const Tracked& t) { return t.claim && same_slot(*t.claim, claim); };
-        if (!claim.required || !vacancy.superseded_at.empty() ||
-            std::any_of(state.devices.begin(), state.devices.end(), fills))
+        if (!claim.required || !stands_empty(vacancy, state))
             continue;
         const auto function =
             std::find_if(host.idle.begin(), host.idle.end(), [&](const IdleFunction& f) { return f.pci == card.pci; });
@@ -59,7 +63,8 @@ void add_absent_entries(Awaited& awaited, const State& state, const Host& host) 
 }
 
 bool accounted_for(const IdleFunction& function, const State& state) {
-    const auto was_here = [&](const Vacancy& v) { return v.entry.card.pci == function.pci; };
+    // Not if another card has taken the name for now: this function may yet bring its owner.
+    const auto was_here = [&](const Vacancy& v) { return v.entry.card.pci == function.pci && stands_empty(v, state); };
     return function.driver.find("vfio") != std::string::npos || merged_into_bond(function, state) ||
            contains(state.accepted_idle, function.pci) ||
            std::any_of(state.vacancies.begin(), state.vacancies.end(), was_here);
@@ -82,6 +87,13 @@ bool first_card_on_its_way(const IdleFunction& function, const Rules& rules, con
     });
 }
 
+// Whether a card like this one would be optional in the function's place.
+bool optional_there(Card card, const IdleFunction& function, const Rules& rules, const Dmi& dmi) {
+    card.pci = function.pci;
+    const Rule* rule = rules.match(card, dmi);
+    return rule && rule->optional;
+}
+
 void add_idle_functions(Awaited& awaited, const State& state, const Rules& rules, const Host& host) {
     const bool none_yet = std::none_of(state.devices.begin(), state.devices.end(), is_required);
     for (const auto& function : host.idle) {
@@ -89,7 +101,8 @@ void add_idle_functions(Awaited& awaited, const State& state, const Rules& rules
             continue;
         std::set<std::string> patterns;
         for (const auto& tracked : state.devices)
-            if (is_required(tracked) && tracked.device.card.pci_id == function.pci_id)
+            if (is_required(tracked) && tracked.device.card.pci_id == function.pci_id &&
+                !optional_there(tracked.device.card, function, rules, host.dmi))
                 patterns.insert(tracked.claim->pattern);
         if (patterns.empty() && !(none_yet && first_card_on_its_way(function, rules, host.dmi)))
             continue;

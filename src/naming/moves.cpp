@@ -84,6 +84,8 @@ Moves plan_moves(State& state, const std::vector<std::string>& hidden_names, Mod
     for (const std::size_t d : order_renames(wishes, hidden_names).blocked) {
         moves.conflicts.push_back(conflict(state.devices[d], state));
         wishes[d].target.reset();
+        // So that `verify`, which would not try this rename, reports the conflict too.
+        state.devices[d].owed = true;
     }
     for (std::size_t d = 0; d < wishes.size(); d++) {
         Tracked& tracked = state.devices[d];

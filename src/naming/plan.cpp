@@ -83,15 +83,18 @@ void claim_names(Plan& plan, bool rules_broken) {
             tracked.owed = true;
 }
 
-// What an admin orders is no news to them, so this leaves no notes and no warnings.
+// What an admin orders is no news to them, so this leaves no notes. That a name went to another card is.
 void settle_on_request(State& state, Time now) {
     const auto notes = state.notes;
-    const auto warnings = state.warnings;
     settle_hardware(state, now);
     for (auto& tracked : state.devices)
         settle_device(state, tracked, now);
     state.notes = notes;
-    state.warnings = warnings;
+}
+
+// A record of required cards says that the idle functions beside them were not needed last time.
+bool record_excuses(const Awaited& awaited, const State& state) {
+    return awaited.missing.empty() || (awaited.only_functions && state.had_record && !awaited.patterns.empty());
 }
 
 void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mode) {
@@ -108,7 +111,7 @@ void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mod
 
     if (mode >= Mode::apply && (state.settling.done || !state.settling.awaiting)) {
         settle_on_request(state, now);
-    } else if (!state.settling.done && plan.awaited.only_functions && agrees_with_record(state)) {
+    } else if (!state.settling.done && record_excuses(plan.awaited, state) && agrees_with_record(state)) {
         settle_hardware(state, now);
         state.settling.awaited_functions.clear();
         plan.awaited = {};

@@ -27,15 +27,22 @@ std::vector<Entry> updated_entries(const Record& old, const Plan& plan) {
             entries.push_back({tracked.device.card, *tracked.claim});
     for (const auto& vacancy : plan.state.vacancies)
         entries.push_back(vacancy.entry);
-    std::erase_if(entries, [&](const Entry& entry) { return incomplete.contains(entry.claim.pattern); });
+    const auto unfit = std::stable_partition(entries.begin(), entries.end(),
+                                             [&](const Entry& e) { return !incomplete.contains(e.claim.pattern); });
+    const std::vector<Entry> held_back(unfit, entries.end());
+    entries.erase(unfit, entries.end());
 
     const auto fresh = static_cast<long>(entries.size());
     for (const auto& entry : old.entries) {
+        if (!incomplete.contains(entry.claim.pattern))
+            continue;
+        const auto in_its_slot = [&](const Entry& e) { return same_slot(e.claim, entry.claim); };
+        // Its GUID under another line means that the card went there, unless the GUIDs were only dealt out anew.
+        const bool still_held = std::any_of(held_back.begin(), held_back.end(), in_its_slot);
         const auto replaces = [&](const Entry& e) {
-            return same_slot(e.claim, entry.claim) || same_guid(e.card, entry.card);
+            return in_its_slot(e) || (!still_held && same_guid(e.card, entry.card));
         };
-        if (incomplete.contains(entry.claim.pattern) &&
-            std::none_of(entries.begin(), entries.begin() + fresh, replaces))
+        if (std::none_of(entries.begin(), entries.begin() + fresh, replaces))
             entries.push_back(entry);
     }
     sort_by_card(entries);

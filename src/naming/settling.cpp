@@ -17,6 +17,11 @@ const Vacancy* vacancy_filled(const State& state, const Tracked& tracked) {
     return nullptr;
 }
 
+// Neither an address nor a GUID alone rules out that the name's owner is yet to come.
+bool is_back(const Vacancy* vacancy, const Card& card) {
+    return vacancy && same_address(vacancy->entry.card, card) && vacancy->entry.card.guid == card.guid;
+}
+
 Time hardware_due(const Settling& settling) {
     return settling.awaiting ? settling.deadline : std::min(settling.deadline, settling.last_required + quiet_period);
 }
@@ -24,8 +29,7 @@ Time hardware_due(const Settling& settling) {
 // Devices that are not required have a quiet period of their own: a batch of VFs is numbered in order whatever the
 // order it comes in, and holds up nothing else.
 Time device_due(const State& state, const Tracked& tracked) {
-    const Vacancy* vacancy = vacancy_filled(state, tracked);
-    if (tracked.claim->required || (vacancy && same_address(vacancy->entry.card, tracked.device.card)))
+    if (tracked.claim->required || is_back(vacancy_filled(state, tracked), tracked.device.card))
         return tracked.arrived;
     return std::min(tracked.arrived + patience, state.settling.last_optional + quiet_period);
 }
@@ -92,6 +96,9 @@ void note_arrival(Settling& settling, bool required, Time now) {
 }
 
 bool agrees_with_record(const State& state) {
+    const auto superseded = [](const Vacancy& v) { return v.entry.claim.required && !v.superseded_at.empty(); };
+    if (std::any_of(state.vacancies.begin(), state.vacancies.end(), superseded))
+        return false;
     bool remembered = state.had_record;
     for (const auto& tracked : state.devices) {
         if (!provisional(tracked) || !tracked.claim->required)

@@ -4,6 +4,8 @@
 #include "naming/recording.h"
 #include "naming/settling.h"
 
+#include <limits>
+
 namespace rdmaname {
 
 namespace {
@@ -44,16 +46,27 @@ void add_wrong_names(Findings& findings, const Plan& plan, Time now) {
     }
 }
 
+// A card that is merged into a bond has its number on a fresh install too: the bond is made later.
+void add_absent_cards(Host& host, const State& state) {
+    auto index = std::numeric_limits<std::uint32_t>::max();
+    for (const auto& vacancy : state.vacancies)
+        if (vacancy.entry.claim.required)
+            host.devices.push_back({index--, vacancy.entry.claim.name + '/', "", false, vacancy.entry.card});
+}
+
 // Compares with the plan for a host that remembers nothing.
 void add_order(Findings& findings, const Plan& plan, const Rules& rules, Host host, Time now) {
     const Record none;
-    const auto fresh = make_plan(rules, host, &none, {}, now, Mode::renumber).state.devices;
+    add_absent_cards(host, plan.state);
+    const State fresh = make_plan(rules, host, &none, {}, now, Mode::renumber).state;
     std::map<std::string, std::vector<std::string>> differences;
-    for (std::size_t d = 0; d < fresh.size(); d++) {
-        const auto& claim = plan.state.devices[d].claim;
-        if (claim && claim->required && !claim->keeps() && fresh[d].claim && fresh[d].claim->name != claim->name &&
-            claim->pattern == fresh[d].claim->pattern && !plan.awaited.patterns.contains(claim->pattern))
-            differences[claim->pattern].push_back(claim->name + " would be " + fresh[d].claim->name);
+    for (const auto& tracked : plan.state.devices) {
+        const auto& claim = tracked.claim;
+        if (!claim || !claim->required || claim->keeps() || plan.awaited.patterns.contains(claim->pattern))
+            continue;
+        const Tracked* anew = fresh.find(tracked.device.index);
+        if (anew && anew->claim && anew->claim->name != claim->name && anew->claim->pattern == claim->pattern)
+            differences[claim->pattern].push_back(claim->name + " would be " + anew->claim->name);
     }
     for (const auto& [pattern, list] : differences)
         findings.push_back({"order", Severity::warning, "",
@@ -64,10 +77,14 @@ void add_order(Findings& findings, const Plan& plan, const Rules& rules, Host ho
     for (auto& device : host.devices)
         if (const Tracked* tracked = plan.state.find(device.index); tracked && !tracked->claim)
             device.name += '/';
+    const auto went_around = [&](const Tracked& ideal) {
+        const Tracked* tracked = plan.state.find(ideal.device.index);
+        return tracked && !tracked->owed;
+    };
     for (const auto& ideal : make_plan(rules, host, &none, {}, now, Mode::renumber).state.devices)
         for (const auto& holder : plan.state.devices)
             if (ideal.claim && ideal.claim->number && !holder.claim && holder.device.name == ideal.claim->name &&
-                !plan.state.find(ideal.device.index)->owed)
+                went_around(ideal))
                 findings.push_back({"order", Severity::warning, holder.device.name,
                                     ideal.claim->pattern + " skips " + described(holder) + ", which no line matches",
                                     "Give that device another name, then run 'rdmaname apply --renumber'."});

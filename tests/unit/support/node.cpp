@@ -82,6 +82,19 @@ void Node::reboot() {
     boots_++;
 }
 
+void Node::boot(const std::vector<Card>& cards) {
+    reboot();
+    plug(cards);
+    serve(Time{0});
+    serve(patience);
+}
+
+void Node::accept() {
+    state = accepted(look(), host, now);
+    record.others.clear();
+    serve(Time{0});
+}
+
 std::string Node::name_of(const Card& card) const {
     const auto found =
         std::find_if(host.devices.begin(), host.devices.end(), [&](const Device& d) { return d.card == card; });

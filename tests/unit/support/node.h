@@ -28,6 +28,9 @@ public:
     // Lets time pass, then does what the service does: repair and record.
     void serve(Time later = quiet_period);
     void reboot();
+    // Reboots with these cards, and serves until nothing is awaited any more.
+    void boot(const std::vector<Card>& cards);
+    void accept();
 
     std::string name_of(const Card& card) const;
     // In PCI order.
