@@ -1,0 +1,180 @@
+// The files that another release will read. The samples are never regenerated: a new format gets new ones.
+#include "store/durable.h"
+#include "store/history_file.h"
+#include "store/record_file.h"
+#include "store/snapshot.h"
+#include "store/state_file.h"
+#include "support/cards.h"
+#include "support/catch.h"
+#include "support/tree.h"
+#include "system/files.h"
+
+using namespace rdmaname;
+using namespace rdmaname::test;
+using namespace std::chrono_literals;
+
+namespace {
+
+using Status = RecordFile::Status;
+
+const std::string machine = "5f3a9c0e12b4d678";
+const std::string boot_id = "8c1d4f0a7b2e4c6d9e3f5a1b2c3d4e5f+2150";
+const std::string origin = "/etc/rdmaname/rules.d/50-local.rules";
+const Card card = ib("0101:00:00.0", 0x00155dfffe33ff0b);
+const Claim claim{"mlx5_ib1", "mlx5_ib{n}", 1, 1, true, origin + ":1"};
+const Entry vf{vf_of(card, 3), {"mlx5_ib1v3", "{pf}v{vf}", std::nullopt, 0, false, origin + ":2"}};
+const RuleFile shipped{"/usr/lib/rdmaname/rules.d/90-mlx5.rules", "mlx5_ib{n} link=infiniband\n", ""};
+const Finding warning{"reassigned", Severity::warning, "mlx5_ib1", "mlx5_ib1 is another card", "Check it."};
+
+Record sample_record() {
+    return {.machine = machine,
+            .entries = {{card, claim}, vf},
+            .others = {{an("3b:00.0", 0x000d3afffe010203), "rocep59s0", boot_id}},
+            .accepted_idle = {PciAddress::parse("0102:00:00.0").value()},
+            .shipped = std::vector{shipped}};
+}
+
+Boot sample_boot(const std::string& id = boot_id) {
+    return {.id = id,
+            .machine = machine,
+            .time = "2026-01-31T08:00:00Z",
+            .settled_after = 7150ms,
+            .repairs = 1,
+            .devices = {{"mlx5_ib1", card.pci, card.guid}, {"rxe0", std::nullopt, {1}}},
+            .findings = {warning},
+            .events = {{1, "2026-01-31T08:10:00Z", "repaired", "mlx5_ib1", "put it back"}}};
+}
+
+StateFile sample_state() {
+    const Device device{3, "mlx5_ib1", "/devices/pci0101:00/0101:00:00.0", false, card};
+    const IdleFunction idle{PciAddress::parse("0103:00:00.0").value(), "15b3:101c", "mlx5_core", true, false};
+    return {.state = {.devices = {{device, "mlx5_0", 2150ms, claim, true, true, 1, 600s, false}},
+                      .vacancies = {{vf, true, "0101:00:01.4"}},
+                      .settling = {true, true, 2150ms, 2300ms, 120s, true, {idle}, 120s},
+                      .record_taken = true,
+                      .had_record = true,
+                      .accepted_idle = sample_record().accepted_idle,
+                      .warnings = {warning},
+                      .repairs = 1,
+                      .notes = {{1, 600s, "repaired", "mlx5_ib1", "put it back"}}},
+            .created = 2150ms,
+            .generation = 21345,
+            .notes_logged = 1,
+            .record_problem = "No space left on device"};
+}
+
+Snapshot sample_snapshot() {
+    return {
+        false, true, machine, {{{origin, "mlx5_ib{n}\tkind=physical start=1\n{pf}v{vf} kind=vf\n", ""}}, {shipped}}};
+}
+
+std::string replaced(std::string text, const std::string& old, const std::string& with) {
+    return text.replace(text.find(old), old.size(), with);
+}
+
+struct Disk {
+    Tree tree{{"/run/", ""}, {"/var/lib/", ""}};
+    const Paths& paths = tree.paths;
+    Lock lock{paths};
+};
+
+const std::string history_path = "/var/lib/rdmaname/history.jsonl";
+
+} // namespace
+
+TEST_CASE("Files of format version 1 open whole") {
+    const RecordFile file = parse_record(source_file("tests/samples/record-v1.json"));
+    CHECK(file.status == Status::valid);
+    CHECK(file.record == sample_record());
+    const Tree tree{{history_path, source_file("tests/samples/history-v1.jsonl")}};
+    CHECK(History{tree.paths, machine}.boots() == std::vector{sample_boot()});
+    CHECK(parse_state(source_file("tests/samples/state-v1")) == sample_state());
+    CHECK(parse_snapshot(source_file("tests/samples/snapshot-v1")) == sample_snapshot());
+}
+
+TEST_CASE_METHOD(Disk, "The record reads back as it was written, on its own machine only") {
+    CHECK(load_record(paths, machine).status == Status::absent);
+    save_record(lock, paths, sample_record());
+    CHECK(load_record(paths, machine).record == sample_record());
+    CHECK(load_record(paths, std::nullopt).record == sample_record());
+    CHECK(load_record(paths, "another").status == Status::foreign);
+    CHECK(load_record(paths, "another").record == Record{});
+    remove_record(lock, paths);
+    CHECK(list_directory(paths.var).empty());
+}
+
+TEST_CASE("A record or a history line that is cut at any byte is not believed") {
+    const std::string record = source_file("tests/samples/record-v1.json");
+    for (std::size_t size = 0; size <= record.rfind('}'); size++)
+        REQUIRE(parse_record(record.substr(0, size)).status == Status::damaged);
+    const std::string line = source_file("tests/samples/history-v1.jsonl");
+    for (std::size_t size = 0; size <= line.rfind('}'); size++)
+        REQUIRE_FALSE(parse_boot(line.substr(0, size)));
+}
+
+TEST_CASE("A record that would give a bad name, or one name twice, is damaged; one of version 999 is newer") {
+    const std::string text = format_record(sample_record());
+    CHECK_THAT(parse_record(replaced(text, "mlx5_ib1v3", "a/b")).problem, mentions("a/b"));
+    CHECK_THAT(parse_record(replaced(text, "mlx5_ib1v3", "mlx5_ib1")).problem, mentions("two cards"));
+    CHECK(parse_record(R"({"version": 0})").status == Status::damaged);
+    CHECK(parse_record(R"({"version": 999})").status == Status::newer);
+}
+
+TEST_CASE_METHOD(Disk, "A record of over 8 MiB is neither written nor read") {
+    Record record = sample_record();
+    save_record(lock, paths, record);
+    record.machine.assign(std::size_t{8} << 20, 'x');
+    CHECK_THROWS_WITH(save_record(lock, paths, record), mentions("8 MiB"));
+    CHECK(load_record(paths, machine).record == sample_record());
+    tree.put(paths.var + "/record.json", format_record(sample_record()) + std::string(std::size_t{8} << 20, ' '));
+    CHECK(load_record(paths, machine).status == Status::damaged);
+}
+
+TEST_CASE_METHOD(Disk, "A stand-in under /run is the latest version, until /var can be written again") {
+    tree.put(paths.var + "/file", "old");
+    tree.put(paths.run + "/file", "newer");
+    CHECK(durable_path(paths, "file") == paths.run + "/file");
+    save_durable(lock, paths, "file", "newest");
+    CHECK(read_file(durable_path(paths, "file"), 9) == "newest");
+    CHECK_FALSE(exists(paths.run + "/file"));
+}
+
+TEST_CASE_METHOD(Disk, "A file that is set aside replaces no earlier one") {
+    for (const char* text : {"first", "second"}) {
+        tree.put(paths.var + "/file", text);
+        set_aside(lock, paths.var + "/file");
+    }
+    CHECK(list_directory(paths.var) == std::vector<std::string>{"file.damaged", "file.damaged-2"});
+    CHECK(tree.text("/var/lib/rdmaname/file.damaged") == "first");
+}
+
+TEST_CASE_METHOD(Disk, "The history has one line a boot, keeps lines that it cannot read, and is one machine's") {
+    const std::string unreadable = "{\"version\": 999}\n{\"cut\n";
+    tree.put(history_path, unreadable);
+    Boot boot = sample_boot();
+    History{paths, machine}.save(lock, paths, boot);
+    boot.repairs++;
+    History{paths, machine}.save(lock, paths, boot);
+    History{paths, machine}.save(lock, paths, sample_boot("next"));
+    CHECK(History{paths, machine}.boots() == std::vector{boot, sample_boot("next")});
+    CHECK(tree.text(history_path).starts_with(unreadable));
+    CHECK(History{paths, "another"}.lines() == 0);
+}
+
+TEST_CASE_METHOD(Disk, "The oldest boots make room in the history") {
+    const std::string line = source_file("tests/samples/history-v1.jsonl");
+    const auto lines_left_of = [&](const std::string& text) {
+        tree.put(history_path, text);
+        History{paths, machine}.save(lock, paths, sample_boot());
+        const History history{paths, machine};
+        CHECK(history.boots().at(0).id == "1");
+        CHECK(history.latest() == sample_boot());
+        return history.lines();
+    };
+    std::string hundred;
+    for (std::size_t boot = 0; boot < 100; boot++)
+        hundred += replaced(line, boot_id, std::to_string(boot));
+    CHECK(lines_left_of(hundred) == 100);
+    const std::string last = replaced(line, boot_id, "1");
+    CHECK(lines_left_of(std::string((std::size_t{4} << 20) - last.size() - 1, 'x') + "\n" + last) == 2);
+}

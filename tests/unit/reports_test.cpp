@@ -1,0 +1,74 @@
+#include "report/history_report.h"
+#include "report/verdict_report.h"
+#include "support/catch.h"
+#include "support/node.h"
+
+using namespace rdmaname;
+using namespace rdmaname::test;
+
+namespace {
+
+Boot::Name named(const std::string& name, const Card& card) {
+    return {name, card.pci, card.guid};
+}
+
+Boot boot_with(std::vector<Boot::Name> devices) {
+    Boot boot;
+    boot.id = "8c1d+2150";
+    boot.time = "2026-01-31T08:00:00Z";
+    boot.settled_after = Time{7150};
+    boot.devices = std::move(devices);
+    return boot;
+}
+
+} // namespace
+
+TEST_CASE("The verdict is one line, with errors first and at most four devices a code") {
+    Node node{"ib{n} link=infiniband"};
+    node.boot({on_bus(1), an("09:00.0", 9)});
+    View view;
+    view.plan = node.look();
+    CHECK(Verdict{view, {}}.summary() == "ok: 2 devices, 1 named by rules");
+
+    view.plan.state.repairs = 1;
+    Findings findings{{"order", Severity::warning, "", "out of order", "Renumber."}};
+    CHECK(Verdict{view, findings}.word() == "warning");
+    for (const char* name : {"a", "b", "c", "d", "e", "f"})
+        findings.push_back({"missing", Severity::error, name, "gone", ""});
+    const Verdict verdict{view, findings};
+    CHECK(verdict.summary() ==
+          "error: 2 devices, 1 named by rules, 1 repair in this boot; missing (a, b, c, d, ...), order");
+    CHECK_THAT(verdict_text(verdict), mentions(" order: out of order\n  Renumber.\n"));
+    CHECK_THAT(verdict_json(verdict), mentions(R"("verdict": "error")") && mentions(R"("settled": true)"));
+}
+
+TEST_CASE("With no devices the verdict names the likeliest cause") {
+    View view;
+    view.host.idle = {{on_bus(1).pci.value(), "15b3:101c", "mlx5_core", true, false}};
+    CHECK_THAT((Verdict{view, {}}.summary()), mentions("modprobe mlx5_ib"));
+}
+
+TEST_CASE("The history says what changed from boot to boot") {
+    const Boot first = boot_with({named("ib0", on_bus(1)), named("ib1", on_bus(2)), named("ib2", on_bus(3)),
+                                  named("ib3", on_bus(4)), named("ib4", on_bus(5))});
+    const Boot second = boot_with({named("ib0", on_bus(1)), named("ib1", on_bus(2, 7)), named("mgmt", on_bus(3)),
+                                   named("ib3", on_bus(8, 0x104)), named("ib5", on_bus(9))});
+    const std::string text = history_text({first, second, second});
+    CHECK_THAT(text, mentions("2026-01-31T08:00:00Z  boot 8c1d  5 devices, settled after 7.1 s"));
+    CHECK_THAT(text, mentions("  ib0   0000:01:00.0  0000:0000:0000:0101  -\n"
+                              "  ib1   0000:02:00.0  0000:0000:0000:0007  new GUID\n"
+                              "  mgmt  0000:03:00.0  0000:0000:0000:0103  was ib2\n"
+                              "  ib3   0000:08:00.0  0000:0000:0000:0104  new address\n"
+                              "  ib5   0000:09:00.0  0000:0000:0000:0109  new\n"
+                              "  ib4   0000:05:00.0  0000:0000:0000:0105  absent\n"));
+    CHECK(text.ends_with("  The same names on the same cards.\n"));
+    CHECK_THAT(history_json({first}), mentions(R"("settled_after_ms": 7150)"));
+}
+
+TEST_CASE("The history shows events and findings, and passes no control code on") {
+    Boot boot = boot_with({named("a\ab", on_bus(1))});
+    boot.events = {{1, "08:10", "repaired", "ib0", "put\a it back"}};
+    boot.findings = {{"missing", Severity::error, "ib1", "ib1\a is missing", ""}};
+    const std::string text = history_text({boot});
+    CHECK_THAT(text, mentions("08:10  repaired: put") && mentions("error missing: ib1") && !mentions("\a"));
+}
