@@ -14,4 +14,4 @@ else()
     target_link_libraries(unit-tests PRIVATE unit-main)
 endif()
 
-add_test(NAME unit COMMAND unit-tests --warn NoAssertions)
+add_test(NAME unit COMMAND unit-tests)
