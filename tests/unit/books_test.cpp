@@ -64,7 +64,7 @@ struct Machine {
 
 TEST_CASE_METHOD(Machine, "The books carry names to the next boot, and tell of each boot once") {
     boot({on_bus(1), on_bus(2)});
-    CHECK(verdict() == Names{});
+    CHECK(verdict().empty());
     boot({on_bus(2)});
     CHECK(node.names() == Names{"ib1"});
     node.rename("ib1", "theirs");
@@ -82,7 +82,7 @@ TEST_CASE_METHOD(Machine, "The books carry names to the next boot, and tell of e
 
 TEST_CASE_METHOD(Machine, "A host without RDMA devices keeps no books") {
     boot({});
-    CHECK(verdict() == Names{});
+    CHECK(verdict().empty());
     CHECK_FALSE(exists(paths.var));
 }
 
@@ -94,7 +94,7 @@ TEST_CASE_METHOD(Machine, "A disk that boots as another machine starts afresh") 
     tree.put("/sys/class/dmi/id/product_uuid", "6b1c9a52-0d3e-4f7a-8b21-c4d5e6f70819");
     boot({on_bus(3)});
     CHECK(node.names() == Names{"ib0"});
-    CHECK(verdict() == Names{});
+    CHECK(verdict().empty());
     CHECK(history().size() == 1);
 }
 
@@ -123,7 +123,7 @@ TEST_CASE_METHOD(Machine, "A record that cannot be written is a warning until it
     CHECK(verdict() == Names{"warning record"});
     REQUIRE(std::remove((tree.root + obstacle).c_str()) == 0);
     serve();
-    CHECK(verdict() == Names{});
+    CHECK(verdict().empty());
     CHECK_THAT(tree.text(record_path), mentions("ib0"));
 }
 
@@ -139,12 +139,12 @@ TEST_CASE_METHOD(Machine, "After a reset nothing is recorded until the next boot
 TEST_CASE_METHOD(Machine, "Edited rules are pending until the next boot, and a typo is an error") {
     boot({on_bus(2)});
     tree.put(rule_path, "# only a comment\n");
-    CHECK(verdict() == Names{});
+    CHECK(verdict().empty());
     tree.put(rule_path, "rail{n} link=infiniband");
     CHECK(verdict() == Names{"warning pending"});
     boot({on_bus(2)});
     CHECK(node.names() == Names{"rail0"});
-    CHECK(verdict() == Names{});
+    CHECK(verdict().empty());
 
     const std::string record = tree.text(record_path);
     tree.put(rule_path, "rail{n} lnik=infiniband");

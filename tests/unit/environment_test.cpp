@@ -8,7 +8,6 @@ using namespace rdmaname::test;
 namespace {
 
 using Items = std::vector<Selection::Item>;
-using Texts = std::vector<std::string>;
 
 // `line` is the one of /etc/test.rules that named it.
 ListedDevice listed(const std::string& name, unsigned line, const std::vector<Link>& links) {
@@ -78,12 +77,12 @@ TEST_CASE("A consumer that would select too much or too little is warned of") {
     };
     CHECK_THAT(warnings("libfabric", "ib1").at(0), mentions("ib1 also selects ib10"));
     CHECK_THAT(warnings("mvapich2", "ib10").at(0), mentions("ib10 also selects ib1"));
-    CHECK(warnings("libfabric", "ib1*") == Texts{});
-    CHECK(warnings("nccl", "ib1") == Texts{});
+    CHECK(warnings("libfabric", "ib1*").empty());
+    CHECK(warnings("nccl", "ib1").empty());
 
     Selection many;
     many.chosen = {{"sixteen_letters_", std::vector<unsigned>(33, 1)}};
-    const Texts limits = environment_for(default_consumers, many).warnings;
+    const auto limits = environment_for(default_consumers, many).warnings;
     CHECK_THAT(limits.at(0), mentions("longer than 15 bytes"));
     CHECK_THAT(limits.at(1), mentions("only 32 of these 33"));
 }

@@ -277,7 +277,7 @@ private:
         remember();
         Names verdict = node_.verdict();
         std::erase(verdict, "warning order");
-        REQUIRE(verdict == Names{});
+        REQUIRE(verdict.empty());
     }
 
     void churn_vfs() {
