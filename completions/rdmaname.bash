@@ -1,0 +1,70 @@
+# Completion for rdmaname(8). Device names are only ever compared and quoted: "compgen -W" would expand them.
+
+_rdmaname_options() {
+	case $1 in
+	list | history | init) options=(--json) ;;
+	plan) options=(--machine --rules --renumber --verbose --json --strict) ;;
+	apply) options=(--renumber --force --json --strict) ;;
+	verify | accept | import) options=(--json --strict) ;;
+	wait) options=(--timeout --json) ;;
+	env) options=(--for --json --strict) ;;
+	check) options=(--root --json --strict) ;;
+	'') options=(--json --version) ;;
+	esac
+	options+=(--help)
+}
+
+# _rdmaname_offer HEAD WORD...: offers HEAD and each WORD, where that starts with what is typed.
+_rdmaname_offer() {
+	local word quoted
+	for word in "${@:2}"; do
+		printf -v quoted %q "$word"
+		[[ $1$quoted != "$typed"* ]] || COMPREPLY+=("$1$quoted")
+	done
+}
+
+# The last item of a comma list.
+_rdmaname_offer_item() {
+	_rdmaname_offer "${typed%"${typed##*,}"}" "$@"
+}
+
+_rdmaname_offer_devices() {
+	local path names=()
+	for path in /sys/class/infiniband/*; do
+		[[ ! -e $path ]] || names+=("${path##*/}")
+	done
+	_rdmaname_offer_item "${names[@]}"
+}
+
+_rdmaname() {
+	local verbs=(list plan apply verify history wait env accept reset check init import watch)
+	local typed=$2 previous=$3 verb='' word options=()
+	COMPREPLY=()
+
+	# Readline makes three words of --for=ucx.
+	[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
+	for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+		[[ -n $verb || $word == -* ]] || verb=$word
+	done
+
+	case $previous in
+	--for) _rdmaname_offer_item ucx nccl openmpi libfabric mvapich2 nvshmem ;;
+	--machine | --rules) compopt -o default ;;
+	--root) compopt -o dirnames ;;
+	--timeout | :) ;;
+	*)
+		if [[ $typed == -* ]]; then
+			_rdmaname_options "$verb"
+			_rdmaname_offer '' "${options[@]}"
+			return
+		fi
+		case $verb in
+		'' | help) _rdmaname_offer '' "${verbs[@]}" ;;
+		verify | env) [[ ${COMP_WORDS[COMP_CWORD]} == : ]] || _rdmaname_offer_devices ;;
+		check | import) compopt -o default ;;
+		esac
+		;;
+	esac
+}
+
+complete -F _rdmaname rdmaname
