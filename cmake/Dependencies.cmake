@@ -1,7 +1,6 @@
+option(RDMANAME_HELPER_ONLY "Build and install only what names devices at boot; needs just libnl and nlohmann-json" OFF)
+
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libibverbs REQUIRED IMPORTED_TARGET libibverbs)
-pkg_check_modules(libsystemd REQUIRED IMPORTED_TARGET libsystemd)
-pkg_check_modules(libudev REQUIRED IMPORTED_TARGET libudev)
 find_package(nlohmann_json 3.9 REQUIRED)
 
 # By name and not by path, so that the linker takes the static library for a static program.
@@ -10,8 +9,21 @@ add_library(rdmaname_libnl INTERFACE)
 target_include_directories(rdmaname_libnl SYSTEM INTERFACE ${libnl_INCLUDE_DIRS})
 target_link_libraries(rdmaname_libnl INTERFACE ${libnl_LDFLAGS})
 
+add_library(rdmaname_spdlog INTERFACE)
+if(RDMANAME_HELPER_ONLY)
+    # The command's targets are not built, but still name these.
+    foreach(library libibverbs libsystemd libudev)
+        add_library(PkgConfig::${library} INTERFACE IMPORTED)
+    endforeach()
+    set(BUILD_TESTING OFF)
+    return()
+endif()
+
+pkg_check_modules(libibverbs REQUIRED IMPORTED_TARGET libibverbs)
+pkg_check_modules(libsystemd REQUIRED IMPORTED_TARGET libsystemd)
+pkg_check_modules(libudev REQUIRED IMPORTED_TARGET libudev)
+
 # Header-only, and fmt with it: the package then needs neither at run time.
 find_package(spdlog 1.5 REQUIRED)
-add_library(rdmaname_spdlog INTERFACE)
 target_link_libraries(rdmaname_spdlog INTERFACE spdlog::spdlog_header_only)
 target_compile_definitions(rdmaname_spdlog INTERFACE FMT_HEADER_ONLY)

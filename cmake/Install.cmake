@@ -1,14 +1,21 @@
+option(RDMANAME_SYSTEM_FILES "Install into /etc and /var/lib also when the prefix is not /usr" OFF)
+
 function(rdmaname_install_configured source destination)
     configure_file(${source}.in configured/${source} @ONLY)
     install(FILES ${PROJECT_BINARY_DIR}/configured/${source} DESTINATION ${destination} ${ARGN})
 endfunction()
 
-install(TARGETS rdmaname RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+# Moved after the build, the rule and the units would run programs that are not there.
+install(CODE "
+    if(NOT CMAKE_INSTALL_PREFIX STREQUAL \"${CMAKE_INSTALL_PREFIX}\" AND
+       NOT \"\${CMAKE_INSTALL_PREFIX}/\" STREQUAL \"${CMAKE_INSTALL_PREFIX}\")
+        message(FATAL_ERROR \"The prefix ${CMAKE_INSTALL_PREFIX} is built into the programs, the udev rule and the units. \"
+                \"Configure with -DCMAKE_INSTALL_PREFIX=\${CMAKE_INSTALL_PREFIX}, or set DESTDIR to stage the files.\")
+    endif()")
+
 install(TARGETS rdmaname-udev RUNTIME DESTINATION ${RDMANAME_UDEV_DIR})
 rdmaname_install_configured(udev-rules/59-rdmaname.rules ${RDMANAME_UDEV_DIR}/rules.d)
 install(FILES rules/90-mlx5.rules DESTINATION ${RDMANAME_RULES_DIR})
-install(DIRECTORY DESTINATION /etc/rdmaname/rules.d)
-install(DIRECTORY DESTINATION /var/lib/rdmaname)
 
 rdmaname_install_configured(systemd/rdmaname-guard.service ${RDMANAME_UNIT_DIR})
 # The guard is part of the udev rule and not a choice, so it is wanted statically.
@@ -16,9 +23,29 @@ file(CREATE_LINK ../rdmaname-guard.service ${PROJECT_BINARY_DIR}/guard.link SYMB
 install(FILES ${PROJECT_BINARY_DIR}/guard.link DESTINATION ${RDMANAME_UNIT_DIR}/sysinit.target.wants
         RENAME rdmaname-guard.service)
 
+if(RDMANAME_HELPER_ONLY)
+    get_directory_property(targets DIRECTORY src BUILDSYSTEM_TARGETS)
+    list(REMOVE_ITEM targets rdmaname-udev)
+    set_target_properties(${targets} PROPERTIES EXCLUDE_FROM_ALL ON)
+    return()
+endif()
+
+install(TARGETS rdmaname RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 rdmaname_install_configured(systemd/rdmaname.service ${RDMANAME_UNIT_DIR})
 rdmaname_install_configured(systemd/rdmaname-wait.service ${RDMANAME_UNIT_DIR})
 install(FILES systemd/slurmd-wait-for-rdma.conf DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
-rdmaname_install_configured(cloud-init/rdmaname /etc/cloud/clean.d
+install(FILES completions/rdmaname.bash DESTINATION ${RDMANAME_BASH_DIR} RENAME rdmaname)
+install(FILES completions/_rdmaname DESTINATION ${RDMANAME_ZSH_DIR})
+include(${CMAKE_CURRENT_LIST_DIR}/Manuals.cmake)
+
+# The programs use these two directories under any prefix, and do not need them to exist.
+if(CMAKE_INSTALL_PREFIX STREQUAL "/usr" OR RDMANAME_SYSTEM_FILES)
+    install(DIRECTORY DESTINATION /etc/rdmaname/rules.d)
+    install(DIRECTORY DESTINATION /var/lib/rdmaname)
+    set(hook_directory /etc/cloud/clean.d)
+else()
+    set(hook_directory ${CMAKE_INSTALL_DOCDIR}/examples/clean.d)
+endif()
+rdmaname_install_configured(cloud-init/rdmaname ${hook_directory}
                             PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

@@ -46,17 +46,46 @@ install_packages() {
 	apt_get install "${missing[@]}"
 }
 
+# install_build_dependencies [ARCH]
+# shellcheck disable=SC2120 # Only a cross-build names one.
 install_build_dependencies() {
-	install_packages build-essential
-	! dpkg-checkbuilddeps "$root/packaging/debian/control" 2>/dev/null || return 0
+	install_packages build-essential ${1:+"crossbuild-essential-$1"}
+	! dpkg-checkbuilddeps ${1:+-a "$1"} "$root/packaging/debian/control" 2>/dev/null || return 0
 	need_root "install the build dependencies in packaging/debian/control"
 	say "Installing the build dependencies"
 	refresh_package_lists
-	(cd "$root" && apt_get build-dep ./packaging)
+	(cd "$root" && apt_get build-dep ${1:+-a "$1"} ./packaging)
 }
 
 # copy_source DIR
 copy_source() {
 	mkdir -p "$1"
 	tar -C "$root" -c --anchored --exclude=./.git --exclude=./build . | tar -C "$1" -x --no-same-owner
+}
+
+# deliver FILE DIR: copies a result out of $work, and prints its new path.
+deliver() {
+	install -D -m 644 -t "$2" "$1"
+	echo "$2/${1##*/}"
+}
+
+# in_fresh_debian RELEASE COMMAND [MMDEBSTRAP-OPTION...]: runs a shell command in a throw-away Debian system that has
+# this checkout in /source. What it leaves in /out is then in $work/out.
+in_fresh_debian() {
+	need_root "make a Debian system to build in"
+	install_packages mmdebstrap gpg debian-archive-keyring
+	rm -rf "$work/source" "$work/out"
+	copy_source "$work/source"
+	mkdir "$work/out"
+	# LAB_SOURCES names the guest's release.
+	local sources=''
+	[[ $1 != bookworm ]] || sources=${LAB_SOURCES:-}
+	# Snapshots and caching proxies serve release files whose dates do not fit the clock.
+	# shellcheck disable=SC2016 # mmdebstrap's shell expands them.
+	RDMANAME_COMMAND=$2 mmdebstrap --variant=apt --keyring=/usr/share/keyrings/debian-archive-keyring.gpg \
+		--aptopt='Acquire::Check-Valid-Until "false"' --aptopt='Acquire::Check-Date "false"' --dpkgopt=force-unsafe-io \
+		--customize-hook="copy-in '$work/source' /" --customize-hook='mkdir "$1/out"' \
+		--customize-hook='env -u TMPDIR -u APT_CONFIG chroot "$1" bash -ec "$RDMANAME_COMMAND"' \
+		--customize-hook="sync-out /out '$work/out'" \
+		"${@:3}" "$1" /dev/null ${sources:+"$sources"} </dev/null >&2
 }

@@ -1,0 +1,34 @@
+# shellcheck shell=bash disable=SC2154 # packaging/build sets the variables.
+
+build() {
+	local spec=$root/packaging/rpm/rdmaname.spec options=(--define "_topdir $work/rpm")
+	[[ $RDMANAME_WERROR == OFF ]] || options+=(--with werror)
+	grep -qx "Version: *$version" "$spec" || die "$spec is not of version $version, as CMakeLists.txt is"
+
+	if command -v apt-get >/dev/null; then
+		install_build_dependencies
+		install_packages rpm
+		! $lint || install_packages rpmlint
+		# rpm's database knows nothing of what dpkg has installed.
+		options+=(--nodeps --dbpath "$work/rpmdb")
+	else
+		need_root "install the build dependencies in packaging/rpm/rdmaname.spec"
+		say "Installing the build dependencies"
+		dnf -y install rpm-build 'dnf-command(builddep)' >&2
+		dnf -y builddep "$spec" >&2
+		! $lint || dnf -y install rpmlint >&2
+	fi
+
+	say "Building rdmaname $version"
+	copy_source "$work/rdmaname-$version"
+	mkdir -p "$work/rpm/SOURCES"
+	tar -C "$work" -czf "$work/rpm/SOURCES/rdmaname-$version.tar.gz" "rdmaname-$version"
+	rpmbuild -bb "${options[@]}" "$spec" >&2
+
+	local package=("$work"/rpm/RPMS/*/"rdmaname-$version"-*.rpm)
+	if $lint; then
+		say "Checking it with rpmlint"
+		rpmlint --strict --rpmlintrc "$root/packaging/rpm/rdmaname.rpmlintrc" "$spec" "${package[0]}" >&2
+	fi
+	deliver "${package[0]}" "$out"
+}
