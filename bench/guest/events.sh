@@ -3,10 +3,10 @@
 
 helper=/usr/lib/udev/rdmaname-udev
 peer=/usr/lib/udev/rdma_rename
+machine=$(<machine)
 
 # Whatever reacts to a rename would run beside the program being timed.
 stop_listeners() {
-	udevadm settle
 	systemctl stop systemd-udevd-{control,kernel}.socket systemd-udevd.service
 	local unit
 	for unit in rdmaname.service rdma-ndd.service; do
@@ -21,12 +21,37 @@ find_device() {
 	DEVPATH=${DEVPATH#/sys}
 }
 
+# choose_device MACHINE_LINE NAME: the present device that is replugged for each sample.
+choose_device() {
+	line=$1 name=$2 address=${1%% *}
+	expect_name "$address" "$name"
+}
+
 # As a driver reload does, this gives the device a kernel name and an index that the helper has not seen.
 replug() {
 	detach "$address"
 	echo "$line" >/sys/module/simhca/parameters/add
 	find_device "$address"
 	[[ ${DEVPATH##*/} != "$name" ]] || fail "$address came back already named"
+}
+
+# The same for every card of the machine, without starting a program.
+replug_all() {
+	local card
+	while read -r card; do
+		[[ $card == \#* ]] || echo "${card%% *}" >/sys/module/simhca/parameters/detach
+	done <<<"$machine"
+	while read -r card; do
+		[[ $card == \#* ]] || echo "$card" >/sys/module/simhca/parameters/add
+	done <<<"$machine"
+}
+
+expect_ndv4_names() {
+	local card
+	for card in {1..8}; do
+		expect_name "010$card:00:00.0" "mlx5_ib$((card - 1))"
+	done
+	expect_name a3f1:00:02.0 mlx5_an0
 }
 
 run_helper() {
@@ -42,11 +67,11 @@ run_peer() {
 	expect_name "$address" "$name"
 }
 
-# measure_events WHERE ROUNDS MACHINE_LINE NAME: the line is that of a present device, and NAME its name.
+# measure_events WHERE ROUNDS MACHINE_LINE NAME
 measure_events() {
-	local where=$1 rounds=$2 line=$3 name=$4 address=${3%% *} round
+	local where=$1 rounds=$2 round
 	export SUBSYSTEM=infiniband DEVPATH
-	expect_name "$address" "$name"
+	choose_device "$3" "$4"
 	stop_listeners
 
 	echo "Timing $rounds events of each kind with $where"
