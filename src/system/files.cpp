@@ -95,7 +95,7 @@ std::optional<std::string> read_attribute(const std::string& path) {
 }
 
 std::string read_link(const std::string& path) {
-    std::array<char, PATH_MAX> target; // NOLINT(cppcoreguidelines-pro-type-member-init): readlink() fills it
+    std::array<char, PATH_MAX> target{};
     const ssize_t length = readlink(path.c_str(), target.data(), target.size());
     return {target.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
 }
