@@ -30,8 +30,8 @@ build() {
 
 	say "Building a static rdmaname-udev $version"
 	# Not this host's directories: Debian 12's /lib is only a link on the systems that the bundle is for.
-	# -O2 as in the packages, whose speed is the one measured.
-	cmake -S "$root" -B "$work/build" -G Ninja -DCMAKE_CXX_FLAGS=-O2 -DCMAKE_INSTALL_PREFIX=/usr \
+	# -Os as in the .deb, whose speed is the one measured.
+	cmake -S "$root" -B "$work/build" -G Ninja -DCMAKE_CXX_FLAGS=-Os -DCMAKE_INSTALL_PREFIX=/usr \
 		-DRDMANAME_UDEV_DIR=/usr/lib/udev -DRDMANAME_UNIT_DIR=/usr/lib/systemd/system \
 		-DRDMANAME_HELPER_ONLY=ON -DRDMANAME_STATIC_HELPER=ON -DRDMANAME_WERROR="$RDMANAME_WERROR" >&2
 	cmake --build "$work/build" >&2
