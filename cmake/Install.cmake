@@ -31,6 +31,7 @@ if(RDMANAME_HELPER_ONLY)
 endif()
 
 install(TARGETS rdmaname RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+install(TARGETS rdmaname-watch RUNTIME DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/rdmaname)
 rdmaname_install_configured(systemd/rdmaname.service ${RDMANAME_UNIT_DIR})
 rdmaname_install_configured(systemd/rdmaname-wait.service ${RDMANAME_UNIT_DIR})
 install(FILES systemd/slurmd-wait-for-rdma.conf DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)

@@ -13,20 +13,26 @@ rdmaname_library(model SOURCES card device_name guid pci_address text)
 rdmaname_library(rules SOURCES condition decode name_template parse_line rule rule_files syntax_error words
                  USES rdmaname_model)
 
+rdmaname_library(udevrules SOURCES flow import rename_call syntax terms translation
+                 USES rdmaname_rules)
+
+rdmaname_library(lint SOURCES collisions contradictions lint names shadows value_set
+                 USES rdmaname_rules)
+
 rdmaname_library(naming SOURCES awaited claims moves pairing plan recording renames rule_change settling state verdict
                  USES rdmaname_rules)
 
-rdmaname_library(system SOURCES details directory_watch files lock machine netlink paths process sysfs
+rdmaname_library(system SOURCES details directory_watch files image lock machine netlink paths process sysfs
                  USES rdmaname_model rdmaname_libnl)
 target_compile_definitions(rdmaname_system PUBLIC RDMANAME_RULES_DIR="${RDMANAME_RULES_DIR}")
 
 rdmaname_library(store SOURCES durable fields history_file json record_file rule_directories snapshot state_file
                  USES rdmaname_naming rdmaname_system nlohmann_json::nlohmann_json)
 
-rdmaname_library(engine SOURCES apply audit books guard inventory pass view
-                 USES rdmaname_store)
+rdmaname_library(engine SOURCES apply audit books guard inventory pass rivals view
+                 USES rdmaname_store rdmaname_udevrules)
 
-rdmaname_library(helper SOURCES event log
+rdmaname_library(helper SOURCES drop_in event log policy
                  USES rdmaname_engine)
 add_executable(rdmaname-udev helper/main.cpp)
 target_link_libraries(rdmaname-udev PRIVATE rdmaname_helper)
@@ -37,20 +43,25 @@ endif()
 rdmaname_library(verbs SOURCES probe
                  USES rdmaname_engine PkgConfig::libibverbs)
 
-rdmaname_library(report SOURCES consumers env_file history_report listing log no_devices plan_report selection terminal
-                                verdict_report
+rdmaname_library(report SOURCES consumers env_file history_report listing log no_devices plan_report selection starter
+                                terminal verdict_report
                  USES rdmaname_engine)
 target_link_libraries(rdmaname_report PRIVATE rdmaname_spdlog)
 
 rdmaname_library(service SOURCES journal loop probe_child reviewer uevents
                  USES rdmaname_report rdmaname_verbs PkgConfig::libsystemd PkgConfig::libudev)
+add_executable(rdmaname-watch service/main.cpp)
+target_link_libraries(rdmaname-watch PRIVATE rdmaname_service)
 
-rdmaname_library(cli SOURCES accept apply checks env history list plan reset verb verify wait watch
-                 USES rdmaname_service)
+rdmaname_library(cli SOURCES accept apply check env history import init list plan preconditions reset verb verify
+                             wait watch
+                 USES rdmaname_report rdmaname_verbs rdmaname_lint)
+set_source_files_properties(cli/watch.cpp PROPERTIES COMPILE_DEFINITIONS
+                            RDMANAME_WATCH="${CMAKE_INSTALL_FULL_LIBEXECDIR}/rdmaname/rdmaname-watch")
 add_executable(rdmaname cli/main.cpp)
 target_link_libraries(rdmaname PRIVATE rdmaname_cli)
 
-foreach(program rdmaname rdmaname-udev)
+foreach(program rdmaname rdmaname-udev rdmaname-watch)
     target_compile_definitions(${program} PRIVATE RDMANAME_VERSION="${PROJECT_VERSION}")
     set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
     rdmaname_link_runtime_in(${program})

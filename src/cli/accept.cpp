@@ -1,4 +1,4 @@
-#include "cli/checks.h"
+#include "cli/preconditions.h"
 #include "cli/verb.h"
 #include "engine/audit.h"
 #include "engine/books.h"
@@ -18,8 +18,7 @@ View accept_under_lock(const Paths& paths) {
     View view = run_pass(lock, paths, {}).view;
     if (view.dormant())
         throw Failure{"no rules are in force, so there is nothing to accept; see 'rdmaname verify'"};
-    if (!view.record)
-        throw Failure{"the file system of " + paths.var + " is not mounted"};
+    view.require_record(paths);
     if (!view.rules->errors.empty()) {
         log(Priority::error, "nothing is accepted while the rules in force have an error");
         return view;

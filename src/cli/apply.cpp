@@ -1,6 +1,6 @@
 #include "engine/apply.h"
 
-#include "cli/checks.h"
+#include "cli/preconditions.h"
 #include "cli/verb.h"
 #include "engine/audit.h"
 #include "engine/books.h"

@@ -1,4 +1,4 @@
-#include "cli/checks.h"
+#include "cli/preconditions.h"
 #include "cli/verb.h"
 #include "engine/apply.h"
 #include "report/listing.h"

@@ -61,6 +61,9 @@ Verb wait_verb();
 Verb env_verb();
 Verb accept_verb();
 Verb reset_verb();
+Verb check_verb();
+Verb init_verb();
+Verb import_verb();
 Verb watch_verb();
 
 } // namespace rdmaname

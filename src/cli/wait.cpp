@@ -1,4 +1,4 @@
-#include "cli/checks.h"
+#include "cli/preconditions.h"
 #include "cli/verb.h"
 #include "engine/books.h"
 #include "engine/pass.h"

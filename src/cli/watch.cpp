@@ -1,15 +1,16 @@
-#include "cli/checks.h"
+#include "cli/preconditions.h"
 #include "cli/verb.h"
-#include "service/loop.h"
+#include "system/failure.h"
 
 namespace rdmaname {
 
 namespace {
 
-Exit run(const Invocation& invocation) {
+// A program of its own, so that the other verbs do not load libsystemd, libudev and all that these need.
+Exit run(const Invocation& /*invocation*/) {
     require_root("watch");
-    serve(invocation.paths);
-    return Exit::fine;
+    execl(RDMANAME_WATCH, RDMANAME_WATCH, nullptr);
+    throw errno_failure(errno, "run", RDMANAME_WATCH);
 }
 
 } // namespace

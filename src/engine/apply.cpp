@@ -94,6 +94,7 @@ Application apply_rules(const Lock& lock, const Paths& paths, Mode mode, bool ev
     View& view = application.view = look(paths, {.mode = mode, .rule_files = read_rule_files(paths)});
     if (view.switched_off)
         throw Failure{"renaming is switched off by rdmaname=0 on the kernel command line"};
+    view.require_record(paths);
 
     application.plan = view.plan;
     application.findings = objections(view);

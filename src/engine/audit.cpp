@@ -1,5 +1,6 @@
 #include "engine/audit.h"
 
+#include "engine/rivals.h"
 #include "model/text.h"
 #include "naming/verdict.h"
 #include "store/rule_directories.h"
@@ -37,6 +38,26 @@ Findings rule_findings(const Paths& paths, const View& view) {
     return pending("the rule files have changed since they were put in force", "Run 'rdmaname apply', or reboot.");
 }
 
+void name_suspects(const Paths& paths, Findings& findings) {
+    const auto contested = [](const Finding& f) { return f.code == "contested"; };
+    if (std::none_of(findings.begin(), findings.end(), contested))
+        return;
+    Findings unread;
+    auto rivals = find_rivals(paths, unread);
+    std::stable_partition(rivals.begin(), rivals.end(),
+                          [](const Rival& r) { return r.finding.severity == Severity::error; });
+    std::vector<std::string> suspects;
+    suspects.reserve(rivals.size());
+    for (const auto& rival : rivals)
+        suspects.push_back(rival.where);
+    for (auto& finding : findings)
+        if (contested(finding)) {
+            finding.message +=
+                suspects.empty() ? "; no udev rule or unit here does that" : "; suspected: " + join(suspects, ", ");
+            finding.hint += suspects.empty() ? "" : " 'rdmaname check' says how to remove it.";
+        }
+}
+
 } // namespace
 
 Findings record_findings(const View& view) {
@@ -52,6 +73,9 @@ Findings record_findings(const View& view) {
         add(view.record->path + " is from a newer release (" + view.record->problem +
                 ") and is neither used nor changed",
             "Upgrade rdmaname, or run 'rdmaname reset' and reboot.");
+    if (view.record && view.record->status == Status::unreadable)
+        add(view.record->problem,
+            "Names do not settle without it. Mend the cause, or run 'rdmaname reset' and reboot.");
     if (view.stored_state && !view.stored_state->record_problem.empty())
         add(view.stored_state->record_problem,
             "The next boot may not know of this one's names. Mend the cause; the service tries again every minute.");
@@ -67,6 +91,7 @@ Findings audit(const Paths& paths, const View& view) {
         append(findings,
                judge_names(view.plan, *view.rules, view.host, view.valid_record(), view.boot(paths), view.now));
         append(findings, record_findings(view));
+        name_suspects(paths, findings);
     }
     return findings;
 }

@@ -97,7 +97,7 @@ void write_history(const Lock& lock, const Paths& paths, const View& view) {
 } // namespace
 
 void keep_books(const Lock& lock, const Paths& paths, View& view, Baseline baseline) {
-    if (view.dormant() || !view.record || !view.stored_state || books_are_closed(paths))
+    if (view.dormant() || !view.knows_record() || !view.stored_state || books_are_closed(paths))
         return;
     std::string problem;
     try {

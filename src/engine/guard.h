@@ -6,6 +6,8 @@
 
 namespace rdmaname {
 
+constexpr const char* guarded_rule = "60-rdma-persistent-naming.rules";
+
 // Both return whether udev has to reload. A file of that name that is not ours is left alone.
 bool renew_guard(const Lock& lock, const Paths& paths);
 bool remove_guard(const Paths& paths);

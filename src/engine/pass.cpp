@@ -48,17 +48,8 @@ std::optional<Stumble> make_renames(View& view) {
 std::string explain(const View& view, const Stumble& stumble) {
     const Rename& rename = view.plan.renames[stumble.step];
     const Device& device = view.plan.state.find(rename.index)->device;
-    std::string cause = std::strerror(stumble.error);
-    if (stumble.error == ENODEV)
-        cause = "the device is gone";
-    else if (stumble.error == EEXIST)
-        cause = "another device has that name, perhaps in another network namespace";
-    else if (stumble.error == EPERM)
-        cause = "permission denied: it takes root with CAP_NET_ADMIN on the host";
-    else if (stumble.error == EOPNOTSUPP)
-        cause = "this kernel cannot rename RDMA devices";
     return "cannot rename " + printable(device.name) + " (" + device.card.place() + ") to " + rename.to.str() + ": " +
-           cause;
+           rename_failure(stumble.error);
 }
 
 void conclude(const Lock& lock, const Paths& paths, View& view) {

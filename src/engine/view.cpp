@@ -2,6 +2,7 @@
 
 #include "engine/inventory.h"
 #include "store/rule_directories.h"
+#include "system/failure.h"
 #include "system/machine.h"
 #include "system/sysfs.h"
 
@@ -30,6 +31,11 @@ void retire_indexes(State& state) {
 const Record& View::valid_record() const {
     static const Record none;
     return record ? record->record : none;
+}
+
+void View::require_record(const Paths& paths) const {
+    if (!knows_record())
+        throw Failure{record ? record->problem : "the file system of " + paths.var + " is not mounted"};
 }
 
 std::string View::boot(const Paths& paths) const {
@@ -71,7 +77,7 @@ View look(const Paths& paths, const Question& question) {
         host.idle = read_idle_functions(paths, host.devices);
 
     view.now = uptime();
-    const Record* record = view.record || view.dormant() ? &view.valid_record() : nullptr;
+    const Record* record = view.knows_record() || view.dormant() ? &view.valid_record() : nullptr;
     view.plan = make_plan(*view.rules, host, record, std::move(state), view.now, question.mode);
     return view;
 }

@@ -34,7 +34,11 @@ struct View {
 
     // No rules are in force, and nothing is to be renamed, stored or recorded.
     bool dormant() const { return switched_off || snapshot.held; }
+    // Whether there is one or not. Until that is known, names stay provisional.
+    bool knows_record() const { return record && record->status != RecordFile::Status::unreadable; }
     const std::vector<Tracked>& devices() const { return plan.state.devices; }
+    // Throws Failure if it does not: what an admin orders must not be undone when the record turns up.
+    void require_record(const Paths& paths) const;
     // Empty unless there is a valid one of this machine.
     const Record& valid_record() const;
     // Names this boot in the record and the history. A state that is made anew begins a new one.

@@ -9,13 +9,14 @@ namespace rdmaname {
 // too. It is plain syslog(3) because all that the helper links is paid for at every event.
 class HelperLog {
 public:
-    explicit HelperLog(bool verbose) : verbose_{verbose} {}
+    explicit HelperLog(bool verbose, bool to_stderr = true) : verbose_{verbose}, to_stderr_{to_stderr} {}
 
     // LOG_DEBUG is dropped without -v.
     void operator()(int priority, const std::string& message) const;
 
 private:
     bool verbose_;
+    bool to_stderr_;
 };
 
 } // namespace rdmaname

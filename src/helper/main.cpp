@@ -1,9 +1,10 @@
 // rdmaname-udev: run by udev for each event of an RDMA device, and by the package and a unit to prepare for that.
 
 #include "engine/guard.h"
-#include "helper/event.h"
+#include "helper/drop_in.h"
 #include "store/snapshot.h"
 #include "system/failure.h"
+#include "system/files.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -13,9 +14,12 @@ namespace rdmaname {
 namespace {
 
 constexpr const char* usage = R"(Usage: rdmaname-udev [-v]
+       rdmaname-udev [-v] DEVICE POLICY [NAME]
        rdmaname-udev --guard | --unguard | --hold
 
 Names the RDMA device of the udev event in ACTION and DEVPATH, and prints RDMANAME_RULE=FILE:LINE.
+With a POLICY it stands in for rdma_rename: NAME_KERNEL, NAME_FIXED, NAME_GUID, NAME_ONBOARD,
+NAME_PCI or NAME_FALLBACK.
 
   -v         Log each decision
   --guard    Keep rdma-core's naming rule off our devices, for this boot
@@ -32,6 +36,10 @@ std::string environment(const char* name) {
     return value ? value : "";
 }
 
+Event udev_event() {
+    return {environment("ACTION"), environment("SUBSYSTEM"), environment("DEVPATH")};
+}
+
 void hold(const Paths& paths) {
     const Lock lock{paths};
     Snapshot empty;
@@ -41,7 +49,7 @@ void hold(const Paths& paths) {
 }
 
 void serve_udev(const Paths& paths, const HelperLog& log) {
-    const Event event{environment("ACTION"), environment("SUBSYSTEM"), environment("DEVPATH")};
+    const Event event = udev_event();
     if (event.action.empty() || event.devpath.empty())
         throw Failure{"ACTION and DEVPATH are not set: this program is for udev to run; see --help"};
     if (const std::string rule = handle_event(paths, event, log); !rule.empty())
@@ -72,10 +80,13 @@ void run(const std::vector<std::string_view>& arguments, const HelperLog& log) {
 } // namespace rdmaname
 
 int main(int argc, char** argv) {
+    using namespace rdmaname;
     std::vector<std::string_view> arguments{argv + std::min(argc, 1), argv + argc};
-    const rdmaname::HelperLog log{std::erase(arguments, "-v") > 0};
+    const HelperLog log{std::erase(arguments, "-v") > 0};
     try {
-        rdmaname::run(arguments, log);
+        if (arguments.size() > 1 || (argc > 0 && base_name(argv[0]) == "rdma_rename"))
+            return act_as_rdma_rename({}, udev_event(), argc, argv);
+        run(arguments, log);
         return EXIT_SUCCESS;
     } catch (const std::exception& error) {
         log(LOG_ERR, error.what());

@@ -16,7 +16,8 @@ std::optional<Guid> Guid::parse(std::string_view text) {
 }
 
 std::string Guid::str() const {
-    return hex(value, 16).insert(12, ":").insert(8, ":").insert(4, ":");
+    const auto group = [&](int shift) { return hex(value >> shift & 0xffff, 4); };
+    return join({group(48), group(32), group(16), group(0)}, ":");
 }
 
 } // namespace rdmaname

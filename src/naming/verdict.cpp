@@ -15,7 +15,7 @@ std::string described(const Tracked& tracked) {
 }
 
 Finding unsettled(const Plan& plan, Time now) {
-    std::string why = "the file system of /var/lib/rdmaname is not mounted";
+    std::string why = "/var/lib/rdmaname is not mounted, or the record there cannot be read";
     if (const auto due = next_due(plan.state)) {
         const auto seconds = std::to_string(std::chrono::ceil<std::chrono::seconds>(*due - now).count());
         why = plan.state.settling.awaiting ? "waiting up to " + seconds + " s more for what is missing"

@@ -168,12 +168,18 @@ bool Condition::holds(const Card& card, const Dmi& dmi) const {
     return std::any_of(globs_.begin(), globs_.end(), matches) != negated_;
 }
 
+std::string spell_value(const std::string& value) {
+    if (!value.empty() && value.find_first_of(" \t,#='\"") == std::string::npos)
+        return value;
+    const char mark = value.find('"') == std::string::npos ? '"' : '\'';
+    return mark + value + mark;
+}
+
 std::string Condition::str() const {
     std::vector<std::string> values;
-    for (const auto& glob : globs_) {
-        const bool plain = !glob.empty() && glob.find_first_of(" \t,#='") == std::string::npos;
-        values.push_back(plain ? glob : '"' + glob + '"');
-    }
+    values.reserve(globs_.size());
+    for (const auto& glob : globs_)
+        values.push_back(spell_value(glob));
     return key_ + (negated_ ? "!=" : "=") + join(values, ",");
 }
 

@@ -44,6 +44,9 @@ private:
 // applies, and root and other users come to the same verdict.
 std::set<std::string> public_dmi_fields();
 
+// As it must stand in a rule file: in quotes, if it needs them.
+std::string spell_value(const std::string& value);
+
 bool has_wildcard(std::string_view glob);
 bool glob_matches(const std::string& glob, const std::string& text);
 

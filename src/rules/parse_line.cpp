@@ -83,7 +83,7 @@ std::optional<Rule> parse_line(std::string_view line) {
     if (line.empty() || line.starts_with('#'))
         return std::nullopt;
     if (looks_like_udev(line))
-        throw SyntaxError{"this is a udev rule", "Write a name, then conditions: mlx5_ib{n} board_id=MT_0000000223."};
+        throw SyntaxError{"this is a udev rule", "'rdmaname import FILE' translates a file of them."};
     const auto words = split_words(line);
     if (!words.front().values.empty())
         throw SyntaxError{"the line starts with a condition", "Put the name first: mlx5_ib{n} link=infiniband."};

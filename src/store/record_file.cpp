@@ -116,7 +116,9 @@ RecordFile load_record(const Paths& paths, const std::optional<std::string>& mac
         if (const auto text = read_file(path, largest))
             file = parse_record(*text);
     } catch (const Failure& failure) {
-        file = {RecordFile::Status::damaged, {}, "", failure.what()};
+        // An I/O error says nothing against the file, and may pass.
+        const bool misshapen = failure.error() == EINVAL || failure.error() == EISDIR || failure.error() == EFBIG;
+        file = {misshapen ? RecordFile::Status::damaged : RecordFile::Status::unreadable, {}, "", failure.what()};
     }
     if (file.status == RecordFile::Status::valid && machine && file.record.machine != *machine)
         file = {RecordFile::Status::foreign, {}, "", ""};

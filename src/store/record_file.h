@@ -9,12 +9,12 @@ namespace rdmaname {
 constexpr unsigned record_version = 1;
 
 struct RecordFile {
-    enum class Status { absent, valid, foreign, damaged, newer };
+    enum class Status { absent, valid, foreign, damaged, newer, unreadable };
 
     Status status = Status::absent;
     Record record; // empty unless it is valid
     std::string path;
-    std::string problem; // if it is damaged or newer
+    std::string problem; // if it is damaged, newer or unreadable
 };
 
 std::string format_record(const Record& record);

@@ -2,26 +2,19 @@
 
 #include "system/failure.h"
 #include "system/files.h"
+#include "system/image.h"
 
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 namespace rdmaname {
 
 namespace {
 
-// By device number, since the link may be relative or lead through others.
-bool is_dev_null(const std::string& path) {
-    struct stat status {};
-    return read_link(path) == "/dev/null" ||
-           (stat(path.c_str(), &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 3));
-}
-
-RuleFile read_rule_file(const std::string& path) {
-    if (is_dev_null(path))
+RuleFile read_rule_file(const std::string& root, const std::string& path) {
+    if (is_mask(root, path))
         return {path, "", ""};
     try {
-        if (auto bytes = read_file(path, largest_rule_file))
+        if (auto bytes = read_file(resolve_in(root, path), largest_rule_file))
             return {path, std::move(*bytes), ""};
         return {path, "", "it is a link to " + quote(read_link(path)) + ", which does not exist"};
     } catch (const Failure& failure) {
@@ -30,13 +23,14 @@ RuleFile read_rule_file(const std::string& path) {
     }
 }
 
-void read_directory(const std::string& directory, std::vector<RuleFile>& files, std::size_t& budget) {
+void read_directory(const std::string& root, const std::string& directory, std::vector<RuleFile>& files,
+                    std::size_t& budget) {
     try {
-        for (const auto& name : list_directory(directory)) {
+        for (const auto& name : list_directory(resolve_in(root, directory))) {
             // Editors keep their locks and drafts in hidden files.
             if (!name.ends_with(".rules") || name.starts_with('.'))
                 continue;
-            RuleFile file = read_rule_file(directory + "/" + name);
+            RuleFile file = read_rule_file(root, directory + "/" + name);
             const std::size_t size = file.bytes.size() + file.path.size();
             if (size > budget) {
                 files.push_back({file.path, "", "the rule files together are larger than 16 MiB"});
@@ -60,7 +54,7 @@ RuleFiles read_rule_files(const Paths& paths) {
     RuleFiles files;
     std::size_t budget = most_rule_bytes;
     for (const auto& directory : rule_directories(paths))
-        read_directory(directory, directory == paths.shipped_rules ? files.shipped : files.local, budget);
+        read_directory(paths.root, directory, directory == paths.shipped_rules ? files.shipped : files.local, budget);
     return files;
 }
 
@@ -89,10 +83,10 @@ std::vector<RuleFile> read_rule_path(const std::string& path) {
     if (stat(path.c_str(), &status) < 0)
         throw errno_failure(errno, "read", path);
     if (!S_ISDIR(status.st_mode))
-        return {read_rule_file(path)};
+        return {read_rule_file("", path)};
     std::vector<RuleFile> files;
     std::size_t budget = most_rule_bytes;
-    read_directory(path.ends_with('/') ? path.substr(0, path.size() - 1) : path, files, budget);
+    read_directory("", path.ends_with('/') ? path.substr(0, path.size() - 1) : path, files, budget);
     return files;
 }
 

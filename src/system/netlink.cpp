@@ -192,4 +192,19 @@ std::vector<std::uint32_t> RdmaSocket::users(std::uint32_t index) {
     return pids;
 }
 
+std::string rename_failure(int error) {
+    switch (error) {
+    case ENODEV:
+        return "the device is gone";
+    case EEXIST:
+        return "another device has that name, perhaps in another network namespace";
+    case EPERM:
+        return "permission denied: it takes root with CAP_NET_ADMIN on the host";
+    case EOPNOTSUPP:
+        return "this kernel cannot rename RDMA devices";
+    default:
+        return std::strerror(error);
+    }
+}
+
 } // namespace rdmaname

@@ -50,4 +50,7 @@ private:
     std::unique_ptr<nl_sock, void (*)(nl_sock*)> socket_;
 };
 
+// What an errno of RdmaSocket::rename() means.
+std::string rename_failure(int error);
+
 } // namespace rdmaname

@@ -7,6 +7,7 @@ namespace rdmaname {
 
 // Every place that is read or written.
 struct Paths {
+    std::string root; // that all the others start with; empty for the running system
     std::string sys = "/sys";
     std::string proc = "/proc";
     std::string dev = "/dev";
@@ -15,9 +16,12 @@ struct Paths {
     std::string machine_id = "/etc/machine-id";
     std::string admin_rules = "/etc/rdmaname/rules.d";
     std::string shipped_rules = RDMANAME_RULES_DIR;
+    std::string udev_admin_rules = "/etc/udev/rules.d";
     std::string udev_run = "/run/udev";
     std::vector<std::string> udev_vendor_rules{"/usr/local/lib/udev/rules.d", "/usr/lib/udev/rules.d",
                                                "/lib/udev/rules.d"};
+    std::vector<std::string> units{"/etc/systemd/system", "/run/systemd/system", "/usr/local/lib/systemd/system",
+                                   "/usr/lib/systemd/system", "/lib/systemd/system"};
     std::vector<std::string> mount_units{"/run/systemd/generator", "/etc/systemd/system"};
 
     // The same places under another root directory.

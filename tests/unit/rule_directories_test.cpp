@@ -37,7 +37,7 @@ TEST_CASE("What is no readable file is an error with its cause, and never a hang
     const Tree tree{{"/etc/rdmaname/rules.d/1.rules/", ""},
                     {"/etc/rdmaname/rules.d/2.rules", "-> nowhere"},
                     {"/etc/rdmaname/rules.d/3.rules", std::string(largest_rule_file + 1, '#')},
-                    {"/etc/rdmaname/rules.d/5.rules", "-> /dev/zero"},
+                    {"/etc/rdmaname/rules.d/5.rules", "-> 4.rules"},
                     {"/etc/rdmaname/rules.d/6.rules", "fine kind=vf #" + std::string(largest_rule_file - 14, '#')}};
     REQUIRE(mkfifo((tree.paths.admin_rules + "/4.rules").c_str(), 0600) == 0);
 

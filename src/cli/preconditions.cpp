@@ -1,4 +1,4 @@
-#include "cli/checks.h"
+#include "cli/preconditions.h"
 
 #include "report/log.h"
 #include "report/no_devices.h"

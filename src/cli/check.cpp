@@ -1,0 +1,62 @@
+#include "cli/verb.h"
+#include "engine/rivals.h"
+#include "lint/lint.h"
+#include "report/document.h"
+#include "report/terminal.h"
+#include "store/rule_directories.h"
+#include "system/failure.h"
+#include "system/files.h"
+
+namespace rdmaname {
+
+namespace {
+
+Paths chosen_paths(const Invocation& invocation) {
+    auto root = invocation.value("root");
+    if (!root)
+        return invocation.paths;
+    if (root->empty() || list_directory(*root).empty())
+        throw Failure{quote(*root) + " is not the root directory of an image: it is absent, empty or no directory"};
+    while (root->ends_with('/'))
+        root->pop_back();
+    return Paths::under(*root);
+}
+
+Exit run(const Invocation& invocation) {
+    const Paths paths = chosen_paths(invocation);
+    RuleFiles files = read_rule_files(paths);
+    if (!invocation.operands.empty())
+        files.local.clear();
+    for (const auto& path : invocation.operands) {
+        const auto added = read_rule_path(path);
+        files.local.insert(files.local.end(), added.begin(), added.end());
+    }
+
+    const Rules rules = parse_rules(files);
+    Findings findings =
+        lint_rules(rules, [&](const Rule& rule) { return !rule.origin.starts_with(paths.shipped_rules + "/"); });
+    const bool whole_system = invocation.operands.empty() || invocation.has("root");
+    for (const auto& rival : whole_system ? find_rivals(paths, findings) : std::vector<Rival>{})
+        findings.push_back(rival.finding);
+
+    const std::size_t errors = count(findings, Severity::error);
+    if (invocation.has("json"))
+        print(format_json({{"version", document_version}, {"findings", findings_json(findings)}}));
+    else
+        print(format_findings(findings) + count_of(rules.lines.size(), "rule") + " checked" +
+              (whole_system ? ", and udev rules and units for rivals: " : ": ") + count_of(errors, "error") + ", " +
+              count_of(findings.size() - errors, "warning") + ".\n");
+    return invocation.exit_for(findings);
+}
+
+} // namespace
+
+Verb check_verb() {
+    return {"check",
+            "[FILE...]",
+            "Lint the rule files, and find rival renamers in udev rules and units",
+            {{"root", "DIR", "Check the image under this directory"}, json_option, strict_option},
+            run};
+}
+
+} // namespace rdmaname

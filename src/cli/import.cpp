@@ -1,0 +1,57 @@
+#include "udevrules/import.h"
+
+#include "cli/verb.h"
+#include "report/document.h"
+#include "report/log.h"
+#include "report/terminal.h"
+#include "rules/syntax_error.h"
+#include "store/rule_directories.h"
+#include "system/failure.h"
+#include "system/files.h"
+
+namespace rdmaname {
+
+namespace {
+
+Imported import_file(const Paths& paths, const std::string& path) {
+    const std::string bytes = read_input(path, largest_rule_file);
+    const Rules shipped = parse_rules({{}, read_rule_files(paths).shipped});
+    try {
+        return import_udev_rules(path == "-" ? "standard input" : std::string{base_name(path)}, bytes, shipped);
+    } catch (const SyntaxError& error) {
+        throw Failure{"cannot import " + printable(path) + ": " + error.what() + ". " + error.suggestion()};
+    }
+}
+
+Exit run(const Invocation& invocation) {
+    if (invocation.operands.size() != 1)
+        throw UsageError{"import takes one udev rules file."};
+    const std::string& path = invocation.operands.front();
+    Imported imported = import_file(invocation.paths, path);
+    if (imported.rules == 0 && imported.findings.empty())
+        imported.findings.push_back({"untranslated", Severity::error, "",
+                                     printable(path) + " has no udev rule that renames an RDMA device",
+                                     "'rdmaname check' shows the files that do."});
+
+    if (invocation.has("json")) {
+        print(format_json(
+            {{"version", document_version}, {"rules", imported.text}, {"findings", findings_json(imported.findings)}}));
+    } else {
+        print(imported.text);
+        for (const auto& finding : imported.findings)
+            log(finding.severity == Severity::error ? Priority::error : Priority::warning, finding.str());
+    }
+    return invocation.exit_for(imported.findings);
+}
+
+} // namespace
+
+Verb import_verb() {
+    return {"import",
+            "FILE",
+            "Print our rules for a udev rules file that renames RDMA devices",
+            {json_option, strict_option},
+            run};
+}
+
+} // namespace rdmaname

@@ -1,0 +1,31 @@
+#include "cli/preconditions.h"
+#include "cli/verb.h"
+#include "report/document.h"
+#include "report/starter.h"
+#include "report/terminal.h"
+#include "store/rule_directories.h"
+#include "system/sysfs.h"
+
+namespace rdmaname {
+
+namespace {
+
+Exit run(const Invocation& invocation) {
+    const Paths& paths = invocation.paths;
+    require_rdma_support(paths);
+    const View view = look_steadily(paths, {.mode = Mode::apply, .rule_files = read_rule_files(paths)});
+    explain_if_no_devices(view.host);
+    if (view.devices().empty())
+        return Exit::errors_found;
+    const std::string text = starter_rules(view.plan, read_dmi(paths, {"product_name"}));
+    print(invocation.has("json") ? format_json({{"version", document_version}, {"rules", text}}) : text);
+    return Exit::fine;
+}
+
+} // namespace
+
+Verb init_verb() {
+    return {"init", "", "Print a rule file that pins the present hardware, to start from", {json_option}, run};
+}
+
+} // namespace rdmaname

@@ -1,0 +1,27 @@
+// Commands that rename an RDMA device, in a udev rule, a unit or a script.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rdmaname {
+
+struct RenameCall {
+    std::string subject; // "%k"
+    std::string policy;  // of rdma_rename; NAME_FIXED for `rdma dev set`
+    std::string name;
+
+    bool renames() const { return policy != "NAME_KERNEL"; }
+};
+
+// The simple commands of a command line, with those inside `sh -c` in place of the shell. Nothing is expanded.
+std::vector<std::vector<std::string>> split_commands(std::string_view line);
+
+// The calls anywhere in a command line, also behind `sudo`, `then` or `xargs`.
+std::vector<RenameCall> find_rename_calls(std::string_view line);
+
+// Whether the command line is one such call, whatever else happens: beside it stand at most `sleep` and the like.
+bool only_renames(std::string_view line);
+
+} // namespace rdmaname

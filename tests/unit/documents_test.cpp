@@ -1,0 +1,103 @@
+// Rule files that we hand to users: the examples in the manual, and what `init` prints.
+
+#include "lint/lint.h"
+#include "model/text.h"
+#include "report/starter.h"
+#include "support/catch.h"
+#include "support/node.h"
+#include "system/files.h"
+#include "udevrules/import.h"
+
+using namespace rdmaname;
+using namespace rdmaname::test;
+
+namespace {
+
+// The fenced blocks of one language.
+Names blocks_of(const std::string& page, const std::string& language) {
+    const std::string text = source_file("docs/" + page);
+    const std::string fence = "```" + language + "\n";
+    Names blocks;
+    for (auto start = text.find(fence); start != std::string::npos; start = text.find(fence, start)) {
+        start += fence.size();
+        blocks.push_back(text.substr(start, text.find("```", start) - start));
+    }
+    return blocks;
+}
+
+std::string complaints_of(const std::string& rules) {
+    std::string text;
+    for (const auto& finding : lint_rules(rules_of(rules), [](const Rule&) { return true; }))
+        text += finding.str() + "\n";
+    return text;
+}
+
+Card ethernet_on_bus(unsigned bus) {
+    Card card = on_bus(bus);
+    card.link = Link::ethernet;
+    return card;
+}
+
+} // namespace
+
+TEST_CASE("Every rule file in the documentation passes check") {
+    std::size_t examples = 0;
+    for (const auto& page : list_directory(SOURCE_DIR "/docs"))
+        for (const auto& block : blocks_of(page, "rules")) {
+            INFO(page << ":\n" << block);
+            CHECK(complaints_of(block).empty());
+            examples++;
+        }
+    CHECK(examples >= 5);
+}
+
+TEST_CASE("The recipes give the names that they promise") {
+    const Names recipes = blocks_of("recipes.md", "rules");
+    SECTION("DGX") {
+        Node node{recipes.at(0)};
+        node.host.dmi = {{"product_name", "DGXH100"}};
+        node.plug({on_bus(0xdc), on_bus(0x29), on_bus(0x40), on_bus(0x18)});
+        CHECK(node.names() == Names{"mlx5_rail0", "mlx5_store0", "mlx5_rail1", "mlx5_rail7"});
+    }
+    SECTION("RoCE") {
+        Node node{recipes.at(1)};
+        node.plug({ethernet_on_bus(0x4c), ethernet_on_bus(0x1b), ethernet_on_bus(0x19)});
+        CHECK(node.names() == Names{"mlx5_roce00", "mlx5_front", "mlx5_roce01"});
+    }
+    SECTION("SR-IOV") {
+        Node node{recipes.at(2)};
+        node.plug({on_bus(2), vf_of(on_bus(2), 7), on_bus(1)});
+        CHECK(node.names() == Names{"mlx5_pf0", "mlx5_pf1", "mlx5_pf1v07"});
+    }
+}
+
+TEST_CASE("The guide to moving shows what import prints") {
+    CHECK(import_udev_rules("70-rdma.rules", blocks_of("migration.md", "udev").at(0), {}).text ==
+          blocks_of("migration.md", "rules").at(0));
+}
+
+TEST_CASE("init pins the names that are in force, gaps included, and offers names for the rest") {
+    Card opa = on_bus(8);
+    opa.driver = "hfi1";
+    Node node{"mlx5_ib{pos} pci=05:00.0,01:00.0,02:00.0,03:00.0\nmlx5_an{n} link=ethernet optional"};
+    const std::vector cards{on_bus(1),    on_bus(3), on_bus(5),        on_bus(6),          on_bus(7, 1),
+                            on_bus(7, 2), opa,       an("09:00.0", 9), vf_of(on_bus(1), 0)};
+    node.plug(cards);
+    const std::string text = starter_rules(node.look(Mode::apply), {{"product_name", "Big \033Box"}});
+    INFO(text);
+    CHECK(complaints_of(text).empty());
+    CHECK_THAT(text,
+               mentions("\nmlx5_ib{pos} pci=0000:05:00.0,0000:01:00.0 driver=mlx5_core kind=physical expect=2\n"));
+    CHECK_THAT(text, mentions("dmi.product_name=\"Big \\x1bBox\""));
+
+    Node fresh{text};
+    fresh.plug(cards);
+    fresh.serve();
+    CHECK(fresh.names() == Names{"mlx5_ib1", "mlx5_ib3", "mlx5_ib0", "mlx5_ib4", "mlx5_ib5", "mlx5_ib6", "mlx5_0",
+                                 "mlx5_an0", "mlx5_1"});
+    CHECK(fresh.verdict().empty());
+    fresh.reboot();
+    fresh.record = {};
+    fresh.plug(on_bus(1));
+    CHECK(contains(fresh.verdict(), "error missing"));
+}
