@@ -1,0 +1,19 @@
+#include "fuzz.h"
+#include "report/listing.h"
+#include "report/plan_report.h"
+#include "system/failure.h"
+
+void rdmaname::fuzz(std::string_view bytes) {
+    try {
+        const Listing listing = parse_listing(bytes, "m");
+        insist_printable(listing_table(listing));
+        const Record none;
+        const Plan plan = make_plan(usual_rules(), listing.host(), &none, {}, Time{0}, Mode::apply);
+        insist_safe(plan);
+        PlanReport report = report_plan(plan, plan.conflicts, PlanReport::Stage::proposed);
+        explain_plan(report, plan, usual_rules(), listing.dmi);
+        insist_printable(plan_text(report) + plan_json(report));
+    } catch (const Failure& refusal) {
+        insist_printable(refusal.what());
+    }
+}

@@ -1,0 +1,21 @@
+#include "fuzz.h"
+#include "report/history_report.h"
+#include "store/record_file.h"
+#include "store/snapshot.h"
+#include "store/state_file.h"
+
+// The record, and the other files that we store.
+void rdmaname::fuzz(std::string_view bytes) {
+    const RecordFile file = parse_record(bytes);
+    insist_printable(file.problem);
+    if (file.status == RecordFile::Status::valid) {
+        insist(parse_record(format_record(file.record)).record.entries == file.record.entries, "a record reads back");
+        insist_safe(make_plan(usual_rules(), small_host(), &file.record, {}, Time{0}, Mode::repair));
+    }
+    if (const auto boot = parse_boot(bytes))
+        insist_printable(history_text({*boot, *boot}));
+    if (const auto state = parse_state(bytes))
+        insist(parse_state(format_state(*state)) == state, "a state reads back");
+    if (const auto snapshot = parse_snapshot(bytes))
+        insist(parse_snapshot(format_snapshot(*snapshot)) == snapshot, "a snapshot reads back");
+}

@@ -1,0 +1,14 @@
+#include "fuzz.h"
+#include "rules/syntax_error.h"
+#include "udevrules/import.h"
+
+void rdmaname::fuzz(std::string_view bytes) {
+    try {
+        const Imported imported = import_udev_rules("u", bytes, {});
+        insist_printable(imported.text);
+        const Rules rules = parse_rules({{{"/r", imported.text, ""}}, {}});
+        insist(rules.errors.empty() && rules.lines.size() == imported.rules, "what import prints is a valid rule file");
+    } catch (const SyntaxError& refusal) {
+        insist_printable(refusal.what());
+    }
+}
