@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Installing, removing and purging the package.
+# Installing, upgrading, removing and purging the package.
 # boot:
 # installed: no
 
@@ -22,6 +22,36 @@ for_service() {
 # leftovers DIR...: whatever there has our name or our mark.
 leftovers() {
 	find "$@" -iname '*rdmaname*' -o -path '*/run/udev/rules.d/60-rdma-persistent-naming.rules'
+}
+
+# A later version, whose shipped rules would give another name.
+build_upgrade() {
+	dpkg-deb --raw-extract package.deb /tmp/upgrade
+	sed -i 's/^Version: .*/&+1/' /tmp/upgrade/DEBIAN/control
+	sed -i 's/^mlx5_ib/hca/' /tmp/upgrade/usr/lib/rdmaname/rules.d/90-mlx5.rules
+	dpkg-deb -Znone --build /tmp/upgrade /tmp/upgrade.deb >/dev/null
+}
+
+what_must_survive() {
+	cat "$rule_file"
+	jq -c '.entries | map({name, pci, guid})' /var/lib/rdmaname/record.json
+}
+
+# expect_harmless COMMAND...
+expect_harmless() {
+	expect_renames 0 run "$@"
+	expect_status 0
+	expect_equal "$(what_must_survive)" "$survivors"
+}
+
+# The service renames nothing after it has given its verdict.
+service_has_verdict() {
+	[[ $(systemctl show --value --property=StatusText rdmaname.service) =~ ^(ok|warning): ]]
+}
+
+# install_package FILE: until the service that it starts has had its say.
+install_package() {
+	dpkg -i "$1" && eventually service_has_verdict
 }
 
 it "without the package, sriov-host has rdma-core's names"
@@ -55,9 +85,28 @@ settle
 expect_renames 0 send_event add
 expect_names "${sriov_stock_names[@]}" mlx5_ib0
 
-it 'purging renames nothing and leaves nothing behind'
+it "an upgrade with other shipped rules renames nothing, and keeps the admin's rules and the record"
 for_service start
+rdmaname wait
+# Not applied: no step of the package may put it in force.
 save_rules 'cx3 pci=5e:00.0'
+survivors=$(what_must_survive)
+expect_match "$survivors" '"name":"mlx5_ib0"'
+build_upgrade
+expect_harmless install_package /tmp/upgrade.deb
+expect grep -q ^hca /usr/lib/rdmaname/rules.d/90-mlx5.rules
+
+it 'removal renames nothing, and keeps the rules and the record'
+expect_harmless dpkg --remove rdmaname
+expect test ! -e "$helper"
+expect test ! -e /run/udev/rules.d/60-rdma-persistent-naming.rules
+
+it 'so does installing again, and the names hold against a replayed add'
+expect_harmless install_package package.deb
+expect_renames 0 send_event add mlx5_ib0
+expect_names "${sriov_stock_names[@]}" mlx5_ib0
+
+it 'purging renames nothing and leaves nothing behind'
 expect_renames 0 run dpkg --purge rdmaname
 expect_status 0
 expect_equal "$(leftovers /etc /run /var /usr/{bin,lib/udev,lib/systemd,share/doc,share/man/man8})" ''
