@@ -21,7 +21,7 @@ build() {
 	cp -r "$tree/packaging/debian" "$tree/"
 	debian_changelog >"$tree/debian/changelog"
 	# Debug information is slow to compile, and would be thrown away.
-	(cd "$tree" && DEB_BUILD_OPTIONS="noautodbgsym terse${DEB_BUILD_OPTIONS:+ $DEB_BUILD_OPTIONS}" DEB_CXXFLAGS_STRIP=-g \
+	(cd "$tree" && DEB_BUILD_OPTIONS="noautodbgsym terse crossbuildcanrunhostbinaries${DEB_BUILD_OPTIONS:+ $DEB_BUILD_OPTIONS}" DEB_CXXFLAGS_STRIP=-g \
 		RDMANAME_TESTS=$tests dpkg-buildpackage --build=binary --no-sign --no-pre-clean ${arch:+--host-arch "$arch"} >&2)
 
 	local package=("$work"/rdmaname_*.deb)

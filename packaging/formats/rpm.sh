@@ -2,6 +2,7 @@
 
 build() {
 	local spec=$root/packaging/rpm/rdmaname.spec options=(--define "_topdir $work/rpm")
+	local lint_options=(--file "$root/packaging/rpm/rdmaname.rpmlintrc")
 	[[ $RDMANAME_WERROR == OFF ]] || options+=(--with werror)
 	grep -qx "Version: *$version" "$spec" || die "$spec is not of version $version, as CMakeLists.txt is"
 
@@ -11,6 +12,7 @@ build() {
 		! $lint || install_packages rpmlint
 		# rpm's database knows nothing of what dpkg has installed.
 		options+=(--nodeps --dbpath "$work/rpmdb")
+		lint_options+=(--strict --config "$root/packaging/rpm/rpmlint-on-debian.toml")
 	else
 		need_root "install the build dependencies in packaging/rpm/rdmaname.spec"
 		say "Installing the build dependencies"
@@ -28,7 +30,7 @@ build() {
 	local package=("$work"/rpm/RPMS/*/"rdmaname-$version"-*.rpm)
 	if $lint; then
 		say "Checking it with rpmlint"
-		rpmlint --strict --rpmlintrc "$root/packaging/rpm/rdmaname.rpmlintrc" "$spec" "${package[0]}" >&2
+		rpmlint "${lint_options[@]}" "$spec" "${package[0]}" >&2
 	fi
 	deliver "${package[0]}" "$out"
 }

@@ -73,15 +73,18 @@ cmake -S . -B build -DCMAKE_INSTALL_PREFIX=%{_prefix} -DBUILD_TESTING=OFF -DRDMA
 cmake --build build %{?_smp_mflags}
 
 %install
-DESTDIR=%{buildroot} cmake --install build
+# Debian's rpm leaves programs unstripped and manual pages uncompressed. Debug packages need the symbols.
+DESTDIR=%{buildroot} cmake --install build %{!?_enable_debug_packages:--strip}
+gzip -9n %{buildroot}%{_mandir}/man?/*
 install -D -m 644 -t %{buildroot}%{presetdir} packaging/rpm/80-rdmaname.preset
 
 %pre
 # Our udev rule is live from the moment it is unpacked. An event before the next scriptlet must find a snapshot, or it
 # puts the shipped rules in force.
 if [ "$1" -eq 1 ] && %{host_is_running}; then
-    install -d -m 755 /run/rdmaname
-    [ -e /run/rdmaname/snapshot ] || install -m 644 /dev/null /run/rdmaname/snapshot
+    umask 022
+    mkdir -p /run/rdmaname
+    : >>/run/rdmaname/snapshot
 fi
 
 %post
@@ -136,6 +139,7 @@ fi
 %license LICENSE
 %doc %{_datadir}/doc/%{name}/
 %{_bindir}/rdmaname
+%{_libexecdir}/rdmaname/
 %{helper}
 %{udevdir}/rules.d/59-rdmaname.rules
 %{_prefix}/lib/rdmaname/
