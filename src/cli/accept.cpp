@@ -35,7 +35,7 @@ View accept_under_lock(const Paths& paths) {
     return view;
 }
 
-Exit run(const Invocation& invocation) {
+Exit run_accept(const Invocation& invocation) {
     require_root("accept");
     const View view = accept_under_lock(invocation.paths);
     const Verdict verdict{view, audit(invocation.paths, view)};
@@ -48,8 +48,11 @@ Exit run(const Invocation& invocation) {
 } // namespace
 
 Verb accept_verb() {
-    return {
-        "accept", "", "Take the present hardware as the baseline; no name changes", {json_option, strict_option}, run};
+    return {"accept",
+            "",
+            "Take the present hardware as the baseline; no name changes",
+            {json_option, strict_option},
+            run_accept};
 }
 
 } // namespace rdmaname

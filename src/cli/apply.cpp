@@ -38,7 +38,7 @@ Application apply_under_lock(const Invocation& invocation) {
     return application;
 }
 
-Exit run(const Invocation& invocation) {
+Exit run_apply(const Invocation& invocation) {
     require_root("apply");
     require_rdma_support(invocation.paths);
     const Application application = apply_under_lock(invocation);
@@ -61,7 +61,7 @@ Verb apply_verb() {
              {"force", nullptr, "Rename devices that are in use too"},
              json_option,
              strict_option},
-            run};
+            run_apply};
 }
 
 } // namespace rdmaname

@@ -22,7 +22,7 @@ Paths chosen_paths(const Invocation& invocation) {
     return Paths::under(*root);
 }
 
-Exit run(const Invocation& invocation) {
+Exit run_check(const Invocation& invocation) {
     const Paths paths = chosen_paths(invocation);
     RuleFiles files = read_rule_files(paths);
     if (!invocation.operands.empty())
@@ -56,7 +56,7 @@ Verb check_verb() {
             "[FILE...]",
             "Lint the rule files, and find rival renamers in udev rules and units",
             {{"root", "DIR", "Check the image under this directory"}, json_option, strict_option},
-            run};
+            run_check};
 }
 
 } // namespace rdmaname

@@ -25,7 +25,7 @@ std::vector<std::string> chosen_consumers(const Invocation& invocation) {
     return consumers.empty() ? default_consumers : consumers;
 }
 
-Exit run(const Invocation& invocation) {
+Exit run_env(const Invocation& invocation) {
     const auto consumers = chosen_consumers(invocation);
     const View view = look_steadily(invocation.paths, {});
     const Selection selection = select_ports(list_devices(invocation.paths, view), *view.rules, invocation.operands);
@@ -54,7 +54,7 @@ Verb env_verb() {
             {{"for", "LIST", "ucx, nccl, openmpi, libfabric, mvapich2, nvshmem (default ucx,nccl)"},
              json_option,
              strict_option},
-            run};
+            run_env};
 }
 
 } // namespace rdmaname

@@ -9,7 +9,7 @@ namespace rdmaname {
 
 namespace {
 
-Exit run(const Invocation& invocation) {
+Exit run_history(const Invocation& invocation) {
     const View view = look(invocation.paths, {});
     const History history{invocation.paths, view.snapshot.machine};
     const auto boots = history.boots();
@@ -27,7 +27,7 @@ Exit run(const Invocation& invocation) {
 } // namespace
 
 Verb history_verb() {
-    return {"history", "", "Show the names, changes and repairs of the last 100 boots", {json_option}, run};
+    return {"history", "", "Show the names, changes and repairs of the last 100 boots", {json_option}, run_history};
 }
 
 } // namespace rdmaname

@@ -23,7 +23,7 @@ Imported import_file(const Paths& paths, const std::string& path) {
     }
 }
 
-Exit run(const Invocation& invocation) {
+Exit run_import(const Invocation& invocation) {
     if (invocation.operands.size() != 1)
         throw UsageError{"import takes one udev rules file."};
     const std::string& path = invocation.operands.front();
@@ -51,7 +51,7 @@ Verb import_verb() {
             "FILE",
             "Print our rules for a udev rules file that renames RDMA devices",
             {json_option, strict_option},
-            run};
+            run_import};
 }
 
 } // namespace rdmaname

@@ -10,7 +10,7 @@ namespace rdmaname {
 
 namespace {
 
-Exit run(const Invocation& invocation) {
+Exit run_init(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
     require_rdma_support(paths);
     const View view = look_steadily(paths, {.mode = Mode::apply, .rule_files = read_rule_files(paths)});
@@ -25,7 +25,7 @@ Exit run(const Invocation& invocation) {
 } // namespace
 
 Verb init_verb() {
-    return {"init", "", "Print a rule file that pins the present hardware, to start from", {json_option}, run};
+    return {"init", "", "Print a rule file that pins the present hardware, to start from", {json_option}, run_init};
 }
 
 } // namespace rdmaname

@@ -10,7 +10,7 @@ namespace rdmaname {
 
 namespace {
 
-Exit run(const Invocation& invocation) {
+Exit run_list(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
     require_rdma_support(paths);
     const View view = look_steadily(paths, {});
@@ -33,7 +33,7 @@ Exit run(const Invocation& invocation) {
 } // namespace
 
 Verb list_verb() {
-    return {"list", "", "Show the RDMA devices and the rule that names each", {json_option}, run};
+    return {"list", "", "Show the RDMA devices and the rule that names each", {json_option}, run_list};
 }
 
 } // namespace rdmaname

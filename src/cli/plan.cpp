@@ -31,7 +31,7 @@ View look_at_other(const std::string& machine_file, const RuleFiles& files) {
     return view;
 }
 
-Exit run(const Invocation& invocation) {
+Exit run_plan(const Invocation& invocation) {
     const auto machine = invocation.value("machine");
     const Question question{.mode = invocation.has("renumber") ? Mode::renumber : Mode::apply,
                             .rule_files = chosen_rule_files(invocation)};
@@ -60,7 +60,7 @@ Verb plan_verb() {
              {"verbose", nullptr, "Say why each line did or did not match", 'v'},
              json_option,
              strict_option},
-            run};
+            run_plan};
 }
 
 } // namespace rdmaname

@@ -9,7 +9,7 @@ namespace rdmaname {
 
 namespace {
 
-Exit run(const Invocation& invocation) {
+Exit run_reset(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
     require_root("reset");
     if (!var_is_mounted(paths))
@@ -22,7 +22,7 @@ Exit run(const Invocation& invocation) {
 } // namespace
 
 Verb reset_verb() {
-    return {"reset", "", "Delete the record and the history, before an image is captured", {}, run};
+    return {"reset", "", "Delete the record and the history, before an image is captured", {}, run_reset};
 }
 
 } // namespace rdmaname

@@ -23,7 +23,7 @@ std::vector<Trial> demanded_trials(const std::vector<std::string>& operands) {
     return trials;
 }
 
-Exit run(const Invocation& invocation) {
+Exit run_verify(const Invocation& invocation) {
     const auto demanded = demanded_trials(invocation.operands);
     const View view = look_steadily(invocation.paths, {});
 
@@ -46,7 +46,7 @@ Verb verify_verb() {
             "[NAME[:PORT]...]",
             "Check the names against the rules, the record and libibverbs",
             {json_option, strict_option},
-            run};
+            run_verify};
 }
 
 } // namespace rdmaname

@@ -70,7 +70,7 @@ Exit conclude_wait(const Invocation& invocation, const View& view, bool final) {
     return invocation.exit_for(findings);
 }
 
-Exit run(const Invocation& invocation) {
+Exit run_wait(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
     const Time limit = uptime() + parse_timeout(invocation.value("timeout"));
     DirectoryWatch changes;
@@ -93,7 +93,7 @@ Verb wait_verb() {
             "",
             "Return when the names are final; fail if a device is missing",
             {{"timeout", "S", "Give up after so many seconds (default 180)"}, json_option},
-            run};
+            run_wait};
 }
 
 } // namespace rdmaname

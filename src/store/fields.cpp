@@ -15,7 +15,8 @@ void FieldWriter::put(const std::string& value) {
 }
 
 void FieldWriter::put(const PciAddress& value) {
-    put(std::uint64_t{value.domain} << 16 | value.bus * 256U | value.slot * 8U | value.function);
+    put(std::uint64_t{value.domain} << 16 | std::uint64_t{value.bus} << 8 | std::uint64_t{value.slot} << 3 |
+        value.function);
 }
 
 std::optional<std::string_view> FieldReader::line() {

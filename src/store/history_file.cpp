@@ -9,8 +9,8 @@ namespace rdmaname {
 
 namespace {
 
-constexpr const char* file_name = "history.jsonl";
-constexpr std::size_t largest = std::size_t{4} << 20;
+constexpr const char* history_name = "history.jsonl";
+constexpr std::size_t largest_history = std::size_t{4} << 20;
 
 Boot boot_from(const Json& json) {
     const auto device_of = [](const Json& item) { return has(item, "device") ? text_at(item, "device") : ""; };
@@ -68,7 +68,7 @@ std::optional<Boot> parse_boot(std::string_view line) {
 }
 
 History::History(const Paths& paths, const std::optional<std::string>& machine) {
-    const std::string text = read_file(path(paths), largest).value_or("");
+    const std::string text = read_file(path(paths), largest_history).value_or("");
     for (const auto line : split(text, '\n'))
         if (!trim(line).empty())
             lines_.emplace_back(trim(line));
@@ -77,11 +77,11 @@ History::History(const Paths& paths, const std::optional<std::string>& machine) 
 }
 
 std::string History::path(const Paths& paths) {
-    return durable_path(paths, file_name);
+    return durable_path(paths, history_name);
 }
 
 void History::remove(const Lock& lock, const Paths& paths) {
-    remove_durable(lock, paths, file_name);
+    remove_durable(lock, paths, history_name);
 }
 
 std::vector<Boot> History::boots() const {
@@ -110,10 +110,10 @@ void History::save(const Lock& lock, const Paths& paths, const Boot& boot) {
     std::size_t bytes = 0;
     auto first = lines_.end();
     for (std::size_t kept = 0; first != lines_.begin() && kept < most_boots; kept++, --first)
-        if ((bytes += std::prev(first)->size() + 1) > largest)
+        if ((bytes += std::prev(first)->size() + 1) > largest_history)
             break;
     lines_.erase(lines_.begin(), first);
-    save_durable(lock, paths, file_name, join(lines_, "\n") + "\n");
+    save_durable(lock, paths, history_name, join(lines_, "\n") + "\n");
 }
 
 } // namespace rdmaname

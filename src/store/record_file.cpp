@@ -11,8 +11,8 @@ namespace rdmaname {
 
 namespace {
 
-constexpr const char* file_name = "record.json";
-constexpr std::size_t largest = std::size_t{8} << 20;
+constexpr const char* record_name = "record.json";
+constexpr std::size_t largest_record = std::size_t{8} << 20;
 
 Json entry_json(const Entry& entry) {
     const Claim& claim = entry.claim;
@@ -110,10 +110,10 @@ RecordFile parse_record(std::string_view text) {
 }
 
 RecordFile load_record(const Paths& paths, const std::optional<std::string>& machine) {
-    const std::string path = durable_path(paths, file_name);
+    const std::string path = durable_path(paths, record_name);
     RecordFile file;
     try {
-        if (const auto text = read_file(path, largest))
+        if (const auto text = read_file(path, largest_record))
             file = parse_record(*text);
     } catch (const Failure& failure) {
         // An I/O error says nothing against the file, and may pass.
@@ -128,13 +128,13 @@ RecordFile load_record(const Paths& paths, const std::optional<std::string>& mac
 
 void save_record(const Lock& lock, const Paths& paths, const Record& record) {
     const std::string text = format_record(record);
-    if (text.size() > largest)
+    if (text.size() > largest_record)
         throw Failure{"cannot write the record: it would be larger than 8 MiB", EFBIG};
-    save_durable(lock, paths, file_name, text);
+    save_durable(lock, paths, record_name, text);
 }
 
 void remove_record(const Lock& lock, const Paths& paths) {
-    remove_durable(lock, paths, file_name);
+    remove_durable(lock, paths, record_name);
 }
 
 } // namespace rdmaname

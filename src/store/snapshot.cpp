@@ -8,10 +8,10 @@ namespace rdmaname {
 
 namespace {
 
-constexpr std::string_view magic = "rdmaname-snapshot-1";
+constexpr std::string_view snapshot_magic = "rdmaname-snapshot-1";
 
 // Two layers, each of which escaping may triple, and the paths.
-constexpr std::size_t largest = 8 * most_rule_bytes;
+constexpr std::size_t largest_snapshot = 8 * most_rule_bytes;
 
 } // namespace
 
@@ -19,7 +19,7 @@ std::string format_snapshot(const Snapshot& snapshot) {
     if (snapshot.held)
         return {};
     FieldWriter out;
-    out.line(magic, snapshot.applied);
+    out.line(snapshot_magic, snapshot.applied);
     if (snapshot.machine)
         out.line("machine", *snapshot.machine);
     for (const auto& file : snapshot.files.local)
@@ -33,7 +33,7 @@ std::optional<Snapshot> parse_snapshot(std::string_view text) {
     Snapshot snapshot;
     snapshot.held = text.empty();
     FieldReader in{text};
-    if (!snapshot.held && in.line() != magic)
+    if (!snapshot.held && in.line() != snapshot_magic)
         return std::nullopt;
     in(snapshot.applied);
     while (const auto tag = in.line()) {
@@ -50,7 +50,7 @@ std::optional<Snapshot> parse_snapshot(std::string_view text) {
 }
 
 std::optional<Snapshot> load_snapshot(const Paths& paths) {
-    const auto text = read_file(paths.run + "/snapshot", largest);
+    const auto text = read_file(paths.run + "/snapshot", largest_snapshot);
     return text ? parse_snapshot(*text) : std::nullopt;
 }
 

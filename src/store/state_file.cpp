@@ -47,8 +47,8 @@ void describe(auto& io, Is<StateFile> auto& f) {
 
 namespace {
 
-constexpr std::string_view magic = "rdmaname-state-1";
-constexpr std::size_t largest = std::size_t{64} << 20;
+constexpr std::string_view state_magic = "rdmaname-state-1";
+constexpr std::size_t largest_state = std::size_t{64} << 20;
 
 } // namespace
 
@@ -59,7 +59,7 @@ std::string format_state(const StateFile& file) {
         for (const auto& item : items)
             out.line(tag, item);
     };
-    out.line(magic, file);
+    out.line(state_magic, file);
     out.line("settling", state.settling);
     lines("awaited", state.settling.awaited_functions);
     lines("accepted", state.accepted_idle);
@@ -76,7 +76,7 @@ std::string format_state(const StateFile& file) {
 
 std::optional<StateFile> parse_state(std::string_view text) {
     FieldReader in{text};
-    if (in.line() != magic)
+    if (in.line() != state_magic)
         return std::nullopt;
     StateFile file;
     State& state = file.state;
@@ -105,7 +105,7 @@ std::optional<StateFile> parse_state(std::string_view text) {
 }
 
 std::optional<StateFile> load_state(const Paths& paths) {
-    const auto text = read_file(paths.run + "/state", largest);
+    const auto text = read_file(paths.run + "/state", largest_state);
     return text ? parse_state(*text) : std::nullopt;
 }
 

@@ -14,7 +14,7 @@ std::string_view program_of(std::string_view word) {
     return word.substr(word.rfind('/') + 1);
 }
 
-std::vector<Command> split_words(std::string_view line) {
+std::vector<Command> shell_commands(std::string_view line) {
     std::vector<Command> commands(1);
     bool in_word = false;
     char open_quote = '\0';
@@ -78,9 +78,9 @@ std::optional<RenameCall> call_at(const Command& command, std::size_t position) 
 
 std::vector<Command> split_commands(std::string_view line) {
     std::vector<Command> commands;
-    for (auto& command : split_words(line)) {
+    for (auto& command : shell_commands(line)) {
         if (const std::string* script = shell_script(command)) {
-            const auto inner = split_words(*script);
+            const auto inner = shell_commands(*script);
             commands.insert(commands.end(), inner.begin(), inner.end());
         } else {
             commands.push_back(std::move(command));

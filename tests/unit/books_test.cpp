@@ -16,7 +16,7 @@ namespace {
 
 constexpr const char* rule_path = "/etc/rdmaname/rules.d/50-local.rules";
 constexpr const char* record_path = "/var/lib/rdmaname/record.json";
-constexpr const char* line = "ib{n} link=infiniband";
+constexpr const char* ib_line = "ib{n} link=infiniband";
 
 // The engine's files, with a Node in the kernel's place.
 struct Machine {
@@ -24,11 +24,11 @@ struct Machine {
     const Paths& paths = tree.paths;
     const std::string shipped_path = paths.shipped_rules + "/90-mlx5.rules";
     Lock lock{paths};
-    Node node{line};
+    Node node{ib_line};
     View view;
     unsigned boots = 0;
 
-    Machine() { tree.put(shipped_path, line); }
+    Machine() { tree.put(shipped_path, ib_line); }
 
     void boot(const std::vector<Card>& cards) {
         for (const char* file : {"/state", "/snapshot", "/reset"})

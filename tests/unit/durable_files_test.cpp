@@ -17,44 +17,44 @@ namespace {
 
 using Status = RecordFile::Status;
 
-const std::string machine = "5f3a9c0e12b4d678";
-const std::string boot_id = "8c1d4f0a7b2e4c6d9e3f5a1b2c3d4e5f+2150";
-const std::string origin = "/etc/rdmaname/rules.d/50-local.rules";
-const Card card = ib("0101:00:00.0", 0x00155dfffe33ff0b);
-const Claim claim{"mlx5_ib1", "mlx5_ib{n}", 1, 1, true, origin + ":1"};
-const Entry vf{vf_of(card, 3), {"mlx5_ib1v3", "{pf}v{vf}", std::nullopt, 0, false, origin + ":2"}};
-const RuleFile shipped{"/usr/lib/rdmaname/rules.d/90-mlx5.rules", "mlx5_ib{n} link=infiniband\n", ""};
-const Finding warning{"reassigned", Severity::warning, "mlx5_ib1", "mlx5_ib1 is another card", "Check it."};
+const std::string sample_machine = "5f3a9c0e12b4d678";
+const std::string sample_boot_id = "8c1d4f0a7b2e4c6d9e3f5a1b2c3d4e5f+2150";
+const std::string sample_origin = "/etc/rdmaname/rules.d/50-local.rules";
+const Card sample_card = ib("0101:00:00.0", 0x00155dfffe33ff0b);
+const Claim sample_claim{"mlx5_ib1", "mlx5_ib{n}", 1, 1, true, sample_origin + ":1"};
+const Entry sample_vf{vf_of(sample_card, 3), {"mlx5_ib1v3", "{pf}v{vf}", std::nullopt, 0, false, sample_origin + ":2"}};
+const RuleFile sample_shipped{"/usr/lib/rdmaname/rules.d/90-mlx5.rules", "mlx5_ib{n} link=infiniband\n", ""};
+const Finding sample_warning{"reassigned", Severity::warning, "mlx5_ib1", "mlx5_ib1 is another card", "Check it."};
 
 Record sample_record() {
-    return {.machine = machine,
-            .entries = {{card, claim}, vf},
-            .others = {{an("3b:00.0", 0x000d3afffe010203), "rocep59s0", boot_id}},
+    return {.machine = sample_machine,
+            .entries = {{sample_card, sample_claim}, sample_vf},
+            .others = {{an("3b:00.0", 0x000d3afffe010203), "rocep59s0", sample_boot_id}},
             .accepted_idle = {PciAddress::parse("0102:00:00.0").value()},
-            .shipped = std::vector{shipped}};
+            .shipped = std::vector{sample_shipped}};
 }
 
-Boot sample_boot(const std::string& id = boot_id) {
+Boot sample_boot(const std::string& id = sample_boot_id) {
     return {.id = id,
-            .machine = machine,
+            .machine = sample_machine,
             .time = "2026-01-31T08:00:00Z",
             .settled_after = 7150ms,
             .repairs = 1,
-            .devices = {{"mlx5_ib1", card.pci, card.guid}, {"rxe0", std::nullopt, {1}}},
-            .findings = {warning},
+            .devices = {{"mlx5_ib1", sample_card.pci, sample_card.guid}, {"rxe0", std::nullopt, {1}}},
+            .findings = {sample_warning},
             .events = {{1, "2026-01-31T08:10:00Z", "repaired", "mlx5_ib1", "put it back"}}};
 }
 
 StateFile sample_state() {
-    const Device device{3, "mlx5_ib1", "/devices/pci0101:00/0101:00:00.0", false, card};
+    const Device device{3, "mlx5_ib1", "/devices/pci0101:00/0101:00:00.0", false, sample_card};
     const IdleFunction idle{PciAddress::parse("0103:00:00.0").value(), "15b3:101c", "mlx5_core", true, false};
-    return {.state = {.devices = {{device, "mlx5_0", 2150ms, claim, true, true, 1, 600s, false}},
-                      .vacancies = {{vf, true, "0101:00:01.4"}},
+    return {.state = {.devices = {{device, "mlx5_0", 2150ms, sample_claim, true, true, 1, 600s, false}},
+                      .vacancies = {{sample_vf, true, "0101:00:01.4"}},
                       .settling = {true, true, 2150ms, 2300ms, 120s, true, {idle}, 120s},
                       .record_taken = true,
                       .had_record = true,
                       .accepted_idle = sample_record().accepted_idle,
-                      .warnings = {warning},
+                      .warnings = {sample_warning},
                       .repairs = 1,
                       .notes = {{1, 600s, "repaired", "mlx5_ib1", "put it back"}}},
             .created = 2150ms,
@@ -64,8 +64,10 @@ StateFile sample_state() {
 }
 
 Snapshot sample_snapshot() {
-    return {
-        false, true, machine, {{{origin, "mlx5_ib{n}\tkind=physical start=1\n{pf}v{vf} kind=vf\n", ""}}, {shipped}}};
+    return {false,
+            true,
+            sample_machine,
+            {{{sample_origin, "mlx5_ib{n}\tkind=physical start=1\n{pf}v{vf} kind=vf\n", ""}}, {sample_shipped}}};
 }
 
 std::string replaced(std::string text, const std::string& old, const std::string& with) {
@@ -87,15 +89,15 @@ TEST_CASE("Files of format version 1 open whole") {
     CHECK(file.status == Status::valid);
     CHECK(file.record == sample_record());
     const Tree tree{{history_path, source_file("tests/samples/history-v1.jsonl")}};
-    CHECK(History{tree.paths, machine}.boots() == std::vector{sample_boot()});
+    CHECK(History{tree.paths, sample_machine}.boots() == std::vector{sample_boot()});
     CHECK(parse_state(source_file("tests/samples/state-v1")) == sample_state());
     CHECK(parse_snapshot(source_file("tests/samples/snapshot-v1")) == sample_snapshot());
 }
 
 TEST_CASE_METHOD(Disk, "The record reads back as it was written, on its own machine only") {
-    CHECK(load_record(paths, machine).status == Status::absent);
+    CHECK(load_record(paths, sample_machine).status == Status::absent);
     save_record(lock, paths, sample_record());
-    CHECK(load_record(paths, machine).record == sample_record());
+    CHECK(load_record(paths, sample_machine).record == sample_record());
     CHECK(load_record(paths, std::nullopt).record == sample_record());
     CHECK(load_record(paths, "another").status == Status::foreign);
     CHECK(load_record(paths, "another").record == Record{});
@@ -125,9 +127,9 @@ TEST_CASE_METHOD(Disk, "A record of over 8 MiB is neither written nor read") {
     save_record(lock, paths, record);
     record.machine.assign(std::size_t{8} << 20, 'x');
     CHECK_THROWS_WITH(save_record(lock, paths, record), mentions("8 MiB"));
-    CHECK(load_record(paths, machine).record == sample_record());
+    CHECK(load_record(paths, sample_machine).record == sample_record());
     tree.put(paths.var + "/record.json", format_record(sample_record()) + std::string(std::size_t{8} << 20, ' '));
-    CHECK(load_record(paths, machine).status == Status::damaged);
+    CHECK(load_record(paths, sample_machine).status == Status::damaged);
 }
 
 TEST_CASE_METHOD(Disk, "A stand-in under /run is the latest version, until /var can be written again") {
@@ -152,11 +154,11 @@ TEST_CASE_METHOD(Disk, "The history has one line a boot, keeps lines that it can
     const std::string unreadable = "{\"version\": 999}\n{\"cut\n";
     tree.put(history_path, unreadable);
     Boot boot = sample_boot();
-    History{paths, machine}.save(lock, paths, boot);
+    History{paths, sample_machine}.save(lock, paths, boot);
     boot.repairs++;
-    History{paths, machine}.save(lock, paths, boot);
-    History{paths, machine}.save(lock, paths, sample_boot("next"));
-    CHECK(History{paths, machine}.boots() == std::vector{boot, sample_boot("next")});
+    History{paths, sample_machine}.save(lock, paths, boot);
+    History{paths, sample_machine}.save(lock, paths, sample_boot("next"));
+    CHECK(History{paths, sample_machine}.boots() == std::vector{boot, sample_boot("next")});
     CHECK(tree.text(history_path).starts_with(unreadable));
     CHECK(History{paths, "another"}.lines() == 0);
 }
@@ -165,16 +167,16 @@ TEST_CASE_METHOD(Disk, "The oldest boots make room in the history") {
     const std::string line = source_file("tests/samples/history-v1.jsonl");
     const auto lines_left_of = [&](const std::string& text) {
         tree.put(history_path, text);
-        History{paths, machine}.save(lock, paths, sample_boot());
-        const History history{paths, machine};
+        History{paths, sample_machine}.save(lock, paths, sample_boot());
+        const History history{paths, sample_machine};
         CHECK(history.boots().at(0).id == "1");
         CHECK(history.latest() == sample_boot());
         return history.lines();
     };
     std::string hundred;
     for (std::size_t boot = 0; boot < 100; boot++)
-        hundred += replaced(line, boot_id, std::to_string(boot));
+        hundred += replaced(line, sample_boot_id, std::to_string(boot));
     CHECK(lines_left_of(hundred) == 100);
-    const std::string last = replaced(line, boot_id, "1");
+    const std::string last = replaced(line, sample_boot_id, "1");
     CHECK(lines_left_of(std::string((std::size_t{4} << 20) - last.size() - 1, 'x') + "\n" + last) == 2);
 }

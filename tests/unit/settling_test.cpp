@@ -6,14 +6,6 @@ using namespace rdmaname;
 using namespace rdmaname::test;
 using namespace std::chrono_literals;
 
-namespace {
-
-IdleFunction idle_at(unsigned bus) {
-    return {on_bus(bus).pci.value(), "15b3:101c", "mlx5_core", true, false};
-}
-
-} // namespace
-
 TEST_CASE("A card moves the names before it only within the quiet period, with no process running") {
     Node node{"ib{n} link=infiniband"};
     node.plug(on_bus(5));

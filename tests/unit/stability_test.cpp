@@ -19,10 +19,6 @@ Node recorded(const std::string& rules = two_counts,
     return node;
 }
 
-IdleFunction idle_at(unsigned bus) {
-    return {on_bus(bus).pci.value(), "15b3:101c", "mlx5_core", true, false};
-}
-
 Card as_ethernet(Card card) {
     card.link = Link::ethernet;
     return card;

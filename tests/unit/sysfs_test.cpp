@@ -10,8 +10,8 @@ using namespace rdmaname::test;
 namespace {
 
 const std::string bridge = "/devices/pci0000:3a/0000:3a:00.0";
-const std::string pf = "/sys" + bridge + "/0000:3b:00.0";
-const std::string vf = "/sys" + bridge + "/0000:3b:01.2";
+const std::string pf_path = "/sys" + bridge + "/0000:3b:00.0";
+const std::string vf_path = "/sys" + bridge + "/0000:3b:01.2";
 
 std::string link_to(const std::string& path) {
     return "-> ../.." + path.substr(4);
@@ -20,23 +20,23 @@ std::string link_to(const std::string& path) {
 } // namespace
 
 TEST_CASE("A device's facts come from its function, whatever kind it is") {
-    const Tree tree{{"/sys/class/infiniband/pf", link_to(pf + "/infiniband/pf")},
-                    {"/sys/class/infiniband/vf", link_to(vf + "/infiniband/vf")},
-                    {"/sys/class/infiniband/sf", link_to(pf + "/mlx5_core.sf.2/infiniband/sf")},
-                    {"/sys/class/infiniband/siw", link_to(pf + "/infiniband/siw")},
+    const Tree tree{{"/sys/class/infiniband/pf", link_to(pf_path + "/infiniband/pf")},
+                    {"/sys/class/infiniband/vf", link_to(vf_path + "/infiniband/vf")},
+                    {"/sys/class/infiniband/sf", link_to(pf_path + "/mlx5_core.sf.2/infiniband/sf")},
+                    {"/sys/class/infiniband/siw", link_to(pf_path + "/infiniband/siw")},
                     {"/sys/class/infiniband/rxe", "-> ../../devices/virtual/infiniband/rxe"},
-                    {pf + "/uevent", "DRIVER=mlx5_core\nPCI_CLASS=20700\nPCI_ID=15B3:101B\n"},
-                    {pf + "/numa_node", "1\n"},
-                    {pf + "/net/ibs1/dev_port", "0\n"},
-                    {pf + "/infiniband/pf/board_id", "MT_0000000225\n"},
-                    {pf + "/infiniband/pf/ports/1/link_layer", "InfiniBand\n"},
-                    {pf + "/infiniband/pf/ports/1/state", "4: ACTIVE\n"},
-                    {pf + "/infiniband/siw/parent", "eth0\n"},
-                    {pf + "/mlx5_core.sf.2/sfnum", "88\n"},
-                    {pf + "/virtfn0", "-> ../0000:3b:00.2"},
-                    {pf + "/virtfn1", "-> ../0000:3b:00.3"},
-                    {pf + "/virtfn11", "-> ../0000:3b:01.2"},
-                    {vf + "/physfn", "-> ../0000:3b:00.0"}};
+                    {pf_path + "/uevent", "DRIVER=mlx5_core\nPCI_CLASS=20700\nPCI_ID=15B3:101B\n"},
+                    {pf_path + "/numa_node", "1\n"},
+                    {pf_path + "/net/ibs1/dev_port", "0\n"},
+                    {pf_path + "/infiniband/pf/board_id", "MT_0000000225\n"},
+                    {pf_path + "/infiniband/pf/ports/1/link_layer", "InfiniBand\n"},
+                    {pf_path + "/infiniband/pf/ports/1/state", "4: ACTIVE\n"},
+                    {pf_path + "/infiniband/siw/parent", "eth0\n"},
+                    {pf_path + "/mlx5_core.sf.2/sfnum", "88\n"},
+                    {pf_path + "/virtfn0", "-> ../0000:3b:00.2"},
+                    {pf_path + "/virtfn1", "-> ../0000:3b:00.3"},
+                    {pf_path + "/virtfn11", "-> ../0000:3b:01.2"},
+                    {vf_path + "/physfn", "-> ../0000:3b:00.0"}};
     const auto card = [&](const char* name) { return read_device(tree.paths, name).value().card; };
 
     CHECK(card("pf") == Card{Kind::physical,

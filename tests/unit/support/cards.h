@@ -15,6 +15,9 @@ Card vf_of(const Card& parent, unsigned number);
 // The InfiniBand card at bus `bus` of domain 0, with GUID 0x100 + bus unless another is given.
 Card on_bus(unsigned bus, std::optional<std::uint64_t> guid = std::nullopt);
 
+// Its PCI function, before the RDMA device comes.
+IdleFunction idle_at(unsigned bus);
+
 // As the file /etc/test.rules.
 Rules rules_of(const std::string& text);
 
