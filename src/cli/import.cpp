@@ -29,7 +29,7 @@ Exit run_import(const Invocation& invocation) {
     const std::string& path = invocation.operands.front();
     Imported imported = import_file(invocation.paths, path);
     if (imported.rules == 0 && imported.findings.empty())
-        imported.findings.push_back({"untranslated", Severity::error, "",
+        imported.findings.push_back({"untranslated", Severity::warning, "",
                                      printable(path) + " has no udev rule that renames an RDMA device",
                                      "'rdmaname check' shows the files that do."});
 
