@@ -4,6 +4,7 @@ project(rdmaname VERSION 0.1.0 DESCRIPTION "Stable names for RDMA devices" LANGU
 option(BUILD_TESTING "Build the unit tests" ON)
 option(RDMANAME_WERROR "Treat warnings as errors" OFF)
 option(RDMANAME_STATIC_HELPER "Link rdmaname-udev statically; needs static libc, libstdc++ and libnl" OFF)
+option(RDMANAME_FIXED_ADDRESS "Link the rdmaname command at a fixed address" OFF)
 option(RDMANAME_SANITIZE "Build with ASan and UBSan" OFF)
 option(RDMANAME_FUZZ "Build the fuzzers; needs clang" OFF)
 

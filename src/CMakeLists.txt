@@ -60,6 +60,9 @@ set_source_files_properties(cli/watch.cpp PROPERTIES COMPILE_DEFINITIONS
                             RDMANAME_WATCH="${CMAKE_INSTALL_FULL_LIBEXECDIR}/rdmaname/rdmaname-watch")
 add_executable(rdmaname cli/main.cpp)
 target_link_libraries(rdmaname PRIVATE rdmaname_cli)
+if(RDMANAME_FIXED_ADDRESS)
+    target_link_options(rdmaname PRIVATE -no-pie)
+endif()
 
 foreach(program rdmaname rdmaname-udev rdmaname-watch)
     target_compile_definitions(${program} PRIVATE RDMANAME_VERSION="${PROJECT_VERSION}")
