@@ -11,6 +11,7 @@
 #include <array>
 #include <climits>
 #include <csignal>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -84,6 +85,9 @@ void serve(const Paths& paths) {
             reviewer.on_files_changed();
         }
         reviewer.work();
+        // Or the heap would keep the size of the busiest moment for good.
+        if (!reviewer.next_wake())
+            malloc_trim(0);
     }
     reviewer.finish();
 }
