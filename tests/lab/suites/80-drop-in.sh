@@ -201,6 +201,9 @@ install_three_files() {
 	install "$own_name" "$helper"
 	cp "$(find "$unpacked" -name 59-rdmaname.rules)" /usr/lib/udev/rules.d/
 	install -D -m 644 {"$unpacked",}/usr/lib/rdmaname/rules.d/90-mlx5.rules
+	# As on the systems that the bundle is for. Where rdma-core's rule renames, it takes the guard unit too.
+	sed 's/NAME_FALLBACK/NAME_KERNEL/' /usr/lib/udev/rules.d/60-rdma-persistent-naming.rules \
+		>/etc/udev/rules.d/60-rdma-persistent-naming.rules
 }
 
 case $BOOT in
