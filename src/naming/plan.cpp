@@ -94,7 +94,8 @@ void settle_on_request(State& state, Time now) {
 
 // A record of required cards says that the idle functions beside them were not needed last time.
 bool record_excuses(const Awaited& awaited, const State& state) {
-    return awaited.missing.empty() || (awaited.only_functions && state.had_record && !awaited.patterns.empty());
+    return awaited.missing.empty() ||
+           (awaited.only_functions && state.had_record && !state.settling.gave_up && !awaited.patterns.empty());
 }
 
 void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mode) {

@@ -138,6 +138,7 @@ void settle_due(State& state, Time now) {
         if (now < hardware_due(state.settling))
             return;
         settle_hardware(state, hardware_due(state.settling));
+        state.settling.gave_up = !state.settling.awaited_functions.empty();
     }
     for (auto& tracked : state.devices)
         if (provisional(tracked) && now >= device_due(state, tracked))

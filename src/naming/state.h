@@ -57,6 +57,7 @@ struct Settling {
     bool awaiting = false;
     std::vector<IdleFunction> awaited_functions; // once done: those that never came
     std::optional<Time> first_done;
+    bool gave_up = false; // on such a function, at a deadline of this boot
 
     bool operator==(const Settling&) const = default;
 };

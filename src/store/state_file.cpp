@@ -25,7 +25,7 @@ void describe(auto& io, Is<Vacancy> auto& v) {
 }
 
 void describe(auto& io, Is<Settling> auto& s) {
-    io(s.begun, s.done, s.last_required, s.last_optional, s.deadline, s.awaiting, s.first_done);
+    io(s.begun, s.done, s.last_required, s.last_optional, s.deadline, s.awaiting, s.first_done, s.gave_up);
 }
 
 void describe(auto& io, Is<IdleFunction> auto& f) {

@@ -1,4 +1,5 @@
 #include "report/history_report.h"
+#include "report/plan_report.h"
 #include "report/verdict_report.h"
 #include "support/catch.h"
 #include "support/node.h"
@@ -71,4 +72,22 @@ TEST_CASE("The history shows events and findings, and passes no control code on"
     boot.findings = {{"missing", Severity::error, "ib1", "ib1\a is missing", ""}};
     const std::string text = history_text({boot});
     CHECK_THAT(text, mentions("08:10  repaired: put") && mentions("error missing: ib1") && !mentions("\a"));
+}
+
+TEST_CASE("plan -v says of each device which lines it fails, and why it has its name") {
+    Node node{"mgmt pci=01:00.0\nkeep pci=02:00.0\nib{n} link=infiniband start=4"};
+    for (const Card& card : {on_bus(1), on_bus(2), on_bus(3), an("04:00.0", 4)})
+        node.appear(card);
+    const Plan plan = node.look(Mode::apply);
+    PlanReport report = report_plan(plan, {}, PlanReport::Stage::proposed);
+    explain_plan(report, plan, node.rules, {});
+
+    CHECK(report.devices.at(0).reasons == Names{"/etc/test.rules:1 matches", "mgmt follows from the line alone"});
+    CHECK_THAT(report.devices.at(1).reasons.back(), mentions("'keep'"));
+    CHECK_THAT(report.devices.at(2).reasons.back(), mentions("ib4 is number 4 of the count ib{n}"));
+    CHECK(report.devices.at(3).reasons.at(2) == "/etc/test.rules:3 needs link=infiniband, and it has 'ethernet'");
+    CHECK_THAT(report.devices.at(3).reasons.back(), mentions("no line matches"));
+    CHECK_THAT(plan_text(report), mentions("2 devices would be renamed."));
+    CHECK_THAT(plan_json(report), mentions("\"changed\": true"));
+    CHECK_THAT(plan_json(report_plan(plan, {}, PlanReport::Stage::refused)), mentions("\"changed\": false"));
 }

@@ -203,6 +203,17 @@ TEST_CASE("A driver reload does not excuse an adapter that never came") {
     CHECK(recorded_names(node).empty());
 }
 
+TEST_CASE("Nor does it on a host that booted with a record") {
+    Node node = recorded(two_counts, {on_bus(2)});
+    node.host.idle = {idle_at(1)};
+    node.boot({on_bus(2, 0x999)});
+    REQUIRE(node.verdict() == Names{"error missing"});
+    node.unplug(on_bus(2, 0x999));
+    node.plug(on_bus(2, 0x999));
+    node.serve(patience);
+    CHECK(node.verdict() == Names{"error missing"});
+}
+
 TEST_CASE("A record of optional cards alone does not end the wait for the first required one") {
     Node node = recorded(two_counts, {an("09:00.0", 9)});
     node.reboot();
