@@ -3,14 +3,8 @@
 #include "report/log.h"
 #include "report/no_devices.h"
 #include "system/failure.h"
-#include "system/sysfs.h"
 
 namespace rdmaname {
-
-void require_rdma_support(const Paths& paths) {
-    if (rdma_generation(paths) == 0)
-        RdmaSocket{};
-}
 
 void require_root(const std::string& verb) {
     if (geteuid() != 0)

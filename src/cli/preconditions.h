@@ -5,9 +5,6 @@
 
 namespace rdmaname {
 
-// Throws Failure if the kernel has no RDMA support. This may load ib_core.
-void require_rdma_support(const Paths& paths);
-
 // Throws Failure.
 void require_root(const std::string& verb);
 

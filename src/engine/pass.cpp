@@ -11,8 +11,7 @@ void remark_on_users(const Paths& paths, Pass& pass) {
     View& view = pass.view;
     for (const auto& rename : view.plan.renames) {
         // Nobody has had time to open a device that we see for the first time.
-        const bool known = view.stored_state && view.stored_state->state.find(rename.index);
-        if (!known || DeviceName::is_temporary(rename.from))
+        if (!view.seen_before(rename.index) || DeviceName::is_temporary(rename.from))
             continue;
         if (const auto users = users_of(paths, *view.socket, rename.index); !users.empty())
             pass.remarks.push_back("renaming " + printable(rename.from) + " while it is in use by " +

@@ -50,6 +50,11 @@ StateFile View::state_file(State state) const {
             .record_problem = stored_state ? stored_state->record_problem : ""};
 }
 
+void require_rdma_support(const Paths& paths) {
+    if (rdma_generation(paths) == 0)
+        RdmaSocket{};
+}
+
 View look(const Paths& paths, const Question& question) {
     View view;
     view.stored_snapshot = load_snapshot(paths);

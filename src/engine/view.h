@@ -36,6 +36,7 @@ struct View {
     bool dormant() const { return switched_off || snapshot.held; }
     // Whether there is one or not. Until that is known, names stay provisional.
     bool knows_record() const { return record && record->status != RecordFile::Status::unreadable; }
+    bool seen_before(std::uint32_t index) const { return stored_state && stored_state->state.find(index); }
     const std::vector<Tracked>& devices() const { return plan.state.devices; }
     // Throws Failure if it does not: what an admin orders must not be undone when the record turns up.
     void require_record(const Paths& paths) const;
@@ -45,6 +46,9 @@ struct View {
     std::string boot(const Paths& paths) const;
     StateFile state_file(State state) const;
 };
+
+// look() takes a kernel without ib_core for one without devices. This loads it, or throws the Failure that says so.
+void require_rdma_support(const Paths& paths);
 
 View look(const Paths& paths, const Question& question);
 

@@ -12,8 +12,7 @@ namespace {
 // Devices that the state does not know are left to their own add events.
 bool has_unfinished_renames(const View& view) {
     return std::any_of(view.plan.renames.begin(), view.plan.renames.end(), [&](const Rename& rename) {
-        return DeviceName::is_temporary(rename.from) ||
-               (view.stored_state && view.stored_state->state.find(rename.index));
+        return DeviceName::is_temporary(rename.from) || view.seen_before(rename.index);
     });
 }
 
@@ -74,9 +73,7 @@ std::string handle_event(const Paths& paths, const Event& event, const HelperLog
         note_pci_change(paths, log);
         return {};
     }
-    // The engine takes a kernel without ib_core for one without devices. Here it is an error, which this names.
-    if (rdma_generation(paths) == 0)
-        RdmaSocket{};
+    require_rdma_support(paths);
 
     View view = process(paths, event, log);
     auto position = find_event_device(view.devices(), event);

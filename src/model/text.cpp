@@ -108,4 +108,18 @@ bool natural_less(std::string_view a, std::string_view b) {
     return key(a) < key(b);
 }
 
+std::string_view base_name(std::string_view path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
+std::string_view directory_name(std::string_view path) {
+    const auto slash = path.rfind('/');
+    return slash == std::string_view::npos ? "." : path.substr(0, slash);
+}
+
+std::pair<std::string, std::string> split_number(const std::string& name) {
+    const auto digits = name.find_last_not_of("0123456789") + 1;
+    return {name.substr(0, digits), name.substr(digits)};
+}
+
 } // namespace rdmaname

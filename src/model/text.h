@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace rdmaname {
@@ -43,6 +44,12 @@ std::string quote(std::string_view text);
 std::string count_of(std::size_t count, std::string_view noun);
 
 std::string hex(unsigned long long value, std::size_t width);
+
+std::string_view base_name(std::string_view path);
+std::string_view directory_name(std::string_view path);
+
+// "mlx5_ib0" gives "mlx5_ib" and "0".
+std::pair<std::string, std::string> split_number(const std::string& name);
 
 // Runs of digits compare as numbers: mlx5_ib2 comes before mlx5_ib10.
 bool natural_less(std::string_view a, std::string_view b);

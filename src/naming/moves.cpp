@@ -7,7 +7,7 @@ namespace rdmaname {
 namespace {
 
 bool misnamed(const Tracked& tracked) {
-    return tracked.claim && !tracked.claim->keeps() && tracked.claim->name != tracked.device.name;
+    return tracked.claim && !tracked.has_claimed_name();
 }
 
 bool renamed_by_another(const Tracked& tracked) {

@@ -23,6 +23,7 @@ struct Tracked {
     Time last_repair{};
     bool contested = false;
 
+    bool has_claimed_name() const { return claim && (claim->keeps() || claim->name == device.name); }
     bool operator==(const Tracked&) const = default;
 };
 

@@ -29,10 +29,10 @@ std::string offered_stem(const Card& card) {
 }
 
 Pin pin_of(const std::string& name, const Device& device) {
-    const auto digits = name.find_last_not_of("0123456789") + 1;
-    const auto number = parse_number<std::uint16_t>(name.substr(digits));
-    if (number && std::to_string(*number) == name.substr(digits))
-        return {name.substr(0, digits), *number, &device};
+    const auto [stem, digits] = split_number(name);
+    const auto number = parse_number<std::uint16_t>(digits);
+    if (number && std::to_string(*number) == digits)
+        return {stem, *number, &device};
     return {name, std::nullopt, &device};
 }
 

@@ -34,7 +34,7 @@ Verdict::Verdict(const View& view, Findings found)
     std::stable_partition(findings.begin(), findings.end(),
                           [](const Finding& f) { return f.severity == Severity::error; });
     for (const auto& tracked : view.devices())
-        if (tracked.claim && (tracked.claim->keeps() || tracked.claim->name == tracked.device.name))
+        if (tracked.has_claimed_name())
             named++;
 }
 

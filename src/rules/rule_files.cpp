@@ -83,7 +83,7 @@ Rules parse_rules(const RuleFiles& files) {
     std::map<std::string_view, const RuleFile*> by_name;
     for (const auto* layer : {&files.local, &files.shipped})
         for (const auto& file : *layer)
-            by_name.try_emplace(std::string_view{file.path}.substr(file.path.rfind('/') + 1), &file);
+            by_name.try_emplace(base_name(file.path), &file);
 
     Parser parser;
     for (const auto& [name, file] : by_name)

@@ -2,6 +2,7 @@
 
 #include "system/failure.h"
 #include "system/handle.h"
+#include "system/sysfs.h"
 
 #include <libudev.h>
 
@@ -12,11 +13,6 @@ namespace {
 std::string_view property(udev_device* device, const char* key) {
     const char* value = udev_device_get_property_value(device, key);
     return value ? value : "";
-}
-
-bool is_network_function(udev_device* device) {
-    const unsigned subclass = parse_number<unsigned>(property(device, "PCI_CLASS"), 16).value_or(0) >> 8;
-    return subclass >> 8 == 0x02 || subclass == 0x0c06;
 }
 
 } // namespace
@@ -46,7 +42,7 @@ Uevents::Batch Uevents::receive() {
         const std::string_view subsystem = device ? property(device.get(), "SUBSYSTEM") : "infiniband_verbs";
         batch.verbs_changed = batch.verbs_changed || subsystem == "infiniband_verbs";
         batch.relevant = batch.relevant || subsystem.starts_with("infiniband") ||
-                         (subsystem == "pci" && is_network_function(device.get()));
+                         (subsystem == "pci" && is_network_class(property(device.get(), "PCI_CLASS")));
         if (subsystem == "infiniband" && property(device.get(), "ACTION") == "move")
             batch.renamed.emplace_back(property(device.get(), "DEVPATH"));
     }

@@ -155,13 +155,4 @@ bool remove_file(const std::string& path, Durability durability) {
     return true;
 }
 
-std::string_view base_name(std::string_view path) {
-    return path.substr(path.rfind('/') + 1);
-}
-
-std::string_view directory_name(std::string_view path) {
-    const auto slash = path.rfind('/');
-    return slash == std::string_view::npos ? "." : path.substr(0, slash);
-}
-
 } // namespace rdmaname

@@ -1,6 +1,8 @@
 // Files as a whole. All throw Failure.
 #pragma once
 
+#include "model/text.h"
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,8 +37,5 @@ void replace_file(const std::string& path, std::string_view bytes, Durability du
 
 // Whether there was such a file.
 bool remove_file(const std::string& path, Durability durability = Durability::memory);
-
-std::string_view base_name(std::string_view path);
-std::string_view directory_name(std::string_view path);
 
 } // namespace rdmaname

@@ -58,6 +58,14 @@ void read_function(const std::string& function, Card& card) {
         card.kind = Kind::vf;
 }
 
+unsigned subclass_of(std::string_view pci_class) {
+    return parse_number<unsigned>(pci_class, 16).value_or(0) >> 8;
+}
+
+bool is_infiniband_class(std::string_view pci_class) {
+    return subclass_of(pci_class) == 0x0207 || subclass_of(pci_class) == 0x0c06;
+}
+
 bool is_bonded(const std::string& function) {
     const std::string net = function + "/net/";
     const auto netdevs = list_directory(net);
@@ -113,6 +121,10 @@ std::optional<Device> read_device(const Paths& paths, const std::string& name) {
     return device;
 }
 
+bool is_network_class(std::string_view pci_class) {
+    return is_infiniband_class(pci_class) || subclass_of(pci_class) >> 8 == 0x02;
+}
+
 std::vector<IdleFunction> read_idle_functions(const Paths& paths, const std::vector<Device>& devices) {
     std::set<PciAddress> busy;
     for (const auto& device : devices)
@@ -127,11 +139,10 @@ std::vector<IdleFunction> read_idle_functions(const Paths& paths, const std::vec
             continue;
         const std::string function = bus + name;
         const std::string uevent = read_attribute(function + "/uevent").value_or("");
-        const unsigned subclass = parse_number<unsigned>(property(uevent, "PCI_CLASS"), 16).value_or(0) >> 8;
-        const bool infiniband = subclass == 0x0207 || subclass == 0x0c06;
-        if ((infiniband || subclass >> 8 == 0x02) && !exists(function + "/physfn"))
+        const std::string pci_class = property(uevent, "PCI_CLASS");
+        if (is_network_class(pci_class) && !exists(function + "/physfn"))
             idle.push_back({*address, lower(property(uevent, "PCI_ID")), printable(property(uevent, "DRIVER")),
-                            infiniband, is_bonded(function)});
+                            is_infiniband_class(pci_class), is_bonded(function)});
     }
     return idle;
 }

@@ -14,6 +14,9 @@ std::uint64_t rdma_generation(const Paths& paths);
 // All but the index and the GUID, which netlink gives. Nothing if there is no device of that name.
 std::optional<Device> read_device(const Paths& paths, const std::string& name);
 
+// By the PCI_CLASS of a uevent: whether such a function can bring an RDMA device.
+bool is_network_class(std::string_view pci_class);
+
 std::vector<IdleFunction> read_idle_functions(const Paths& paths, const std::vector<Device>& devices);
 
 Dmi read_dmi(const Paths& paths, const std::set<std::string>& fields);

@@ -10,12 +10,6 @@ namespace rdmaname {
 
 namespace {
 
-// "mlx5_ib" and "0".
-std::pair<std::string, std::string> split_number(const std::string& name) {
-    const auto digits = name.find_last_not_of("0123456789") + 1;
-    return {name.substr(0, digits), name.substr(digits)};
-}
-
 bool asks(const Terms& way, std::string_view key) {
     return std::any_of(way.begin(), way.end(), [&](const Term& t) { return t.key == key && !t.negated; });
 }

@@ -10,10 +10,6 @@ namespace {
 
 using Command = std::vector<std::string>;
 
-std::string_view program_of(std::string_view word) {
-    return word.substr(word.rfind('/') + 1);
-}
-
 std::vector<Command> shell_commands(std::string_view line) {
     std::vector<Command> commands(1);
     bool in_word = false;
@@ -41,7 +37,7 @@ std::vector<Command> shell_commands(std::string_view line) {
 }
 
 const std::string* shell_script(const Command& command) {
-    const auto program = program_of(command.front());
+    const auto program = base_name(command.front());
     if (program != "sh" && program != "bash" && program != "dash")
         return nullptr;
     for (std::size_t i = 1; i + 1 < command.size() && command[i].starts_with('-'); i++)
@@ -56,7 +52,7 @@ bool abbreviates(std::string_view word, std::string_view full) {
 }
 
 std::optional<RenameCall> call_at(const Command& command, std::size_t position) {
-    const auto program = program_of(command[position]);
+    const auto program = base_name(command[position]);
     if (program != "rdma" && program != "rdma_rename" && program != "rdmaname-udev")
         return std::nullopt;
     constexpr std::size_t most_arguments = 5;
@@ -107,7 +103,7 @@ bool only_renames(std::string_view line) {
     for (const auto& command : split_commands(line)) {
         if (call_at(command, command.front() == "exec" && command.size() > 1 ? 1 : 0))
             calls++;
-        else if (!contains(harmless, program_of(command.front())))
+        else if (!contains(harmless, base_name(command.front())))
             return false;
     }
     return calls == 1;

@@ -61,7 +61,7 @@ std::optional<Problem> try_device(ibv_device* device, const Trial& trial) {
 std::vector<Trial> trials_for(const State& state) {
     std::vector<Trial> trials;
     for (const auto& tracked : state.devices)
-        if (const auto& claim = tracked.claim; claim && (claim->keeps() || claim->name == tracked.device.name))
+        if (const auto& claim = tracked.claim; tracked.has_claimed_name())
             trials.push_back(
                 {tracked.device.name, std::nullopt, claim->required ? Severity::error : Severity::warning});
     return trials;
