@@ -12,7 +12,7 @@ target_link_libraries(rdmaname_libnl INTERFACE ${libnl_LDFLAGS})
 add_library(rdmaname_spdlog INTERFACE)
 if(RDMANAME_HELPER_ONLY)
     # The command's targets are not built, but still name these.
-    foreach(library libibverbs libsystemd libudev)
+    foreach(library libibverbs librdmacm libsystemd libudev)
         add_library(PkgConfig::${library} INTERFACE IMPORTED)
     endforeach()
     set(BUILD_TESTING OFF)
@@ -20,6 +20,7 @@ if(RDMANAME_HELPER_ONLY)
 endif()
 
 pkg_check_modules(libibverbs REQUIRED IMPORTED_TARGET libibverbs)
+pkg_check_modules(librdmacm REQUIRED IMPORTED_TARGET librdmacm)
 pkg_check_modules(libsystemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(libudev REQUIRED IMPORTED_TARGET libudev)
 

@@ -5,10 +5,10 @@ _rdmaname_options() {
 	list | history | init) options=(--json) ;;
 	plan) options=(--machine --rules --renumber --verbose --json --strict) ;;
 	apply) options=(--renumber --force --json --strict) ;;
-	verify | accept | import) options=(--json --strict) ;;
+	verify | accept | import | selftest) options=(--json --strict) ;;
 	wait) options=(--timeout --json) ;;
 	env) options=(--for --json --strict) ;;
-	check) options=(--root --json --strict) ;;
+	check | doctor) options=(--root --json --strict) ;;
 	'') options=(--json --version) ;;
 	esac
 	options+=(--help)
@@ -37,7 +37,7 @@ _rdmaname_offer_devices() {
 }
 
 _rdmaname() {
-	local verbs=(list plan apply verify history wait env accept reset check init import watch)
+	local verbs=(list plan apply verify history wait env accept reset check init import doctor selftest watch)
 	local typed=$2 previous=$3 verb='' word options=()
 	COMPREPLY=()
 
@@ -60,7 +60,7 @@ _rdmaname() {
 		fi
 		case $verb in
 		'' | help) _rdmaname_offer '' "${verbs[@]}" ;;
-		verify | env) [[ ${COMP_WORDS[COMP_CWORD]} == : ]] || _rdmaname_offer_devices ;;
+		verify | env | selftest) [[ ${COMP_WORDS[COMP_CWORD]} == : ]] || _rdmaname_offer_devices ;;
 		check | import) compopt -o default ;;
 		esac
 		;;

@@ -8,7 +8,7 @@ function(rdmaname_library folder)
     target_link_libraries(rdmaname_${folder} PUBLIC ${arg_USES})
 endfunction()
 
-rdmaname_library(model SOURCES card device_name guid pci_address text)
+rdmaname_library(model SOURCES card device_name guid partition pci_address ranges text)
 
 rdmaname_library(rules SOURCES condition decode name_template parse_line rule rule_files syntax_error words
                  USES rdmaname_model)
@@ -22,7 +22,7 @@ rdmaname_library(lint SOURCES collisions contradictions lint names shadows value
 rdmaname_library(naming SOURCES awaited claims moves pairing plan recording renames rule_change settling state verdict
                  USES rdmaname_rules)
 
-rdmaname_library(system SOURCES details directory_watch files image lock machine netlink paths process sysfs
+rdmaname_library(system SOURCES child details directory_watch files image lock machine netlink paths process sysfs
                  USES rdmaname_model rdmaname_libnl)
 target_compile_definitions(rdmaname_system PUBLIC RDMANAME_RULES_DIR="${RDMANAME_RULES_DIR}")
 
@@ -40,7 +40,7 @@ if(RDMANAME_STATIC_HELPER)
     rdmaname_link_statically(rdmaname-udev)
 endif()
 
-rdmaname_library(verbs SOURCES probe
+rdmaname_library(verbs SOURCES device_list probe survey
                  USES rdmaname_engine PkgConfig::libibverbs)
 
 rdmaname_library(report SOURCES consumers env_file history_report listing log no_devices plan_report selection starter
@@ -48,14 +48,32 @@ rdmaname_library(report SOURCES consumers env_file history_report listing log no
                  USES rdmaname_engine)
 target_link_libraries(rdmaname_report PRIVATE rdmaname_spdlog)
 
+rdmaname_library(facts SOURCES adapters agent cloud_init facts gather makes modules names netdevs nodes ofed ports
+                               processes providers reader settings system
+                 USES rdmaname_verbs)
+
+rdmaname_library(checks SOURCES any_adapter core_modules device_lists device_settings driver duplicate_mac gid_settings
+                                gids image ipoib_address mana memlock names network_direct nodes ofed_age ofed_build
+                                partition peer_memory ports provider remedies roles
+                 USES rdmaname_facts)
+
+rdmaname_library(doctor SOURCES diagnosis report
+                 USES rdmaname_checks rdmaname_report)
+
+rdmaname_library(loopback SOURCES by_address directly endpoint exchange loopback
+                 USES rdmaname_verbs PkgConfig::librdmacm)
+
+rdmaname_library(selftest SOURCES report selftest
+                 USES rdmaname_doctor rdmaname_loopback)
+
 rdmaname_library(service SOURCES journal loop probe_child reviewer uevents
                  USES rdmaname_report rdmaname_verbs PkgConfig::libsystemd PkgConfig::libudev)
 add_executable(rdmaname-watch service/main.cpp)
 target_link_libraries(rdmaname-watch PRIVATE rdmaname_service)
 
-rdmaname_library(cli SOURCES accept apply check env history import init list plan preconditions reset verb verify
-                             wait watch
-                 USES rdmaname_report rdmaname_verbs rdmaname_lint)
+rdmaname_library(cli SOURCES accept apply check doctor env history import init list operands plan preconditions reset
+                             selftest verb verify wait watch
+                 USES rdmaname_lint rdmaname_selftest)
 set_source_files_properties(cli/watch.cpp PROPERTIES COMPILE_DEFINITIONS
                             RDMANAME_WATCH="${CMAKE_INSTALL_FULL_LIBEXECDIR}/rdmaname/rdmaname-watch")
 add_executable(rdmaname cli/main.cpp)

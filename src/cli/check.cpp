@@ -1,26 +1,13 @@
-#include "cli/verb.h"
+#include "cli/operands.h"
 #include "engine/rivals.h"
 #include "lint/lint.h"
 #include "report/document.h"
 #include "report/terminal.h"
 #include "store/rule_directories.h"
-#include "system/failure.h"
-#include "system/files.h"
 
 namespace rdmaname {
 
 namespace {
-
-Paths chosen_paths(const Invocation& invocation) {
-    auto root = invocation.value("root");
-    if (!root)
-        return invocation.paths;
-    if (root->empty() || list_directory(*root).empty())
-        throw Failure{quote(*root) + " is not the root directory of an image: it is absent, empty or no directory"};
-    while (root->ends_with('/'))
-        root->pop_back();
-    return Paths::under(*root);
-}
 
 Exit run_check(const Invocation& invocation) {
     const Paths paths = chosen_paths(invocation);

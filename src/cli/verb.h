@@ -64,6 +64,8 @@ Verb reset_verb();
 Verb check_verb();
 Verb init_verb();
 Verb import_verb();
+Verb doctor_verb();
+Verb selftest_verb();
 Verb watch_verb();
 
 } // namespace rdmaname

@@ -1,6 +1,5 @@
-#include "cli/verb.h"
+#include "cli/operands.h"
 #include "engine/audit.h"
-#include "model/text.h"
 #include "report/terminal.h"
 #include "report/verdict_report.h"
 #include "verbs/probe.h"
@@ -9,28 +8,15 @@ namespace rdmaname {
 
 namespace {
 
-// Commas separate too, so that the value of UCX_NET_DEVICES can be passed as it is.
-std::vector<Trial> demanded_trials(const std::vector<std::string>& operands) {
-    std::vector<Trial> trials;
-    for (const auto& operand : operands)
-        for (const auto item : split(operand, ',')) {
-            const auto parts = split(item, ':');
-            const auto port = parts.size() == 2 ? parse_number<unsigned>(parts.back()) : std::nullopt;
-            if (parts.front().empty() || (parts.size() > 1 && !port))
-                throw UsageError{quote(item) + " is not NAME or NAME:PORT."};
-            trials.push_back({std::string{parts.front()}, port, Severity::error});
-        }
-    return trials;
-}
-
 Exit run_verify(const Invocation& invocation) {
-    const auto demanded = demanded_trials(invocation.operands);
+    const auto demanded = port_names(invocation);
     const View view = look_steadily(invocation.paths, {});
 
     auto trials = trials_for(view.plan.state);
-    for (const auto& trial : demanded)
-        std::erase_if(trials, [&](const Trial& t) { return t.name == trial.name; });
-    trials.insert(trials.end(), demanded.begin(), demanded.end());
+    for (const auto& name : demanded)
+        std::erase_if(trials, [&](const Trial& t) { return t.name == name.device; });
+    for (const auto& name : demanded)
+        trials.push_back({name.device, name.port, Severity::error});
 
     Findings findings = audit(invocation.paths, view);
     append(findings, probe(invocation.paths, trials));

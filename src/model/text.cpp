@@ -31,6 +31,13 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     }
 }
 
+std::vector<std::string_view> words_of(std::string_view text) {
+    std::vector<std::string_view> words;
+    for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size())))
+        words.push_back(text.substr(0, text.find_first_of(" \t\r\n")));
+    return words;
+}
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
     std::string result;
     for (const auto& piece : pieces) {
@@ -79,6 +86,16 @@ std::string printable(std::string_view text) {
 std::string quote(std::string_view text) {
     constexpr std::size_t longest = 80;
     return "'" + printable(text.substr(0, longest)) + (text.size() > longest ? "...'" : "'");
+}
+
+std::string shell_word(std::string_view text) {
+    const auto plain = [](char c) { return is_letter(c) || is_digit(c) || has_text("_-+.,:/@%", {&c, 1}); };
+    if (!text.empty() && std::all_of(text.begin(), text.end(), plain))
+        return std::string{text};
+    std::string word = "'";
+    for (const char c : printable(text))
+        word += c == '\'' ? "'\\''" : std::string{c};
+    return word + "'";
 }
 
 std::string count_of(std::size_t count, std::string_view noun) {

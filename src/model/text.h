@@ -27,8 +27,14 @@ constexpr bool is_blank(char c) {
 std::string lower(std::string_view text);
 std::string_view trim(std::string_view text);
 
+constexpr bool has_text(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
+
 // Empty pieces are kept, so there is always at least one.
 std::vector<std::string_view> split(std::string_view text, char separator);
+// The pieces between blanks; none is empty.
+std::vector<std::string_view> words_of(std::string_view text);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
 // The length of the well-formed UTF-8 sequence that starts the text, or 0.
@@ -39,6 +45,9 @@ std::string printable(std::string_view text);
 
 // Outside text inside a message: printable, in quotes, and cut if it is long.
 std::string quote(std::string_view text);
+
+// Outside text as one word of a shell command. It is printable, so a control code does not survive.
+std::string shell_word(std::string_view text);
 
 // "1 device", "2 devices".
 std::string count_of(std::size_t count, std::string_view noun);

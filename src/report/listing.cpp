@@ -26,6 +26,11 @@ std::string by_port(const Details& details, Getter get) {
     return join(values, ",");
 }
 
+Json pkey_json(const Port& port) {
+    const auto key = telling_key(port.pkeys);
+    return text_or_null(key ? key->str() : "");
+}
+
 Json device_json(const ListedDevice& listed) {
     const Details& details = listed.details;
     const Port first = details.ports.empty() ? Port{} : details.ports.front();
@@ -34,20 +39,31 @@ Json device_json(const ListedDevice& listed) {
     json["sub_device"] = listed.device.sub_device;
     json["state"] = text_or_null(first.state);
     json["netdev"] = text_or_null(first.netdev);
+    json["pkey"] = pkey_json(first);
     json["numa_node"] = number_or_null(details.numa_node);
     json["firmware"] = text_or_null(details.firmware);
     json["rule"] = text_or_null(listed.rule);
     json["ports"] = Json::array();
     for (const auto& port : details.ports)
-        json["ports"].push_back({{"port", port.number},
-                                 {"link", to_string(port.link)},
-                                 {"state", text_or_null(port.state)},
-                                 {"netdev", text_or_null(port.netdev)}});
+        json["ports"].push_back(port_json(port));
     return json;
 }
 
 std::string text_or_empty(const Json& object, const char* key) {
     return has(object, key) ? text_at(object, key) : "";
+}
+
+Port port_from(const Json& json) {
+    Port port{number_at(json, "port"), parse_link(text_or_empty(json, "link")).value_or(Link::unknown),
+              text_or_empty(json, "state"), text_or_empty(json, "netdev")};
+    if (has(json, "pkeys"))
+        for (const auto& item : array_at(json, "pkeys")) {
+            const auto key = PartitionKey::parse(item.is_string() ? item.get<std::string>() : "");
+            if (!key)
+                throw BadJson{"'pkeys' holds something that is no partition key"};
+            port.pkeys.push_back(*key);
+        }
+    return port;
 }
 
 ListedDevice device_from(const Json& json, std::uint32_t index) {
@@ -63,9 +79,7 @@ ListedDevice device_from(const Json& json, std::uint32_t index) {
         listed.details.numa_node = number_at(json, "numa_node");
     if (has(json, "ports"))
         for (const auto& port : array_at(json, "ports"))
-            listed.details.ports.push_back({number_at(port, "port"),
-                                            parse_link(text_or_empty(port, "link")).value_or(Link::unknown),
-                                            text_or_empty(port, "state"), text_or_empty(port, "netdev")});
+            listed.details.ports.push_back(port_from(port));
     return listed;
 }
 
@@ -119,6 +133,18 @@ std::string listing_table(const Listing& listing) {
                         by_port(details, [](const Port& p) { return p.netdev; }),
                         details.numa_node ? std::to_string(*details.numa_node) : "", std::string{base_name(rule)}});
     return format_table(rows);
+}
+
+Json port_json(const Port& port) {
+    Json keys = Json::array();
+    for (const auto& key : port.pkeys)
+        keys.push_back(key.str());
+    return {{"port", port.number},
+            {"link", to_string(port.link)},
+            {"state", text_or_null(port.state)},
+            {"netdev", text_or_null(port.netdev)},
+            {"pkey", pkey_json(port)},
+            {"pkeys", keys}};
 }
 
 std::string listing_json(const Listing& listing) {

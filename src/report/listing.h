@@ -3,6 +3,8 @@
 
 #include "system/details.h"
 
+#include <nlohmann/json_fwd.hpp>
+
 namespace rdmaname {
 
 struct View;
@@ -26,6 +28,7 @@ struct Listing {
 Listing list_devices(const Paths& paths, const View& view);
 
 std::string listing_table(const Listing& listing);
+nlohmann::ordered_json port_json(const Port& port);
 std::string listing_json(const Listing& listing);
 
 // Takes the bytes however they were saved. `source` names them in the Failure that this throws.

@@ -9,15 +9,15 @@ std::string why_no_devices(const std::vector<IdleFunction>& idle) {
         return function.infiniband_class || function.pci_id.starts_with("15b3:");
     });
     if (adapter == idle.end())
-        return "no RDMA devices: no InfiniBand or Mellanox adapter is on the PCI bus; for another make, load its RDMA "
-               "driver";
+        return "no RDMA devices: no InfiniBand or Mellanox adapter is on the PCI bus; see 'rdmaname doctor'";
 
     const std::string start = "no RDMA devices: the adapter at " + adapter->pci.str() + " (" + adapter->pci_id + ") ";
     if (adapter->driver.empty())
-        return start + "has no driver; see dmesg";
+        return start + "has no driver; see 'rdmaname doctor'";
     if (adapter->driver.ends_with("_core"))
-        return start + "has none; try 'modprobe " + adapter->driver.substr(0, adapter->driver.size() - 5) + "_ib'";
-    return start + "is bound to " + adapter->driver + ", which has made none; see dmesg";
+        return start + "has none; try 'modprobe " + adapter->driver.substr(0, adapter->driver.size() - 5) +
+               "_ib', or see 'rdmaname doctor'";
+    return start + "is bound to " + adapter->driver + ", which has made none; see 'rdmaname doctor'";
 }
 
 } // namespace rdmaname

@@ -35,6 +35,12 @@ void print(std::string_view text) {
     std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
+std::string summary_line(const std::string& summary) {
+    const std::string word = summary.substr(0, summary.find(':'));
+    const Colour colour = word == "ok" ? Colour::green : word == "error" ? Colour::red : Colour::yellow;
+    return coloured(colour, word) + summary.substr(word.size()) + "\n";
+}
+
 std::string format_table(const std::vector<std::vector<std::string>>& rows) {
     std::vector<std::size_t> widths;
     for (const auto& row : rows) {

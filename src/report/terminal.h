@@ -12,6 +12,9 @@ std::string coloured(Colour colour, const std::string& text);
 
 void print(std::string_view text);
 
+// "ok: 9 devices" as a line, with its first word in the colour of that verdict.
+std::string summary_line(const std::string& summary);
+
 // Rows of cells, of which the first is the heading. An empty cell shows as "-". Cells may be outside text.
 std::string format_table(const std::vector<std::vector<std::string>>& rows);
 

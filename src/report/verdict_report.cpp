@@ -52,11 +52,7 @@ std::string Verdict::summary() const {
 }
 
 std::string verdict_text(const Verdict& verdict) {
-    const std::string word = verdict.word();
-    const std::map<std::string, Colour> colours{
-        {"ok", Colour::green}, {"warning", Colour::yellow}, {"error", Colour::red}};
-    return coloured(colours.at(word), word) + verdict.summary().substr(word.size()) + "\n" +
-           format_findings(verdict.findings);
+    return summary_line(verdict.summary()) + format_findings(verdict.findings);
 }
 
 std::string verdict_json(const Verdict& verdict) {

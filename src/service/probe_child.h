@@ -1,9 +1,7 @@
 #pragma once
 
-#include "system/handle.h"
+#include "system/child.h"
 #include "verbs/probe.h"
-
-#include <sys/types.h>
 
 namespace rdmaname {
 
@@ -12,20 +10,14 @@ class ProbeChild {
 public:
     // Throws Failure.
     ProbeChild(const Paths& paths, const std::vector<Trial>& trials);
-    ProbeChild(const ProbeChild&) = delete;
-    ProbeChild& operator=(const ProbeChild&) = delete;
-    ~ProbeChild();
 
-    int fd() const { return pipe_.get(); }
-    Time deadline() const { return deadline_; }
+    int fd() const { return child_.fd(); }
+    Time deadline() const { return child_.deadline(); }
     // Nothing while it is still at work.
     std::optional<Findings> result(Time now);
 
 private:
-    Fd pipe_;
-    pid_t pid_ = -1;
-    Time deadline_;
-    std::string output_;
+    Child child_;
 };
 
 } // namespace rdmaname

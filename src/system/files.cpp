@@ -85,6 +85,23 @@ std::string read_input(const std::string& path, std::size_t limit) {
     return read_all(file.get(), 0, path, limit);
 }
 
+std::string read_part(const std::string& path, std::size_t offset, std::size_t limit) {
+    const Fd file{open(path.c_str(), reading)};
+    if (!file || lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0)
+        throw errno_failure(errno, "read", path);
+    std::string bytes;
+    std::array<char, 16384> chunk; // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
+    while (bytes.size() < limit) {
+        const ssize_t got = read(file.get(), chunk.data(), std::min(chunk.size(), limit - bytes.size()));
+        if (got < 0 && errno != EINTR)
+            throw errno_failure(errno, "read", path);
+        if (got == 0)
+            break;
+        bytes.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+    }
+    return bytes;
+}
+
 std::optional<std::string> read_attribute(const std::string& path) {
     const Fd file{open(path.c_str(), reading)};
     std::array<char, 4096> page; // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it

@@ -16,6 +16,9 @@ std::optional<std::string> read_file(const std::string& path, std::size_t limit)
 // The same for what a user names on the command line, which may also be a pipe, or "-" for standard input.
 std::string read_input(const std::string& path, std::size_t limit);
 
+// At most `limit` bytes from `offset` on.
+std::string read_part(const std::string& path, std::size_t offset, std::size_t limit);
+
 // A file of /sys or /proc without surrounding blanks, or nothing if it cannot be read for whatever reason.
 std::optional<std::string> read_attribute(const std::string& path);
 

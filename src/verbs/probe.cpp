@@ -3,11 +3,9 @@
 #include "engine/inventory.h"
 #include "model/text.h"
 #include "system/files.h"
-#include "system/handle.h"
+#include "verbs/device_list.h"
 
 #include <cstring>
-#include <infiniband/verbs.h>
-#include <span>
 #include <sys/prctl.h>
 
 namespace rdmaname {
@@ -37,7 +35,7 @@ Problem why_not_listed(const Paths& paths, const std::string& name) {
 }
 
 std::optional<Problem> try_device(ibv_device* device, const Trial& trial) {
-    const Handle<ibv_context, ibv_close_device> context{ibv_open_device(device)};
+    const Context context{ibv_open_device(device)};
     if (!context)
         return Problem{std::string{"cannot be opened: "} + std::strerror(errno),
                        std::string{"Check the mode of /dev/infiniband/"} + device->dev_name + ", and dmesg."};
@@ -71,16 +69,12 @@ Findings probe(const Paths& paths, const std::vector<Trial>& trials) {
     if (trials.empty())
         return {};
     prctl(PR_SET_NAME, probe_process_name);
-    int count = 0;
-    const Handle<ibv_device*, ibv_free_device_list> list{ibv_get_device_list(&count)};
-    const std::span devices{list.get(), static_cast<std::size_t>(list ? count : 0)};
+    const DeviceList list;
 
     Findings findings;
     for (const auto& trial : trials) {
-        const auto device = std::find_if(devices.begin(), devices.end(),
-                                         [&](ibv_device* d) { return trial.name == ibv_get_device_name(d); });
-        if (const auto problem =
-                device == devices.end() ? why_not_listed(paths, trial.name) : try_device(*device, trial))
+        ibv_device* device = list.find(trial.name);
+        if (const auto problem = device ? try_device(device, trial) : why_not_listed(paths, trial.name))
             if (Finding f{"unusable", trial.severity, trial.name, printable(trial.name) + " " + problem->cause,
                           problem->hint};
                 !contains(findings, f))

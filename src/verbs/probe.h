@@ -1,5 +1,4 @@
-// Can a program use this name? libibverbs keeps the first name that it saw for a device, so a process may ask only
-// once: the service asks in a child.
+// Can a program use this name? A process may ask only once (see DeviceList), so the service asks in a child.
 #pragma once
 
 #include "model/finding.h"

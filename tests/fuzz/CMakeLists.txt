@@ -1,5 +1,5 @@
 # Without libFuzzer they are still compiled, so that they do not rot.
-foreach(reader machine record rules udev_rules)
+foreach(reader host machine record rules udev_rules)
     if(RDMANAME_FUZZ)
         add_executable(fuzz-${reader} ${reader}.cpp)
         target_link_options(fuzz-${reader} PRIVATE -fsanitize=fuzzer)
@@ -8,3 +8,4 @@ foreach(reader machine record rules udev_rules)
     endif()
     target_link_libraries(fuzz-${reader} PRIVATE rdmaname_report rdmaname_lint)
 endforeach()
+target_link_libraries(fuzz-host PRIVATE unit-trees)

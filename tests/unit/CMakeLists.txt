@@ -1,11 +1,15 @@
 find_package(Catch2 REQUIRED)
 
+# A fuzzer uses these too.
+add_library(unit-trees STATIC support/host_tree.cpp support/tree.cpp)
+target_include_directories(unit-trees PUBLIC .)
+target_link_libraries(unit-trees PUBLIC rdmaname_doctor)
+
 # Every *_test.cpp is built, so that none can be forgotten.
-file(GLOB tests CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
-add_executable(unit-tests ${tests})
-target_include_directories(unit-tests PRIVATE .)
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+add_executable(unit-tests ${tests} support/cards.cpp support/node.cpp)
 target_compile_definitions(unit-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(unit-tests PRIVATE rdmaname_cli rdmaname_helper)
+target_link_libraries(unit-tests PRIVATE unit-trees rdmaname_cli rdmaname_helper)
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
     target_link_libraries(unit-tests PRIVATE Catch2::Catch2WithMain)
 else()

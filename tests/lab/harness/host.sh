@@ -61,12 +61,15 @@ plug_sriov_host() {
 	settle
 }
 
+add_dummy_interface() {
+	[[ ! -e /sys/class/net/d0 ]] || return 0
+	ip link add d0 type dummy
+	ip address add 192.0.2.1/24 dev d0
+	ip link set d0 up
+}
+
 add_soft_roce() {
-	if [[ ! -e /sys/class/net/d0 ]]; then
-		ip link add d0 type dummy
-		ip address add 192.0.2.1/24 dev d0
-		ip link set d0 up
-	fi
+	add_dummy_interface
 	rdma link add rxe0 type rxe netdev d0
 	settle
 }

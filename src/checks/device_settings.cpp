@@ -1,0 +1,99 @@
+// Lists of devices that name one which is not here, or the wrong one.
+
+#include "checks/checks.h"
+#include "checks/device_lists.h"
+#include "checks/remedies.h"
+#include "checks/roles.h"
+#include "model/device_name.h"
+#include "model/text.h"
+
+namespace rdmaname {
+
+namespace {
+
+using Entry = DeviceChoice::Entry;
+
+// Empty if nothing is.
+std::string wrong_with(const Facts& facts, const DeviceChoice& choice, const Entry& entry) {
+    bool accelerated = false;
+    for (const auto& adapter : facts.adapters)
+        if (selects(choice, entry, adapter)) {
+            accelerated = is_accelerated_networking(facts, adapter);
+            if (!accelerated || choice.excludes)
+                return {};
+        }
+    if (accelerated)
+        return "is the accelerated-networking VF";
+    if (choice.takes_netdevs && (facts.netdev(entry.name) || entry.name == "all"))
+        return {};
+    return facts.device(entry.name) ? "has no such port" : "does not exist";
+}
+
+// What the device that came under this name is called now.
+const Adapter* renamed_from(const Facts& facts, const DeviceChoice& choice, const Entry& entry) {
+    for (const auto& adapter : facts.adapters)
+        if (adapter.first_name == entry.name && adapter.name != entry.name && DeviceName::parse(adapter.name) &&
+            (choice.excludes || why_not_for_jobs(facts, adapter).empty()))
+            return &adapter;
+    return nullptr;
+}
+
+// The same list under today's names; failing that, the whole fabric. Nothing if no list is left.
+std::optional<std::string> corrected(const Facts& facts, DeviceChoice choice) {
+    std::vector<std::string> entries;
+    for (const auto& entry : choice.entries) {
+        const bool right = wrong_with(facts, choice, entry).empty();
+        const Adapter* renamed = right ? nullptr : renamed_from(facts, choice, entry);
+        if (right || renamed) {
+            entries.push_back((right ? entry.name : renamed->name) +
+                              (entry.port ? ":" + std::to_string(*entry.port) : ""));
+        } else if (!choice.excludes) {
+            entries = fabric_ports(facts);
+            choice.lead = choice.by_prefix ? "=" : choice.lead;
+            break;
+        }
+    }
+    for (auto& entry : entries)
+        entry = choice.takes_ports ? entry : entry.substr(0, entry.find(':'));
+    return entries.empty() ? std::nullopt : std::optional{choice.lead + join(entries, {&choice.separator, 1})};
+}
+
+std::optional<Remark> check_list(const Facts& facts, const Setting& setting, const DeviceChoice& choice) {
+    constexpr std::size_t most_named = 4;
+    std::vector<std::string> wrong;
+    for (const auto& entry : choice.entries)
+        if (const auto what = wrong_with(facts, choice, entry); !what.empty() && wrong.size() <= most_named) {
+            const Adapter* renamed = renamed_from(facts, choice, entry);
+            wrong.push_back(wrong.size() == most_named
+                                ? "more"
+                                : quote(entry.text) + ", which " + (renamed ? "is now " + renamed->name : what));
+        }
+    if (wrong.empty())
+        return std::nullopt;
+    return Remark{.level = error_if(!choice.excludes),
+                  .code = "stale-setting",
+                  .saw = origin_of(setting) + (choice.excludes ? " excludes " : " names ") + join(wrong, ", and "),
+                  .why = choice.excludes ? "The device that was meant is no longer kept from jobs."
+                                         : "A job fails, or falls back on TCP or the wrong card without a word.",
+                  .fix = change_setting(setting, corrected(facts, choice))};
+}
+
+} // namespace
+
+Remarks check_device_settings(const Facts& facts) {
+    Remarks remarks;
+    for (const auto& setting : facts.settings) {
+        if (setting.variable == "NCCL_IB_DISABLE" && setting.value == "1")
+            remarks.push_back({.level = Remark::Level::warning,
+                               .code = "stale-setting",
+                               .saw = origin_of(setting) + " is 1",
+                               .why = "NCCL uses TCP, and no RDMA device.",
+                               .fix = change_setting(setting, std::nullopt)});
+        if (const auto choice = parse_choice(setting))
+            if (auto remark = check_list(facts, setting, *choice))
+                remarks.push_back(std::move(*remark));
+    }
+    return remarks;
+}
+
+} // namespace rdmaname

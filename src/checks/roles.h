@@ -1,0 +1,25 @@
+// Which adapters and ports jobs are meant to use. A fault in any other is no alarm.
+#pragma once
+
+#include "facts/facts.h"
+
+namespace rdmaname {
+
+// Azure's VF for ordinary traffic. It has an RDMA device, and no way to another VM's.
+bool is_accelerated_networking(const Facts& facts, const Adapter& adapter);
+
+// Why the device has no reliable-connected queue pairs by design; empty if it should have them.
+std::string why_no_rc(const Adapter& adapter);
+
+// Why jobs can never use it; empty if they could.
+std::string why_never_for_jobs(const Facts& facts, const Adapter& adapter);
+
+// The same, or why nothing suggests that they do; empty if they are meant to.
+std::string why_not_for_jobs(const Facts& facts, const Adapter& adapter);
+
+bool is_for_jobs(const Facts& facts, const Adapter& adapter, const Port& port);
+
+// "mlx5_ib0:1" for each port of a `fabric` line, or with no such line for each that jobs are meant to use.
+std::vector<std::string> fabric_ports(const Facts& facts);
+
+} // namespace rdmaname

@@ -1,0 +1,32 @@
+#include "cli/operands.h"
+
+#include "system/failure.h"
+#include "system/files.h"
+
+namespace rdmaname {
+
+Paths chosen_paths(const Invocation& invocation) {
+    auto root = invocation.value("root");
+    if (!root)
+        return invocation.paths;
+    if (root->empty() || list_directory(*root).empty())
+        throw Failure{quote(*root) + " is not the root directory of an image: it is absent, empty or no directory"};
+    while (root->ends_with('/'))
+        root->pop_back();
+    return Paths::under(*root);
+}
+
+std::vector<PortName> port_names(const Invocation& invocation) {
+    std::vector<PortName> names;
+    for (const auto& operand : invocation.operands)
+        for (const auto item : split(operand, ',')) {
+            const auto parts = split(item, ':');
+            const auto port = parts.size() == 2 ? parse_number<unsigned>(parts.back()) : std::nullopt;
+            if (parts.front().empty() || (parts.size() > 1 && !port))
+                throw UsageError{quote(item) + " is not NAME or NAME:PORT."};
+            names.push_back({std::string{parts.front()}, port});
+        }
+    return names;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,15 @@
+// Arguments that several verbs take.
+#pragma once
+
+#include "cli/verb.h"
+#include "model/port_name.h"
+
+namespace rdmaname {
+
+// Those under --root, if it is given. Throws Failure.
+Paths chosen_paths(const Invocation& invocation);
+
+// Commas separate too, so that the value of UCX_NET_DEVICES can be passed as it is. Throws UsageError.
+std::vector<PortName> port_names(const Invocation& invocation);
+
+} // namespace rdmaname

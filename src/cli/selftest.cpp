@@ -1,0 +1,32 @@
+#include "cli/operands.h"
+#include "facts/gather.h"
+#include "report/terminal.h"
+#include "selftest/report.h"
+
+namespace rdmaname {
+
+namespace {
+
+Exit run_selftest_verb(const Invocation& invocation) {
+    const auto names = port_names(invocation);
+    const Facts facts = gather_facts(invocation.paths, own_variables(), survey_devices);
+    const Selftest selftest = run_selftest(facts, names, run_loopback);
+    print(invocation.has("json") ? selftest_json(selftest) : selftest_text(selftest));
+
+    Findings findings;
+    for (const auto& remark : selftest.remarks)
+        findings.push_back(as_finding(remark));
+    return invocation.exit_for(findings);
+}
+
+} // namespace
+
+Verb selftest_verb() {
+    return {"selftest",
+            "[NAME[:PORT]...]",
+            "Move data over each device, from this host to itself",
+            {json_option, strict_option},
+            run_selftest_verb};
+}
+
+} // namespace rdmaname

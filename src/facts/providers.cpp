@@ -1,0 +1,61 @@
+// What libibverbs makes of the devices, and failing that, which providers are installed.
+
+#include "facts/sources.h"
+#include "model/text.h"
+
+namespace rdmaname {
+
+namespace {
+
+std::vector<std::string> provider_libraries(Reader& reader) {
+    std::vector<std::string> directories{"/usr/lib64", "/usr/lib", "/usr/local/lib", "/usr/local/lib64"};
+    for (const auto& name : reader.list("/usr/lib"))
+        if (has_text(name, "-linux-"))
+            directories.push_back("/usr/lib/" + name);
+    std::vector<std::string> libraries;
+    for (const auto& directory : directories)
+        for (const auto& path : reader.files_in(directory + "/libibverbs", ".so"))
+            if (reader.exists(path))
+                libraries.emplace_back(base_name(path));
+    return libraries;
+}
+
+std::optional<std::map<std::string, bool>> installed_providers(Reader& reader) {
+    const std::size_t failures = reader.failures();
+    const auto libraries = provider_libraries(reader);
+    std::map<std::string, bool> providers;
+    for (const auto& file : reader.files_in("/etc/libibverbs.d", ""))
+        for_each_line(reader.text(file).value_or(""), [&](std::string_view line, std::size_t) {
+            const auto words = words_of(line);
+            if (words.size() != 2 || words[0] != "driver" || providers.size() >= Reader::most_files)
+                return;
+            const std::string start = "lib" + std::string{words[1]} + "-rdmav";
+            providers[std::string{words[1]}] = std::any_of(libraries.begin(), libraries.end(),
+                                                           [&](const auto& name) { return name.starts_with(start); });
+        });
+    const bool has_user_space = reader.exists("/usr/lib") || reader.exists("/etc/libibverbs.d");
+    return has_user_space && reader.failures() == failures ? std::optional{providers} : std::nullopt;
+}
+
+} // namespace
+
+void gather_providers(Reader& reader, const Surveyor& surveyor, Facts& facts) {
+    reader.begin(Layer::provider);
+    // With no uverbs entry there is nothing to ask, and asking would load ib_uverbs.
+    std::vector<SurveyQuestion> questions;
+    for (const auto& adapter : facts.adapters)
+        if (adapter.node)
+            questions.push_back({adapter.name, adapter.is_made_by(microsoft)});
+    const Survey survey = surveyor && !questions.empty() ? surveyor(questions) : Survey{};
+
+    bool unlisted = false;
+    for (auto& adapter : facts.adapters)
+        if (const auto answer = survey.find(adapter.name); answer != survey.end()) {
+            adapter.verbs = answer->second;
+            unlisted = unlisted || adapter.verbs.reached == SurveyAnswer::Reached::not_listed;
+        }
+    if (unlisted || !surveyor)
+        facts.providers = installed_providers(reader);
+}
+
+} // namespace rdmaname

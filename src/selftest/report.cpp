@@ -1,0 +1,74 @@
+#include "selftest/report.h"
+
+#include "doctor/report.h"
+#include "model/text.h"
+#include "report/document.h"
+#include "report/terminal.h"
+
+namespace rdmaname {
+
+namespace {
+
+std::string outcome_of(const PortTest& test) {
+    return test.passed() ? "passed" : test.failed() ? "failed" : "skipped";
+}
+
+std::string verdict_of(const Selftest& selftest) {
+    const auto& remarks = selftest.remarks;
+    const bool error =
+        std::any_of(remarks.begin(), remarks.end(), [](const Remark& r) { return r.level == Remark::Level::error; });
+    return error ? "error" : remarks.empty() ? "ok" : "warning";
+}
+
+std::string tally_of(const Selftest& selftest) {
+    std::map<std::string, unsigned> counts;
+    for (const auto& test : selftest.tests)
+        counts[outcome_of(test)]++;
+    return verdict_of(selftest) + ": " + std::to_string(counts["passed"]) + " passed, " +
+           std::to_string(counts["failed"]) + " failed, " + std::to_string(counts["skipped"]) + " skipped";
+}
+
+std::string particulars_of(const PortTest& test) {
+    if (!test.result)
+        return ": " + test.why_skipped;
+    if (test.failed())
+        return " at '" + test.result->step + "'";
+    return std::string{": send and receive, RDMA write and RDMA read, "} +
+           (test.result->by_address ? "through the connection manager" : "with queue pairs connected directly");
+}
+
+Json test_json(const PortTest& test) {
+    const LoopbackResult failure = test.failed() ? *test.result : LoopbackResult{};
+    return {{"device", test.device},
+            {"port", test.port > 0 ? Json(test.port) : Json(nullptr)},
+            {"result", outcome_of(test)},
+            {"method", text_or_null(!test.result              ? ""
+                                    : test.result->by_address ? "cm"
+                                                              : "direct")},
+            {"step", text_or_null(failure.step)},
+            {"errno", test.failed() ? Json(failure.error) : Json(nullptr)},
+            {"error", text_or_null(test.failed() ? errno_name(failure.error) : "")},
+            {"reason", text_or_null(test.failed() ? failure_text(failure) : test.why_skipped)}};
+}
+
+} // namespace
+
+std::string selftest_text(const Selftest& selftest) {
+    std::string text = summary_line(tally_of(selftest));
+    for (const auto& test : selftest.tests)
+        text += "  " + test.name() + " " + outcome_of(test) + printable(particulars_of(test)) + "\n";
+    return text + faults_text(selftest.remarks);
+}
+
+std::string selftest_json(const Selftest& selftest) {
+    Json tests = Json::array();
+    for (const auto& test : selftest.tests)
+        tests.push_back(test_json(test));
+    return format_json({{"version", document_version},
+                        {"verdict", verdict_of(selftest)},
+                        {"summary", tally_of(selftest)},
+                        {"tests", tests},
+                        {"findings", faults_json(selftest.remarks)}});
+}
+
+} // namespace rdmaname

@@ -1,0 +1,83 @@
+#include "system/child.h"
+
+#include "system/failure.h"
+#include "system/machine.h"
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+namespace rdmaname {
+
+namespace {
+
+// Follows the last text. An exit status would have to be waited for, and a dying process can be stuck in the kernel.
+constexpr char finish_mark = '\0';
+
+[[noreturn]] void be_the_child(const std::function<void(const Child::Tell&)>& work, int pipe) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // libibverbs has warnings of its own, which say less than our findings. A child that is stuck must not keep a
+    // reader of our output waiting either.
+    const int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(null, STDOUT_FILENO);
+    dup2(null, STDERR_FILENO);
+    try {
+        work([&](const std::string& text) { dprintf(pipe, "%s", text.c_str()); });
+    } catch (const std::exception&) {
+        _exit(EXIT_FAILURE);
+    }
+    _exit(write(pipe, &finish_mark, 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+} // namespace
+
+Child::Child(const std::function<void(const Tell&)>& work, Time limit) : deadline_{uptime() + limit} {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) < 0)
+        throw errno_failure(errno, "start", "a process");
+    pipe_ = Fd{ends[0]};
+    const Fd write_end{ends[1]};
+    if (fcntl(fd(), F_SETFL, O_NONBLOCK) < 0)
+        throw errno_failure(errno, "start", "a process");
+    pid_ = fork();
+    if (pid_ < 0)
+        throw errno_failure(errno, "start", "a process");
+    if (pid_ == 0)
+        be_the_child(work, write_end.get());
+}
+
+// One that is stuck in the kernel may take any time to die, so it is reaped by whoever comes later: the service's
+// loop, or init. Until then the id is still its own.
+Child::~Child() {
+    if (waitpid(pid_, nullptr, WNOHANG) == 0)
+        kill(pid_, SIGKILL);
+}
+
+std::optional<Child::End> Child::check(Time now) {
+    std::array<char, 4096> chunk{};
+    ssize_t got = 0;
+    while ((got = read(fd(), chunk.data(), chunk.size())) > 0)
+        told_.append(chunk.data(), static_cast<std::size_t>(got));
+    if (told_.ends_with(finish_mark)) {
+        told_.pop_back();
+        finished_ = true;
+    }
+    if (finished_ || got == 0)
+        return finished_ ? End::finished : End::crashed;
+    return now < deadline_ ? std::nullopt : std::optional{End::hung};
+}
+
+Child::End Child::wait() {
+    for (Time now = uptime();; now = uptime()) {
+        if (const auto end = check(now))
+            return *end;
+        pollfd news{fd(), POLLIN, 0};
+        poll(&news, 1, static_cast<int>((deadline_ - now).count()) + 1);
+    }
+}
+
+} // namespace rdmaname

@@ -1,0 +1,117 @@
+// What keeps a job from a sound adapter: limits, settings and the GPU's driver.
+
+#include "support/catch.h"
+#include "support/host_tree.h"
+
+using namespace rdmaname;
+using namespace rdmaname::test;
+
+namespace {
+
+struct JobHost : HostTree {
+    JobHost() {
+        make_azure();
+        add({"mlx5_ib0"});
+        add({"mlx5_ib1", "0102:00:00.0"});
+        add({"mlx5_0", "a3f1:00:02.0", "15b3:1016", "mlx5_core", {"eth"}, "eth0"});
+    }
+};
+
+} // namespace
+
+TEST_CASE_METHOD(JobHost, "A user's locked-memory limit is graded, and traced to its line") {
+    for (const auto& [bytes, wanted] : std::map<std::string, std::string>{
+             {"65536", "error memlock"}, {"8388608", "warning memlock"}, {"4294967296", ""}}) {
+        set_memlock("self", bytes, bytes);
+        CHECK(faults() == wanted);
+    }
+    set_memlock("self", "65536", "unlimited");
+    CHECK(fix() == "ulimit -l unlimited");
+
+    set_memlock("self", "65536", "65536");
+    put("/etc/security/limits.d/10-site.conf", "other - memlock 64\n#hpc - memlock 64\nhpc - memlock 64 # low\n");
+    CHECK(fault().saw == "the user hpc may lock only 64 KiB of memory, by /etc/security/limits.d/10-site.conf:3");
+    variables["SLURM_JOB_ID"] = "7";
+    CHECK_THAT(fault().fix.advice, mentions("PropagateResourceLimitsExcept=MEMLOCK"));
+}
+
+TEST_CASE_METHOD(JobHost, "Root's limit says nothing of a user's") {
+    set_memlock("self", "65536", "65536");
+    put("/proc/self/status", "Name:\trdmaname\nPPid:\t20\nUid:\t0\nCapEff:\t000001ffffffffff\n");
+    CHECK(faults().empty());
+    CHECK_THAT(report(), mentions("run this as a user"));
+
+    SECTION("in a user namespace it counts") {
+        put("/proc/self/uid_map", "0 1000 1\n");
+        CHECK(faults() == "error memlock");
+    }
+    SECTION("under sudo, the caller's limit and variables count") {
+        using namespace std::string_literals;
+        variables["SUDO_USER"] = "hpc";
+        put("/proc/20/status", "Name:\tsudo\nPPid:\t10\n");
+        put("/proc/20/environ", "A=b\0UCX_NET_DEVICES=mlx5_9:1\0"s);
+        put("/proc/10/status", "Name:\tbash\nPPid:\t1\nUid:\t1000\nCapEff:\t0\n");
+        set_memlock("10", "8388608", "8388608");
+        CHECK(faults() == "error stale-setting, warning memlock");
+    }
+}
+
+TEST_CASE_METHOD(JobHost, "slurmd's limit caps every job") {
+    put("/proc/77/comm", "slurmd\n");
+    put("/proc/77/cgroup", "0::/system.slice/slurmd.service\n");
+    set_memlock("77", "8388608", "8388608");
+    CHECK(faults() == "error memlock");
+    CHECK_THAT(fix(), mentions("LimitMEMLOCK=infinity\\n' >/etc/systemd/system/slurmd.service.d/memlock.conf"));
+    put("/proc/77/comm", "dockerd\n");
+    CHECK(faults().empty());
+}
+
+TEST_CASE_METHOD(JobHost, "A list of devices is read as its library reads it") {
+    const std::string stale = "error stale-setting";
+    const std::vector<std::array<std::string, 3>> cases{{"UCX_NET_DEVICES", "mlx5_ib0:1,mlx5_ib1:1", ""},
+                                                        {"UCX_NET_DEVICES", "eth0", ""},
+                                                        {"UCX_NET_DEVICES", "all", ""},
+                                                        {"UCX_NET_DEVICES", "mlx5_[0-7]:1", ""},
+                                                        {"UCX_NET_DEVICES", "mlx5_1:1", stale},
+                                                        {"UCX_NET_DEVICES", "mlx5_ib0:2", stale},
+                                                        {"UCX_NET_DEVICES", "mlx5_0:1", stale},
+                                                        {"NCCL_IB_HCA", "mlx5", ""},
+                                                        {"NCCL_IB_HCA", "=mlx5_ib0:1:0,mlx5_ib1", ""},
+                                                        {"NCCL_IB_HCA", "^=mlx5_0", ""},
+                                                        {"NCCL_IB_HCA", "=mlx5_ib", stale},
+                                                        {"NCCL_IB_HCA", "^mlx5_7", "warning stale-setting"},
+                                                        {"NCCL_IB_DISABLE", "1", "warning stale-setting"},
+                                                        {"MV2_IBA_HCA", "mlx5_ib0:mlx5_ib1", ""},
+                                                        {"HCOLL_MAIN_IB", "mlx5_1:1", stale}};
+    for (const auto& [variable, value, wanted] : cases) {
+        INFO(variable << "=" << value);
+        variables = {{variable, value}};
+        CHECK(faults() == wanted);
+    }
+    variables = {{"NCCL_IB_HCA", "mlx5_1"}};
+    CHECK(fix() == "export NCCL_IB_HCA='=mlx5_ib0:1,mlx5_ib1:1'");
+}
+
+TEST_CASE_METHOD(JobHost, "A stale setting in a file is told with its line") {
+    put("/etc/nccl.conf", "NCCL_IB_HCA=mlx5_8\nNCCL_IB_HCA==mlx5_ib0\n");
+    put("/etc/profile.d/a.sh", "if on_old_node; then\n  export UCX_NET_DEVICES=mlx5_9:1\nfi\nNCCL_IB_HCA=$(pick)\n");
+    CHECK(faults().empty());
+
+    variables["HOME"] = "/home/hpc";
+    put("/home/hpc/ucx.conf", "\xef\xbb\xbf[Default]\r\nUCX_NET_DEVICES=mlx5_2:1\r\n");
+    CHECK_THAT(fault().saw, mentions("/home/hpc/ucx.conf:2: UCX_NET_DEVICES names 'mlx5_2:1', which does not exist"));
+    CHECK(fix() == "sed -i --follow-symlinks '2cUCX_NET_DEVICES=mlx5_ib0:1,mlx5_ib1:1' /home/hpc/ucx.conf");
+    CHECK_FALSE(fault().fix.as_root);
+}
+
+TEST_CASE_METHOD(JobHost, "A GPU without peer memory is a warning at most") {
+    put("/proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.1\n");
+    CHECK(faults() == "warning no-peer-memory");
+    SECTION("the module is loaded") {
+        put("/sys/module/nvidia_peermem/version", "535.1");
+    }
+    SECTION("dma-buf can serve") {
+        put("/proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  560.3\n");
+    }
+    CHECK(faults().empty());
+}
