@@ -30,6 +30,7 @@ std::set<std::uint32_t> follow_host(State& state, const Host& host, Time now) {
 
     std::vector<Tracked> present;
     present.reserve(host.devices.size());
+    std::vector<Claim> left;
     for (auto& tracked : state.devices) {
         if (const auto node = unseen.extract(tracked.device.index)) {
             tracked.device = *node.mapped();
@@ -37,14 +38,20 @@ std::set<std::uint32_t> follow_host(State& state, const Host& host, Time now) {
         } else if (tracked.settled && tracked.claim) {
             const Card& card = tracked.device.card;
             state.vacancies.push_back({{card, *tracked.claim}, false, ""});
+            left.push_back(*tracked.claim);
             if (card.kind == Kind::physical)
                 state.note(now, "left", tracked.claim->name,
                            printable(tracked.claim->name) + " (" + card.place() + ") is gone");
         }
     }
+    state.devices = std::move(present);
+    for (const Claim& claim : left)
+        settle_neighbours(state, claim, now);
+
+    auto& devices = state.devices;
     std::set<std::uint32_t> arrivals;
     for (const auto& [index, device] : unseen) {
-        present.push_back({.device = *device, .first_name = device->name, .arrived = now, .claim = std::nullopt});
+        devices.push_back({.device = *device, .first_name = device->name, .arrived = now, .claim = std::nullopt});
         arrivals.insert(index);
     }
 
@@ -52,9 +59,8 @@ std::set<std::uint32_t> follow_host(State& state, const Host& host, Time now) {
         const auto order = pci_order(a.device.card, b.device.card);
         return std::is_eq(order) ? a.device.index < b.device.index : std::is_lt(order);
     };
-    if (!std::is_sorted(present.begin(), present.end(), before))
-        std::sort(present.begin(), present.end(), before);
-    state.devices = std::move(present);
+    if (!std::is_sorted(devices.begin(), devices.end(), before))
+        std::sort(devices.begin(), devices.end(), before);
     return arrivals;
 }
 

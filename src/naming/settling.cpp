@@ -73,13 +73,17 @@ void note_outcome(State& state, const Tracked& tracked, const Vacancy* vacancy, 
                    shown + " was the card at " + old.place() + " and is now another one, at " + card.place());
 }
 
-void end_superseded(State& state, Time when) {
+// With a card, only the vacancies that this one has left for another line.
+void end_superseded(State& state, Time when, const Card* card = nullptr) {
+    const auto ends = [&](const Vacancy& v) {
+        return card ? v.superseded_at == card->place() : !v.superseded_at.empty();
+    };
     for (const auto& vacancy : state.vacancies)
-        if (const Claim& claim = vacancy.entry.claim; !vacancy.superseded_at.empty() && claim.required)
+        if (const Claim& claim = vacancy.entry.claim; ends(vacancy) && claim.required)
             reassigned(state, when, claim.name,
                        "the card at " + vacancy.superseded_at + " was " + printable(claim.name) +
                            ", and no longer gets that name from " + claim.rule);
-    std::erase_if(state.vacancies, [](const Vacancy& v) { return !v.superseded_at.empty(); });
+    std::erase_if(state.vacancies, ends);
 }
 
 } // namespace
@@ -129,6 +133,16 @@ void settle_hardware(State& state, Time when) {
     end_superseded(state, when);
     state.settling.done = true;
     state.settling.first_done = state.settling.first_done.value_or(when);
+}
+
+void settle_neighbours(State& state, const Claim& left, Time when) {
+    if (!left.number)
+        return;
+    for (auto& tracked : state.devices)
+        if (provisional(tracked) && tracked.claim->pattern == left.pattern) {
+            settle_device(state, tracked, when);
+            end_superseded(state, when, &tracked.device.card);
+        }
 }
 
 void settle_due(State& state, Time now) {

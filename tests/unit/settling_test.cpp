@@ -111,3 +111,38 @@ TEST_CASE("Devices that are not required delay nothing, and are still numbered i
     node.plug(an("07:00.0", 7));
     CHECK(node.names() == Names{"ib0", "an2", "an0", "an1"});
 }
+
+TEST_CASE("A card that leaves does not hand its name to a provisional one that was there beside it") {
+    Node node{"ib{n} link=infiniband\nan{n} link=ethernet optional"};
+    node.boot({on_bus(1), on_bus(2), an("08:00.0", 8), an("09:00.0", 9)});
+    SECTION("a further card") {
+        node.plug(on_bus(3));
+        node.unplug(on_bus(1));
+        node.serve(1s);
+        CHECK(node.names() == Names{"ib1", "ib2", "an0", "an1"});
+        node.serve(patience);
+        CHECK(node.verdict() == Names{"error missing"});
+    }
+    SECTION("one that has taken over another's name") {
+        node.unplug(on_bus(2));
+        node.plug(on_bus(3));
+        node.unplug(on_bus(1));
+        node.serve(1s);
+        CHECK(node.names() == Names{"ib1", "an0", "an1"});
+    }
+    SECTION("an optional one") {
+        node.unplug(an("09:00.0", 9));
+        node.plug(an("0a:00.0", 10));
+        node.unplug(an("08:00.0", 8));
+        node.serve(1s);
+        CHECK(node.names() == Names{"ib0", "ib1", "an1"});
+    }
+    SECTION("one that has come under another line") {
+        node.unplug(on_bus(2));
+        node.plug(an("02:00.0", on_bus(2).guid.value));
+        node.unplug(an("08:00.0", 8));
+        node.serve(1s);
+        CHECK(node.names() == Names{"ib0", "an2", "an1"});
+        CHECK(node.verdict() == Names{"warning reassigned"});
+    }
+}
