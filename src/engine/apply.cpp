@@ -49,7 +49,7 @@ bool undo_renames(View& view, std::size_t made) {
 }
 
 // A kill at any point leaves a state that says which renames are owed, and the next event makes them.
-void commit(const Lock& lock, const Paths& paths, View& view) {
+void commit(const Lock& lock, const Paths& paths, View& view, Mode mode) {
     const auto old_state = view.stored_state;
     const auto old_snapshot = view.stored_snapshot;
     const auto restore = [&] {
@@ -63,13 +63,17 @@ void commit(const Lock& lock, const Paths& paths, View& view) {
             remove_file(paths.run + "/state");
     };
 
-    store_state(lock, paths, view, view.plan.state);
+    begin_applying(lock, paths, view, mode);
     try {
+        store_state(lock, paths, view, view.plan.state);
         store_snapshot(lock, paths, view);
     } catch (const Failure&) {
+        // First, since /run may be too full for the rest.
+        end_applying(lock, paths);
         restore();
         throw;
     }
+    end_applying(lock, paths);
     const auto stumble = make_renames(view);
     if (!stumble)
         return;
@@ -79,7 +83,9 @@ void commit(const Lock& lock, const Paths& paths, View& view) {
         run_pass(lock, paths, {});
         throw Failure{message + "; the old names could not be restored, so the new rules are in force", stumble->error};
     }
+    begin_applying(lock, paths, view, mode);
     restore();
+    end_applying(lock, paths);
     throw Failure{message + "; nothing was changed", stumble->error};
 }
 
@@ -112,7 +118,7 @@ Application apply_rules(const Lock& lock, const Paths& paths, Mode mode, bool ev
     if (new_rules)
         view.plan.state.note(view.now, "applied", "", "apply put new rules in force");
     note_renames(view);
-    commit(lock, paths, view);
+    commit(lock, paths, view, mode);
     // RDMANAME_RULE may have changed for a device that keeps its name. A rename is an event in itself.
     for (std::size_t d = 0; d < view.devices().size(); d++)
         if (new_rules && view.plan.target_of(d) == view.devices()[d].device.name)

@@ -1,7 +1,9 @@
 #include "engine/pass.h"
 
 #include "engine/inventory.h"
+#include "store/rule_directories.h"
 #include "system/failure.h"
+#include "system/files.h"
 
 namespace rdmaname {
 
@@ -19,7 +21,38 @@ void remark_on_users(const Paths& paths, Pass& pass) {
     }
 }
 
+constexpr std::string_view renumbering = "renumber\n";
+
+std::string applying_path(const Paths& paths) {
+    return paths.run + "/applying";
+}
+
+// Makes the question that of an `apply` that was killed, and returns whether there was one.
+bool resume_applying(const Paths& paths, Question& question) {
+    const auto text = read_file(applying_path(paths), 8 * most_rule_bytes);
+    if (!text)
+        return false;
+    const bool renumber = text->starts_with(renumbering);
+    if (const auto snapshot = parse_snapshot(std::string_view{*text}.substr(renumber ? renumbering.size() : 0));
+        snapshot && !snapshot->held) {
+        question.rule_files = snapshot->files;
+        question.mode = renumber ? Mode::renumber : Mode::apply;
+        // What new rules await depends on the idle functions, which the helper would not read.
+        question.thorough = true;
+    }
+    return true;
+}
+
 } // namespace
+
+void begin_applying(const Lock& /*lock*/, const Paths& paths, const View& view, Mode mode) {
+    const std::string prefix{mode == Mode::renumber ? renumbering : ""};
+    replace_file(applying_path(paths), prefix + format_snapshot(view.snapshot), Durability::memory);
+}
+
+void end_applying(const Lock& /*lock*/, const Paths& paths) {
+    remove_file(applying_path(paths));
+}
 
 void store_state(const Lock& lock, const Paths& paths, View& view, const State& state) {
     if (view.stored_state && view.stored_state->generation == view.generation && view.stored_state->state == state)
@@ -67,6 +100,7 @@ Pass run_pass(const Lock& lock, const Paths& paths, Question question) {
     constexpr int attempts = 32;
     Pass pass;
     std::vector<std::string> refused;
+    const bool resumed = resume_applying(paths, question);
     for (int attempt = 1;; attempt++) {
         View& view = pass.view = look(paths, question);
         if (view.dormant())
@@ -75,6 +109,8 @@ Pass run_pass(const Lock& lock, const Paths& paths, Question question) {
         remark_on_users(paths, pass);
         store_snapshot(lock, paths, view);
         store_state(lock, paths, view, view.plan.state);
+        if (resumed)
+            end_applying(lock, paths);
 
         const auto stumble = make_renames(view);
         if (!stumble) {

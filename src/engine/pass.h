@@ -20,6 +20,11 @@ Pass run_pass(const Lock& lock, const Paths& paths, Question question);
 void store_state(const Lock& lock, const Paths& paths, View& view, const State& state);
 void store_snapshot(const Lock& lock, const Paths& paths, View& view);
 
+// The state and the snapshot are two files, and must change together. If the caller is killed between these two calls,
+// the next pass puts the view's rules in force in that mode.
+void begin_applying(const Lock& lock, const Paths& paths, const View& view, Mode mode);
+void end_applying(const Lock& lock, const Paths& paths);
+
 struct Stumble {
     std::size_t step = 0; // those before it are made
     int error = 0;

@@ -4,6 +4,7 @@
 #include "engine/books.h"
 #include "engine/pass.h"
 #include "store/history_file.h"
+#include "store/rule_directories.h"
 #include "support/catch.h"
 #include "support/node.h"
 #include "support/tree.h"
@@ -171,4 +172,28 @@ TEST_CASE_METHOD(Machine, "A host on which no rules are in force says why") {
     tree.put("/proc/cmdline", "quiet rdmaname=0");
     view = look(paths, {});
     CHECK(verdict() == Names{"warning disabled"});
+}
+
+TEST_CASE_METHOD(Machine, "The next pass finishes an apply that was killed between the state and the snapshot") {
+    boot({on_bus(2)});
+    tree.put(rule_path, "rail{n} link=infiniband");
+    View applying = look(paths, {.mode = Mode::apply, .rule_files = read_rule_files(paths)});
+    begin_applying(lock, paths, applying, Mode::apply);
+    store_state(lock, paths, applying, applying.plan.state);
+    tree.put(rule_path, "later{n} link=infiniband");
+
+    run_pass(lock, paths, {});
+    CHECK(load_snapshot(paths) == applying.snapshot);
+    CHECK_FALSE(exists(paths.run + "/applying"));
+}
+
+TEST_CASE_METHOD(Machine, "An apply that was killed is finished in its own mode") {
+    boot({on_bus(2)});
+    const Mode mode = GENERATE(Mode::apply, Mode::renumber);
+    begin_applying(lock, paths, look(paths, {.mode = mode, .rule_files = read_rule_files(paths)}), mode);
+
+    // The pass finds no devices, and only renumbering forgets a card that is gone.
+    const Pass pass = run_pass(lock, paths, {.thorough = false});
+    CHECK(pass.view.plan.state.vacancies.size() == (mode == Mode::apply ? 1U : 0U));
+    CHECK(pass.view.knows_record());
 }
