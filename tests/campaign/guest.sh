@@ -1,0 +1,219 @@
+# shellcheck shell=bash
+# The steps' actions, in the guest. Under emulation each new process costs a tenth of a second, so they use builtins.
+# Times are hundredths of a second since the boot.
+
+hardware=/sys/module/simhca/parameters
+units=/sys/fs/cgroup/system.slice
+rule_file=/etc/rdmaname/rules.d/10-campaign.rules
+service_runs=true
+rested_at=()
+
+exec {never}<> <(:)
+
+fail() {
+	echo "@failed $*"
+}
+
+# nap MILLISECONDS
+nap() {
+	local seconds
+	printf -v seconds %d.%03d $(($1 / 1000)) $(($1 % 1000))
+	read -rt "$seconds" -u "$never"
+	return 0
+}
+
+read_clock() {
+	read -r now _ </proc/uptime
+	now=$((10#${now/./}))
+}
+
+sleep_until() {
+	read_clock
+	((now > $1)) || nap $((($1 - now + 2) * 10))
+}
+
+# outwait STEP: until the quiet period after that step is over.
+outwait() {
+	sleep_until $((rested_at[$1] + 500))
+	rest
+}
+
+udev_rests() {
+	local call
+	read -r call _ <"/proc/$udevd/syscall"
+	# 232 is epoll_wait. udevd makes the file only when it has woken up.
+	[[ $call == 232 && ! -e /run/udev/queue ]]
+}
+
+# Whether it has no child, and sleeps for longer than it would to gather events. 7 is poll, and 219 a resumed one.
+service_rests() {
+	local processes name call timeout
+	mapfile -t processes <"$units/rdmaname.service/cgroup.procs" && ((${#processes[@]} == 1)) || return
+	service=${processes[0]}
+	read -r name <"/proc/$service/comm" && read -r call _ _ timeout _ <"/proc/$service/syscall" || return
+	[[ $name == rdmaname-watch && $call == @(7|219) ]] && (((timeout & 0xffffffff) > 100))
+} 2>/dev/null
+
+# Until udev and the service have done all that they mean to do at once.
+rest() {
+	local limit=$((SECONDS + 60))
+	until udev_rests && { ! $service_runs || service_rests; } && udev_rests; do
+		((SECONDS < limit)) || { fail 'udev or the service does not come to rest' && exit 1; }
+		nap 50
+	done
+}
+
+begin() {
+	read_clock
+	began=$((${#rested_at[@]} ? now : 0))
+}
+
+# Names are read first, so that what verify says cannot be of an earlier moment than they are.
+observe() {
+	local devices verdict status
+	rest
+	devices=(/sys/bus/pci/devices/*/infiniband/*)
+	read_clock
+	rested_at+=("$now")
+	verdict=$(rdmaname verify --json)
+	status=$?
+	read_clock
+	printf '%s\n' @verify "$verdict" "@seen $began ${rested_at[-1]} $now $status ${devices[*]#/sys/bus/pci/devices/}"
+}
+
+# The nap lets the last lines out before a power cut.
+finish() {
+	echo @finished
+	nap 100
+}
+
+# Others' work on each event would take most of the time. It includes loading ib_uverbs.
+prepare_disk() {
+	local file
+	modprobe --all simhca ib_uverbs || fail modprobe
+	echo ib_uverbs >/etc/modules-load.d/campaign.conf
+	for file in /usr/lib/udev/rules.d/*; do
+		[[ $file == */@(59-rdmaname|60-rdma-persistent-naming).rules ]] || : >"/etc/udev/rules.d/${file##*/}"
+	done
+	udevadm control --reload || fail 'reloading udev'
+	sync
+}
+
+add() {
+	echo "$1" >"$hardware/add" || fail "add $1"
+}
+
+remove() {
+	echo "$1" >"$hardware/remove" || fail "remove $1"
+}
+
+unbind() {
+	echo "$1" >"$hardware/detach" || fail "unbind $1"
+}
+
+# read_name ADDRESS
+read_name() {
+	local device=("/sys/bus/pci/devices/$1/infiniband"/*)
+	name=${device[0]##*/}
+}
+
+# rename ADDRESS NAME
+rename() {
+	read_name "$1"
+	rdma dev set "$name" name "$2" || fail "rename $*"
+}
+
+# swap ADDRESS ADDRESS
+swap() {
+	local first second
+	read_name "$1"
+	first=$name
+	read_name "$2"
+	second=$name
+	freeze_service
+	rename "$1" aside
+	rename "$2" "$first"
+	rename "$1" "$second"
+	kill -CONT "$service"
+}
+
+# fight ADDRESS NAME ROUNDS
+fight() {
+	local round
+	for ((round = 0; round < $3; round++)); do
+		read_name "$1"
+		[[ $name == "$2" ]] || rename "$1" "$2"
+		rest
+	done
+}
+
+# replay ACTION ADDRESS...
+replay() {
+	local address
+	for address in "${@:2}"; do
+		read_name "$address"
+		echo "$1" >"/sys/class/infiniband/$name/uevent" || fail "replay $1 $address"
+	done
+}
+
+# Only this file is synced: a record that the product has not synced must stay so.
+save_rules() {
+	printf '%s\n' "$@" >"$rule_file" || fail 'saving the rules'
+	sync "$rule_file"
+}
+
+# exits STATUS VERB [OPTION]
+exits() {
+	local output
+	output=$(rdmaname "${@:2}" 2>&1)
+	(($? == $1)) || fail "rdmaname ${*:2} does not exit with $1: $output"
+}
+
+stop_service() {
+	service_runs=false
+	systemctl stop rdmaname.service || fail 'stopping the service'
+}
+
+start_service() {
+	service_runs=true
+	systemctl start rdmaname.service || fail 'starting the service'
+}
+
+freeze_service() {
+	rest
+	kill -STOP "$service"
+}
+
+# kill_service MILLISECONDS
+kill_service() {
+	nap "$1"
+	kill -KILL "$service" && echo @hit
+}
+
+# kill_helper MILLISECONDS: so long after the next one has started, unless it is done by then.
+kill_helper() {
+	local processes process name
+	until udev_rests; do
+		mapfile -t processes <"$udev_processes"
+		for process in "${processes[@]}"; do
+			read -r name <"/proc/$process/comm" || continue
+			[[ $name == rdmaname-udev ]] || continue
+			nap "$1"
+			kill -KILL "$process" && echo @hit
+			return
+		done
+	done
+} 2>/dev/null
+
+# kill_apply SYSCALL COUNT: before that call, if it makes so many.
+kill_apply() {
+	strace -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:when=$2" rdmaname apply >/dev/null
+	case $? in
+	0) ;;
+	137) echo @hit ;;
+	*) fail "apply under strace" ;;
+	esac
+} 2>/dev/null
+
+udevd=$(systemctl show --value --property=MainPID systemd-udevd.service)
+udev_processes=/sys/fs/cgroup$(cut -d : -f 3 "/proc/$udevd/cgroup")/cgroup.procs

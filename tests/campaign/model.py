@@ -1,0 +1,215 @@
+"""The promise, as the table in rdmaname.rules(5) gives it.
+
+The model never matches cards to a record, as the product must. It knows which seat each card is in, and the name
+belongs to the seat.
+"""
+import itertools
+from dataclasses import dataclass, field, replace
+
+from expectation import Expectation, Finding, Opening
+from hardware import STOCK_NAME, Presence, Role, Seat
+from rules import FEWEST_RAILS, Rules
+
+
+@dataclass
+class Host:
+    seats: list[Seat] = field(default_factory=list)
+    written_off: list[Seat] = field(default_factory=list)  # dead cards that are accepted, and still on the bus
+    on_disk: Rules = Rules()
+    in_force: Rules = Rules()
+    service_runs: bool = True
+    step: int = 0
+    opening: Opening | None = None
+    reassigned: set[str] = field(default_factory=set)
+    perhaps_reassigned: set[str] = field(default_factory=set)  # before apply numbered the cards anew
+    optional_arrival: int | None = None  # the last step that prolonged the optional cards' quiet period
+    optional_settled_once: bool = False  # in this boot
+    stranger_was: str | None = None
+    stranger_is_old: bool = False  # whether that name is from an earlier boot
+
+    def of_role(self, role: Role) -> list[Seat]:
+        return sorted((seat for seat in self.seats if seat.role is role), key=lambda seat: seat.look.bus)
+
+    @property
+    def rails(self) -> list[Seat]:
+        return self.of_role(Role.RAIL)
+
+    @property
+    def fixed(self) -> Seat:
+        return self.of_role(Role.FIXED)[0]
+
+    @property
+    def stranger(self) -> Seat:
+        return self.of_role(Role.STRANGER)[0]
+
+    @property
+    def present(self) -> list[Seat]:
+        return [seat for seat in self.seats if seat.here]
+
+    @property
+    def missing(self) -> list[Seat]:
+        return [seat for seat in self.seats if seat.required and not seat.here]
+
+    @property
+    def changed(self) -> list[Seat]:
+        return [seat for seat in self.present if seat.required and seat.look != seat.known]
+
+    @property
+    def settled(self) -> bool:
+        return self.opening is None
+
+    @property
+    def in_quiet_period(self) -> bool:
+        return self.opening is not None and not self.opening.awaiting
+
+    def own_name(self, seat: Seat) -> str:
+        return {Role.RAIL: f'{self.in_force.stem}{self.in_force.start + seat.number}',
+                Role.FIXED: self.in_force.fixed,
+                Role.OPTIONAL: f'mlx5_an{seat.number}',
+                Role.STRANGER: STOCK_NAME}[seat.role]
+
+    def name(self, seat: Seat) -> str:
+        return seat.foreign_name or self.own_name(seat)
+
+    def add_rail(self, seat: Seat) -> None:
+        taken = {rail.number for rail in self.rails}
+        seat.number = next(number for number in itertools.count() if number not in taken)
+        self.seats.append(seat)
+
+    def number_afresh(self, role: Role) -> None:
+        for number, seat in enumerate(sorted(self.of_role(role), key=lambda seat: not seat.here)):
+            seat.number = number
+
+    def put_rules_in_force(self) -> None:
+        old, self.in_force = self.in_force, self.on_disk
+        if not old.counts_like(self.in_force):
+            self.number_afresh(Role.RAIL)
+            for seat in self.rails:
+                seat.known = None
+        if old.fixed != self.in_force.fixed:
+            self.fixed.known = None
+
+    def required_cards_arrive(self, *seats: Seat) -> None:
+        for seat in seats:
+            seat.arrived = self.step
+        if self.missing or self.changed:
+            opening = self.opening or Opening(self.step, self.step, False)
+            self.opening = replace(opening, last_arrival=self.step, awaiting=bool(self.missing))
+        else:
+            self.settle()
+
+    def reassignments(self) -> set[str]:
+        return {self.own_name(seat) for seat in self.changed
+                if seat.known and seat.known.bus != seat.look.bus and seat.known.guid != seat.look.guid}
+
+    def settle(self) -> None:
+        self.reassigned |= self.reassignments()
+        for seat in self.present:
+            seat.known = seat.look
+        self.opening = None
+
+    def record(self) -> None:
+        if not self.settled or self.in_force.typo:
+            return
+        for seat in self.present:
+            if seat.required and not any(other.role is seat.role for other in self.missing):
+                seat.recorded = seat.look
+        if not self.stranger_is_old:
+            self.stranger_was = self.name(self.stranger)
+
+    def accept(self) -> None:
+        self.settle()
+        self.written_off += [seat for seat in self.missing if seat.presence is Presence.DEAD]
+        self.seats = [seat for seat in self.seats if seat not in self.missing]
+        self.reassigned.clear()
+        self.perhaps_reassigned.clear()
+        self.stranger_is_old = False
+        self.record()
+
+    def forget(self) -> None:
+        """The disk boots as another machine."""
+        for seat in self.seats:
+            seat.recorded = None
+        self.number_afresh(Role.RAIL)
+        self.number_afresh(Role.OPTIONAL)
+        self.stranger_was = None
+
+    def boot(self) -> None:
+        self.step = 0
+        self.service_runs = True
+        self.opening = None
+        self.reassigned.clear()
+        self.perhaps_reassigned.clear()
+        self.optional_arrival = 0
+        self.optional_settled_once = False
+        self.stranger_is_old = self.stranger_was is not None
+        for seat in self.seats:
+            seat.known = seat.recorded
+            seat.arrived = 0
+            renew(seat)
+        self.put_rules_in_force()
+        self.required_cards_arrive()
+
+    def can_be_told(self) -> bool:
+        """Whether what the host shows has one likeliest explanation. Only then does the table say what is right."""
+        old = [seat.known for seat in self.rails if seat.known]
+        back = [(seat.known, seat.look) for seat in self.rails if seat.here and seat.known]
+        further = len(old) < len(self.rails)
+        shifted = any(was.bus != now.bus for was, now in back)
+        new_guids = any(was.guid != now.guid for was, now in back)
+        if further and self.missing:
+            return False
+        if any(now.guid == other.guid for was, now in back for other in old if other != was):
+            return not shifted and not further
+        if shifted and new_guids:
+            return not further and not self.missing
+        return not shifted or any(seat.here and seat.look.bus not in [look.bus for look in old] for seat in self.rails)
+
+    def expectation(self) -> Expectation:
+        wanted = Expectation({seat.address: self.name(seat) for seat in self.present}, opening=self.opening)
+        for seat in self.present:
+            wanted.names |= {seat.vf_address(vf): f'{self.own_name(seat)}v{vf}' for vf in range(seat.vfs)}
+        self._expect_of_rules(wanted)
+        self._expect_of_hardware(wanted)
+        self._expect_of_renames(wanted)
+        return wanted
+
+    def _expect_of_rules(self, wanted: Expectation) -> None:
+        if self.on_disk.typo or self.in_force.typo:
+            wanted.findings.add(Finding('error', 'rules'))
+        elif not self.on_disk.names_like(self.in_force):
+            wanted.findings.add(Finding('warning', 'pending'))
+
+    def _expect_of_hardware(self, wanted: Expectation) -> None:
+        wanted.findings |= {Finding('error', 'missing', self.own_name(seat)) for seat in self.missing}
+        if sum(seat.here for seat in self.rails) < FEWEST_RAILS:
+            wanted.findings.add(Finding('error', 'missing', ''))
+        if any(seat.presence is Presence.DEAD for seat in self.missing):
+            wanted.tolerated.add(Finding('error', 'missing', ''))
+
+        wanted.findings |= {Finding('warning', 'reassigned', name) for name in self.reassigned}
+        wanted.tolerated |= {Finding('warning', 'reassigned', name) for name in self.perhaps_reassigned}
+        wanted.once_settled |= {Finding('warning', 'reassigned', name) for name in self.reassignments()}
+
+        if any(seat.number != rank for rank, seat in enumerate(self.rails)):
+            comparable = all(seat.here for seat in self.rails) and not self.in_force.typo
+            (wanted.once_settled if comparable else wanted.tolerated).add(Finding('warning', 'order'))
+
+    def _expect_of_renames(self, wanted: Expectation) -> None:
+        for seat in self.present:
+            if seat.foreign_name and seat.required:
+                code = 'contested' if seat.contested else 'misnamed'
+                wanted.findings.add(Finding('error', code, self.own_name(seat)))
+        name = self.name(self.stranger)
+        if self.stranger_is_old and name != self.stranger_was:
+            wanted.findings.add(Finding('warning', 'name-changed', name))
+        if self.fixed.here and name == self.in_force.fixed:
+            wanted.names[self.fixed.address] = 'mlx5_[0-9]*'
+            wanted.findings.add(Finding('error', 'conflict'))
+
+
+def renew(seat: Seat) -> None:
+    """Its name is its own again, and its repairs are forgotten."""
+    seat.foreign_name = ''
+    seat.repairs = 0
+    seat.contested = False
