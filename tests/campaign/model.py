@@ -159,6 +159,9 @@ class Host:
         new_guids = any(was.guid != now.guid for was, now in back)
         if further and self.missing:
             return False
+        # A recorded GUID in a further seat looks the same as its card moved there.
+        if any(seat.look.guid == look.guid for seat in self.rails if not seat.known for look in old):
+            return False
         if any(now.guid == other.guid for was, now in back for other in old if other != was):
             return not shifted and not further
         if shifted and new_guids:
