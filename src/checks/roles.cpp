@@ -4,6 +4,8 @@
 #include "model/device_name.h"
 #include "model/text.h"
 
+#include <functional>
+
 namespace rdmaname {
 
 namespace {
