@@ -24,3 +24,8 @@ rdmaname_directory(RDMANAME_RULES_DIR lib/rdmaname/rules.d "Directory for the sh
 rdmaname_directory(RDMANAME_BASH_DIR share/bash-completion/completions "Directory for bash's completions"
                    PKG_CONFIG bash-completion completionsdir)
 rdmaname_directory(RDMANAME_ZSH_DIR share/zsh/site-functions "Directory for zsh's completions")
+rdmaname_directory(RDMANAME_TMPFILES_DIR lib/tmpfiles.d "Directory for systemd-tmpfiles")
+
+# Where node_exporter may read text files: the admin's link, then those of the distributions and of its own examples.
+set(RDMANAME_TEXTFILE_DIRS /etc/rdmaname/textfile-directory /var/lib/prometheus/node-exporter
+                           /var/lib/node_exporter/textfile_collector /var/lib/node_exporter)

@@ -32,9 +32,20 @@ endif()
 
 install(TARGETS rdmaname RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(TARGETS rdmaname-watch RUNTIME DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/rdmaname)
+list(JOIN RDMANAME_TEXTFILE_DIRS " -" textfile_dirs)
+list(TRANSFORM RDMANAME_TEXTFILE_DIRS APPEND /rdmaname.prom OUTPUT_VARIABLE textfiles)
+list(JOIN textfiles "\nr! " textfile_lines)
+list(JOIN textfiles " " textfiles)
+rdmaname_install_configured(systemd/rdmaname.tmpfiles ${RDMANAME_TMPFILES_DIR} RENAME rdmaname.conf)
 rdmaname_install_configured(systemd/rdmaname.service ${RDMANAME_UNIT_DIR})
 rdmaname_install_configured(systemd/rdmaname-wait.service ${RDMANAME_UNIT_DIR})
 install(FILES systemd/slurmd-wait-for-rdma.conf DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+
+install(PROGRAMS monitoring/slurm-health-check monitoring/npd-check DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/rdmaname)
+# Not with the documents, which slim images leave out.
+install(FILES monitoring/rdmaname-alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/rdmaname)
+rdmaname_install_configured(monitoring/nhc.conf ${CMAKE_INSTALL_DATADIR}/rdmaname)
+rdmaname_install_configured(monitoring/npd-rdmaname.json ${CMAKE_INSTALL_DATADIR}/rdmaname)
 
 install(FILES completions/rdmaname.bash DESTINATION ${RDMANAME_BASH_DIR} RENAME rdmaname)
 install(FILES completions/_rdmaname DESTINATION ${RDMANAME_ZSH_DIR})

@@ -5,7 +5,7 @@ _rdmaname_options() {
 	list | history | init) options=(--json) ;;
 	plan) options=(--machine --rules --renumber --verbose --json --strict) ;;
 	apply) options=(--renumber --force --json --strict) ;;
-	verify | accept | import | selftest) options=(--json --strict) ;;
+	verify | accept | import | selftest | compare) options=(--json --strict) ;;
 	wait) options=(--timeout --json) ;;
 	env) options=(--for --json --strict) ;;
 	check | doctor) options=(--root --json --strict) ;;
@@ -37,7 +37,7 @@ _rdmaname_offer_devices() {
 }
 
 _rdmaname() {
-	local verbs=(list plan apply verify history wait env accept reset check init import doctor selftest watch)
+	local verbs=(list plan apply verify history wait env accept reset check init import doctor selftest compare watch)
 	local typed=$2 previous=$3 verb='' word options=()
 	COMPREPLY=()
 
@@ -61,7 +61,7 @@ _rdmaname() {
 		case $verb in
 		'' | help) _rdmaname_offer '' "${verbs[@]}" ;;
 		verify | env | selftest) [[ ${COMP_WORDS[COMP_CWORD]} == : ]] || _rdmaname_offer_devices ;;
-		check | import) compopt -o default ;;
+		check | import | compare) compopt -o default ;;
 		esac
 		;;
 	esac

@@ -29,7 +29,7 @@ target_compile_definitions(rdmaname_system PUBLIC RDMANAME_RULES_DIR="${RDMANAME
 rdmaname_library(store SOURCES durable fields history_file json record_file rule_directories snapshot state_file
                  USES rdmaname_naming rdmaname_system nlohmann_json::nlohmann_json)
 
-rdmaname_library(engine SOURCES apply audit books guard inventory pass rivals view
+rdmaname_library(engine SOURCES apply audit books guard inventory pass rival_rules rival_search rival_units view
                  USES rdmaname_store rdmaname_udevrules)
 
 rdmaname_library(helper SOURCES drop_in event log policy
@@ -43,7 +43,7 @@ endif()
 rdmaname_library(verbs SOURCES device_list probe survey
                  USES rdmaname_engine PkgConfig::libibverbs)
 
-rdmaname_library(report SOURCES consumers env_file history_report listing log no_devices plan_report selection starter
+rdmaname_library(report SOURCES consumers env_file history_report listing log metrics no_devices plan_report selection starter
                                 terminal verdict_report
                  USES rdmaname_engine)
 target_link_libraries(rdmaname_report PRIVATE rdmaname_spdlog)
@@ -66,14 +66,19 @@ rdmaname_library(loopback SOURCES by_address directly endpoint exchange loopback
 rdmaname_library(selftest SOURCES report selftest
                  USES rdmaname_doctor rdmaname_loopback)
 
-rdmaname_library(service SOURCES journal loop probe_child reviewer uevents
+rdmaname_library(fleet SOURCES collection comparison groups node report slots streams
+                 USES rdmaname_report)
+
+rdmaname_library(service SOURCES journal loop probe_child reviewer textfile uevents
                  USES rdmaname_report rdmaname_verbs PkgConfig::libsystemd PkgConfig::libudev)
+list(JOIN RDMANAME_TEXTFILE_DIRS ":" textfile_dirs)
+target_compile_definitions(rdmaname_service PRIVATE RDMANAME_TEXTFILE_DIRS="${textfile_dirs}")
 add_executable(rdmaname-watch service/main.cpp)
 target_link_libraries(rdmaname-watch PRIVATE rdmaname_service)
 
-rdmaname_library(cli SOURCES accept apply check doctor env history import init list operands plan preconditions reset
+rdmaname_library(cli SOURCES accept apply check compare doctor env history import init list operands plan preconditions reset
                              selftest verb verify wait watch
-                 USES rdmaname_lint rdmaname_selftest)
+                 USES rdmaname_fleet rdmaname_lint rdmaname_selftest)
 set_source_files_properties(cli/watch.cpp PROPERTIES COMPILE_DEFINITIONS
                             RDMANAME_WATCH="${CMAKE_INSTALL_FULL_LIBEXECDIR}/rdmaname/rdmaname-watch")
 add_executable(rdmaname cli/main.cpp)

@@ -148,6 +148,8 @@ fi
 %{unitdir}/rdmaname-guard.service
 %{unitdir}/rdmaname-wait.service
 %{unitdir}/sysinit.target.wants/rdmaname-guard.service
+%{_prefix}/lib/tmpfiles.d/rdmaname.conf
+%{_datadir}/rdmaname/
 %{presetdir}/80-rdmaname.preset
 %dir /etc/cloud
 %dir /etc/cloud/clean.d

@@ -13,9 +13,9 @@ namespace {
 
 // The first is the default.
 std::vector<Verb> all_verbs() {
-    return {list_verb(), plan_verb(),   apply_verb(),  verify_verb(),   history_verb(),
-            wait_verb(), env_verb(),    accept_verb(), reset_verb(),    check_verb(),
-            init_verb(), import_verb(), doctor_verb(), selftest_verb(), watch_verb()};
+    return {list_verb(),   plan_verb(),     apply_verb(),   verify_verb(), history_verb(), wait_verb(),
+            env_verb(),    accept_verb(),   reset_verb(),   check_verb(),  init_verb(),    import_verb(),
+            doctor_verb(), selftest_verb(), compare_verb(), watch_verb()};
 }
 
 std::string general_help(const std::vector<Verb>& verbs) {

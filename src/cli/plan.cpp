@@ -11,8 +11,6 @@ namespace rdmaname {
 
 namespace {
 
-constexpr std::size_t largest_machine_file = std::size_t{8} << 20;
-
 RuleFiles chosen_rule_files(const Invocation& invocation) {
     RuleFiles files = read_rule_files(invocation.paths);
     for (const auto& path : invocation.values("rules")) {
@@ -26,7 +24,7 @@ RuleFiles chosen_rule_files(const Invocation& invocation) {
 View look_at_other(const std::string& machine_file, const RuleFiles& files) {
     View view;
     view.rules = std::make_unique<const Rules>(parse_rules(files));
-    view.host = parse_listing(read_input(machine_file, largest_machine_file), machine_file).host();
+    view.host = parse_listing(read_input(machine_file, largest_listing), machine_file).host();
     view.plan = make_plan(*view.rules, view.host, &view.valid_record(), {}, view.now, Mode::apply);
     return view;
 }

@@ -66,6 +66,7 @@ Verb init_verb();
 Verb import_verb();
 Verb doctor_verb();
 Verb selftest_verb();
+Verb compare_verb();
 Verb watch_verb();
 
 } // namespace rdmaname

@@ -15,17 +15,6 @@ namespace rdmaname {
 
 namespace {
 
-// One value a port, or one for all if they agree.
-template <typename Getter>
-std::string by_port(const Details& details, Getter get) {
-    std::vector<std::string> values;
-    for (const auto& port : details.ports)
-        values.emplace_back(get(port));
-    if (std::adjacent_find(values.begin(), values.end(), std::not_equal_to{}) == values.end())
-        values.resize(std::min<std::size_t>(values.size(), 1));
-    return join(values, ",");
-}
-
 Json pkey_json(const Port& port) {
     const auto key = telling_key(port.pkeys);
     return text_or_null(key ? key->str() : "");
@@ -89,6 +78,7 @@ Listing listing_from(const Json& json) {
 
     Listing listing;
     listing.host_name = text_or_empty(json, "host");
+    listing.machine = text_or_empty(json, "machine");
     if (has(json, "dmi"))
         for (const auto& item : member(json, "dmi").items())
             listing.dmi.emplace(item.key(), text_at(member(json, "dmi"), item.key().c_str()));
@@ -114,8 +104,17 @@ Host Listing::host() const {
     return host;
 }
 
+std::string by_port(const Details& details, std::string (*get)(const Port&)) {
+    std::vector<std::string> values;
+    for (const auto& port : details.ports)
+        values.push_back(get(port));
+    if (std::adjacent_find(values.begin(), values.end(), std::not_equal_to{}) == values.end())
+        values.resize(std::min<std::size_t>(values.size(), 1));
+    return join(values, ",");
+}
+
 Listing list_devices(const Paths& paths, const View& view) {
-    Listing listing{host_name(), view.host.dmi, {}, view.host.idle};
+    Listing listing{host_name(), view.host.dmi, {}, view.host.idle, machine_type(paths)};
     for (std::size_t d = 0; d < view.devices().size(); d++) {
         const Device& device = view.devices()[d].device;
         listing.devices.push_back({device, read_details(paths, device), view.plan.rule_of(d)});
@@ -128,7 +127,8 @@ std::string listing_table(const Listing& listing) {
         {"NAME", "PCI", "BOARD_ID", "GUID", "LINK", "STATE", "NETDEV", "NUMA", "RULE"}};
     for (const auto& [device, details, rule] : listing.devices)
         rows.push_back({device.name, device.card.pci ? device.card.pci->str() : "", device.card.board_id,
-                        device.card.guid.str(), by_port(details, [](const Port& p) { return to_string(p.link); }),
+                        device.card.guid.str(),
+                        by_port(details, [](const Port& p) { return std::string{to_string(p.link)}; }),
                         by_port(details, [](const Port& p) { return p.state; }),
                         by_port(details, [](const Port& p) { return p.netdev; }),
                         details.numa_node ? std::to_string(*details.numa_node) : "", std::string{base_name(rule)}});
@@ -160,21 +160,27 @@ std::string listing_json(const Listing& listing) {
                         {"bonded", function.bonded}});
     return format_json({{"version", document_version},
                         {"host", listing.host_name},
+                        {"machine", text_or_null(listing.machine)},
                         {"dmi", listing.dmi},
                         {"devices", devices},
                         {"idle_functions", idle}});
 }
 
-Listing parse_listing(std::string_view bytes, const std::string& source) {
-    const auto failure = [&](const std::exception& error) {
-        return Failure{printable(source) + " is not the output of 'rdmaname list --json': " + error.what()};
-    };
+Listing read_listing(std::string_view bytes) {
+    if (bytes.size() > largest_listing)
+        throw BadJson{"it is larger than " + std::to_string(largest_listing >> 20) + " MiB"};
     try {
         return listing_from(parse_json(decode_text(bytes)));
-    } catch (const BadJson& error) {
-        throw failure(error);
     } catch (const SyntaxError& error) {
-        throw failure(error);
+        throw BadJson{error.what()};
+    }
+}
+
+Listing parse_listing(std::string_view bytes, const std::string& source) {
+    try {
+        return read_listing(bytes);
+    } catch (const BadJson& error) {
+        throw Failure{printable(source) + " is not the output of 'rdmaname list --json': " + error.what()};
     }
 }
 

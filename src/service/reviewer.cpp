@@ -5,6 +5,7 @@
 #include "engine/pass.h"
 #include "naming/settling.h"
 #include "report/env_file.h"
+#include "report/metrics.h"
 #include "service/journal.h"
 #include "system/files.h"
 #include "system/machine.h"
@@ -56,6 +57,7 @@ void Reviewer::guarded(Action action) {
         if (std::exchange(failure_, error.what()) != error.what())
             tell_failure(failure_);
         set_status("error: " + failure_);
+        textfile_.withdraw();
         told_.reset();
         wake_at(uptime() + retry_failure);
     }
@@ -145,6 +147,8 @@ void Reviewer::give_verdict(const Findings& from_probe) {
     const bool doubtful = view.now < sure_at && std::any_of(findings.begin(), findings.end(), may_pass_by_itself);
     if (!doubtful)
         set_status(verdict.summary());
+    if (!doubtful && textfile_.wanted() && !textfile_.publish(metrics_text(view, verdict, machine_type(paths_))))
+        wake_at(view.now + retry_recording);
     if (doubtful || (verdict.devices == 0 && findings.empty() && view.now < sure_at))
         wake_at(sure_at);
     else if (const std::pair gist{findings, verdict.devices > 0}; verdict.settled && std::exchange(told_, gist) != gist)

@@ -2,6 +2,7 @@
 
 #include "report/verdict_report.h"
 #include "service/probe_child.h"
+#include "service/textfile.h"
 #include "service/uevents.h"
 
 namespace rdmaname {
@@ -45,6 +46,7 @@ private:
 
     std::optional<std::pair<Findings, bool>> told_; // the last verdict in the journal, and whether it had devices
     std::string failure_;
+    Textfile textfile_;
 };
 
 } // namespace rdmaname

@@ -143,7 +143,11 @@ void make_directory(const std::string& path) {
 void replace_file(const std::string& path, std::string_view bytes, Durability durability) {
     // A fixed name, so that killed writers leave one stray file and not one each.
     const std::string draft = path + ".new";
-    const Fd file{open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0644)};
+    // Always a new file: in a directory of another user's, one that is there may be a link to any of ours.
+    constexpr int creating = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    Fd file{open(draft.c_str(), creating, 0644)};
+    if (!file && errno == EEXIST && unlink(draft.c_str()) == 0)
+        file = Fd{open(draft.c_str(), creating, 0644)};
     if (!file)
         throw errno_failure(errno, "write", path);
     try {

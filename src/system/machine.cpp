@@ -58,6 +58,15 @@ std::string host_name() {
     return names.nodename;
 }
 
+std::string machine_type(const Paths& paths) {
+    const auto cpus = list_directory(paths.sys + "/devices/system/cpu");
+    const auto count = std::count_if(cpus.begin(), cpus.end(), [](const std::string& name) {
+        return name.starts_with("cpu") && is_digit(name.back());
+    });
+    const std::string product = read_attribute(paths.sys + "/class/dmi/id/product_name").value_or("");
+    return (product.empty() ? "" : product + ", ") + count_of(static_cast<std::size_t>(count), "CPU");
+}
+
 std::string boot_id(const Paths& paths) {
     std::string id = read_attribute(paths.proc + "/sys/kernel/random/boot_id").value_or("");
     std::erase(id, '-'); // as journalctl --boot takes it

@@ -1,11 +1,11 @@
 # Without libFuzzer they are still compiled, so that they do not rot.
-foreach(reader host machine record rules udev_rules)
+foreach(reader fleet host machine record rules udev_rules)
     if(RDMANAME_FUZZ)
         add_executable(fuzz-${reader} ${reader}.cpp)
         target_link_options(fuzz-${reader} PRIVATE -fsanitize=fuzzer)
     else()
         add_library(fuzz-${reader} OBJECT ${reader}.cpp)
     endif()
-    target_link_libraries(fuzz-${reader} PRIVATE rdmaname_report rdmaname_lint)
+    target_link_libraries(fuzz-${reader} PRIVATE rdmaname_fleet rdmaname_lint)
 endforeach()
 target_link_libraries(fuzz-host PRIVATE unit-trees)

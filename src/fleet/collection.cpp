@@ -1,0 +1,148 @@
+#include "fleet/collection.h"
+
+#include "fleet/streams.h"
+#include "rules/decode.h"
+#include "rules/syntax_error.h"
+#include "store/json.h"
+#include "system/failure.h"
+#include "system/files.h"
+
+#include <sys/stat.h>
+#include <unordered_map>
+
+namespace rdmaname {
+
+namespace {
+
+constexpr const char* standard_input = "standard input";
+
+bool is_directory(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+std::string stem_of(const std::string& path) {
+    const auto name = base_name(path);
+    const bool has_suffix = name.ends_with(".json") || name.ends_with(".txt") || name.ends_with(".out");
+    return path == "-" ? standard_input : std::string{has_suffix ? name.substr(0, name.rfind('.')) : name};
+}
+
+// It is near the start, so a listing that is cut off still has it.
+std::string host_in(std::string_view document) {
+    const auto key = document.find("\"host\":");
+    const auto pieces = split(key == std::string_view::npos ? "" : document.substr(key, 300), '"');
+    return pieces.size() > 4 ? std::string{pieces[3]} : "";
+}
+
+// Whether it must be decoded before it can be cut into lines. A stream is long, and most need not be.
+bool has_foreign_lines(std::string_view bytes) {
+    return bytes.starts_with("\xef\xbb\xbf") || has_text(bytes.substr(0, 4), {"\0", 1}) || !has_text(bytes, "\n");
+}
+
+} // namespace
+
+void Collection::add_path(const std::string& path) {
+    if (path == "-" || !is_directory(path))
+        return add_file(path);
+    for (const auto& name : list_directory(path))
+        if (!name.starts_with('.') && !is_directory(path + "/" + name))
+            add_file(path + "/" + name);
+}
+
+void Collection::add_file(const std::string& path) {
+    try {
+        add_text(read_input(path, largest_input), stem_of(path));
+    } catch (const Failure& failure) {
+        fleet_.lost.push_back({stem_of(path), failure.what()});
+    }
+}
+
+void Collection::add_text(std::string_view bytes, const std::string& source) {
+    std::string decoded;
+    try {
+        if (has_foreign_lines(bytes))
+            bytes = decoded = decode_text(bytes);
+    } catch (const SyntaxError& error) {
+        fleet_.lost.push_back({source, error.what()});
+        return;
+    }
+    const Origin file{source, source == standard_input ? Origin::Kind::stream : Origin::Kind::file};
+    if (add_whole(bytes, file))
+        return;
+    const auto outputs = split_stream(bytes);
+    if (outputs.empty())
+        return add_pieces(bytes, file);
+
+    for (const auto& output : outputs) {
+        Origin origin{output.host.empty() ? output.label : output.host, Origin::Kind::label};
+        if (output.host.empty() && parse_number<unsigned>(output.label))
+            origin = {"task" + output.label};
+        const std::string text = output.text();
+        if (output.label.empty() && !find_documents(text).empty())
+            add_pieces(text, {source});
+        else if (!output.label.empty() && !add_whole(text, origin))
+            add_pieces(text, origin);
+    }
+}
+
+bool Collection::add_whole(std::string_view text, const Origin& origin) {
+    try {
+        add_node(read_listing(text), origin);
+        return true;
+    } catch (const BadJson&) {
+        return false;
+    }
+}
+
+void Collection::add_pieces(std::string_view text, Origin origin) {
+    const auto documents = find_documents(text);
+    if (documents.size() > 1 && origin.kind == Origin::Kind::file)
+        origin.kind = Origin::Kind::stream;
+    if (const auto said = trim(text); documents.empty())
+        fleet_.lost.push_back({origin.name, said.empty()
+                                                ? "it printed nothing"
+                                                : "it printed " + quote(trim(said.substr(0, said.find('\n'))))});
+    for (const auto& document : documents)
+        try {
+            add_node(read_listing(document), origin);
+        } catch (const BadJson& error) {
+            const std::string host = origin.kind == Origin::Kind::stream ? host_in(document) : "";
+            const bool is_cut = !document.ends_with("\n}\n") && !document.ends_with("]}\n");
+            fleet_.lost.push_back(
+                {host.empty() ? origin.name : host,
+                 is_cut ? "its output is cut off"
+                        : "its output is not that of 'rdmaname list --json': " + std::string{error.what()}});
+        }
+}
+
+void Collection::add_node(Listing listing, const Origin& origin) {
+    FleetNode& node = fleet_.nodes.emplace_back(node_from(std::move(listing)));
+    if (origin.kind == Origin::Kind::label || node.name.empty())
+        node.name = origin.name;
+    origins_.push_back(origin);
+}
+
+// Clones of one image may share a host name, and srun may ask one node twice.
+Fleet Collection::finish() && {
+    auto& nodes = fleet_.nodes;
+    std::unordered_map<std::string, std::size_t> uses;
+    for (const auto& node : nodes)
+        uses[node.name]++;
+
+    std::unordered_map<std::string, std::size_t> positions;
+    std::vector<FleetNode> distinct;
+    for (std::size_t n = 0; n < nodes.size(); n++) {
+        FleetNode& node = nodes[n];
+        if (uses[node.name] > 1 && origins_[n].kind == Origin::Kind::file)
+            node.name = origins_[n].name;
+        const auto [earlier, is_new] = positions.try_emplace(node.name, distinct.size());
+        if (!is_new && distinct[earlier->second] == node)
+            continue;
+        if (!is_new)
+            node.name += "#" + std::to_string(n + 1);
+        distinct.push_back(std::move(node));
+    }
+    return {std::move(distinct), std::move(fleet_.lost)};
+}
+
+} // namespace rdmaname

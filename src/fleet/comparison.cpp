@@ -1,0 +1,134 @@
+#include "fleet/comparison.h"
+
+#include "fleet/groups.h"
+#include "fleet/slots.h"
+#include "model/text.h"
+
+#include <unordered_set>
+
+namespace rdmaname {
+
+namespace {
+
+using Voters = std::vector<const FleetNode*>;
+using Ballot = std::map<std::string_view, Voters>;
+using Ballots = std::array<Ballot, aspect_count>;
+
+Ballot& ballot_for(Ballots& ballots, Aspect aspect) {
+    return ballots.at(static_cast<std::size_t>(aspect));
+}
+
+std::map<Slot, Ballots> collect_votes(const Peers& peers) {
+    std::map<Slot, Ballots> votes;
+    for (const FleetNode* node : peers.nodes) {
+        const auto slots = slots_of(*node, *peers.typical);
+        for (std::size_t d = 0; d < slots.size(); d++) {
+            Ballots& ballots = votes[slots[d]];
+            for (std::size_t aspect = 0; aspect < aspect_count; aspect++)
+                if (const std::string& value = node->devices[d].values.at(aspect); !value.empty())
+                    ballots.at(aspect)[value].push_back(node);
+            // VFs come and go with the guests, so nobody misses one.
+            if (node->devices[d].is_card())
+                ballot_for(ballots, Aspect::card)[card_present].push_back(node);
+        }
+    }
+    return votes;
+}
+
+// Both lists are in the order of the group.
+void add_absentees(Ballot& ballot, const Peers& peers, const Slot& slot) {
+    const Voters& present = ballot[card_present];
+    const std::string pci_id{slot.model.substr(0, slot.model.find(' '))};
+    auto next = present.begin();
+    for (const FleetNode* node : peers.nodes)
+        if (next != present.end() && *next == node)
+            ++next;
+        else
+            ballot[contains(node->idle_ids, pci_id) ? card_idle : card_absent].push_back(node);
+}
+
+Camp camp_of(const Ballot::value_type& entry) {
+    Camp camp{{}, std::string{entry.first}};
+    for (const FleetNode* node : entry.second)
+        camp.nodes.push_back(node->name);
+    return camp;
+}
+
+std::string_view commonest(const Ballot& ballot) {
+    const auto most = std::max_element(ballot.begin(), ballot.end(),
+                                       [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
+    return most == ballot.end() ? "" : most->first;
+}
+
+// Devices that differ in the same way on the same nodes share a difference. The order is by nodes.
+using Gist = std::tuple<std::vector<Camp>, Aspect, std::optional<std::string>>;
+using Gists = std::map<Gist, std::vector<std::string>>;
+
+void count_ballot(const Ballot& ballot, Aspect aspect, std::string_view device, Gists& gists) {
+    std::size_t voters = 0;
+    for (const auto& entry : ballot)
+        voters += entry.second.size();
+    const auto usual = commonest(ballot);
+    const bool has_majority = 2 * ballot.at(usual).size() > voters;
+
+    std::vector<Camp> camps;
+    for (const auto& entry : ballot)
+        if (!has_majority)
+            camps.push_back(camp_of(entry));
+        else if (entry.first != usual)
+            gists[{{camp_of(entry)}, aspect, std::string{usual}}].emplace_back(device);
+    std::stable_sort(camps.begin(), camps.end(),
+                     [](const Camp& a, const Camp& b) { return a.nodes.size() > b.nodes.size(); });
+    if (!has_majority)
+        gists[{std::move(camps), aspect, std::nullopt}].emplace_back(device);
+}
+
+Gists find_gists(const Peers& peers) {
+    Gists gists;
+    for (auto& [slot, ballots] : collect_votes(peers)) {
+        const auto device = commonest(ballot_for(ballots, Aspect::name));
+        Ballot& cards = ballot_for(ballots, Aspect::card);
+        // To list all who lack a rare card would take time for each such card.
+        if (!cards.empty() && 2 * cards[card_present].size() < peers.nodes.size()) {
+            gists[{{camp_of(*cards.begin())}, Aspect::card, std::string{card_absent}}].emplace_back(device);
+            cards.clear();
+        } else if (!cards.empty()) {
+            add_absentees(cards, peers, slot);
+        }
+        for (std::size_t aspect = 0; aspect < aspect_count; aspect++)
+            if (ballots.at(aspect).size() > 1)
+                count_ballot(ballots.at(aspect), static_cast<Aspect>(aspect), device, gists);
+    }
+    return gists;
+}
+
+Group compare_peers(const Peers& peers) {
+    Group group{peers.hardware, peers.typical->machine, {}, {}, {}};
+    std::unordered_set<std::string> differing;
+    for (auto& [gist, devices] : find_gists(peers)) {
+        const auto& [camps, aspect, usual] = gist;
+        group.differences.push_back({aspect, std::move(devices), usual, camps});
+        for (const auto& camp : camps)
+            differing.insert(camp.nodes.begin(), camp.nodes.end());
+    }
+    for (const FleetNode* node : peers.nodes) {
+        group.nodes.push_back(node->name);
+        if (!differing.contains(node->name))
+            group.alike.push_back(node->name);
+    }
+    return group;
+}
+
+} // namespace
+
+Comparison compare_fleet(const Fleet& fleet) {
+    Comparison comparison{{}, fleet.lost};
+    for (auto& peers : group_by_hardware(fleet.nodes)) {
+        std::sort(peers.nodes.begin(), peers.nodes.end(),
+                  [](const FleetNode* a, const FleetNode* b) { return natural_less(a->name, b->name); });
+        comparison.groups.push_back(compare_peers(peers));
+    }
+    return comparison;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,42 @@
+// Each group votes on each aspect of each device. It does no I/O.
+#pragma once
+
+#include "fleet/collection.h"
+
+namespace rdmaname {
+
+// What Aspect::card can be.
+constexpr std::string_view card_present = "present";
+constexpr std::string_view card_absent = "absent";
+constexpr std::string_view card_idle = "without an RDMA device";
+
+struct Camp {
+    std::vector<std::string> nodes;
+    std::string value;
+
+    auto operator<=>(const Camp&) const = default;
+};
+
+struct Difference {
+    Aspect aspect = Aspect::card;
+    std::vector<std::string> devices; // by their commonest names
+    std::optional<std::string> usual; // what more than half have
+    std::vector<Camp> camps;          // one minority; with no majority all, the largest first
+};
+
+struct Group {
+    std::string hardware;
+    std::string machine;
+    std::vector<std::string> nodes;
+    std::vector<std::string> alike; // those that are in no difference
+    std::vector<Difference> differences;
+};
+
+struct Comparison {
+    std::vector<Group> groups;
+    std::vector<LostNode> lost;
+};
+
+Comparison compare_fleet(const Fleet& fleet);
+
+} // namespace rdmaname

@@ -1,0 +1,58 @@
+#include "fleet/node.h"
+
+#include "model/text.h"
+
+namespace rdmaname {
+
+namespace {
+
+std::string model_of(const Card& card) {
+    if (card.pci_id.empty() && card.board_id.empty())
+        return std::string{to_string(card.kind)};
+    return std::string{trim(card.pci_id + " " + card.board_id)};
+}
+
+// A port that is not active has whatever key it powered up with.
+std::string keys_of(const Details& details) {
+    std::vector<std::string> keys;
+    for (const auto& port : details.ports)
+        if (const auto key = telling_key(port.pkeys); key && port.active())
+            keys.push_back(key->str());
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+    return join(keys, ",");
+}
+
+NodeDevice node_device_from(const ListedDevice& listed) {
+    const Card& card = listed.device.card;
+    const Details& details = listed.details;
+    const auto place = card.parent() ? card.parent() : card.pci;
+    const std::string child = card.sf   ? "SF " + std::to_string(*card.sf)
+                              : card.vf ? "VF " + std::to_string(*card.vf)
+                                        : "";
+    return {model_of(card),
+            place ? place->str() : "",
+            child,
+            {"", listed.device.name,
+             by_port(details, [](const Port& port) { return std::string{to_string(port.link)}; }),
+             by_port(details, [](const Port& port) { return port.state; }), keys_of(details),
+             listed.rule.empty() ? "none" : listed.rule, details.firmware}};
+}
+
+} // namespace
+
+FleetNode node_from(Listing listing) {
+    std::stable_sort(listing.devices.begin(), listing.devices.end(), [](const ListedDevice& a, const ListedDevice& b) {
+        return std::is_lt(pci_order(a.device.card, b.device.card));
+    });
+    FleetNode node{std::move(listing.host_name), std::move(listing.machine), {}, {}, 0};
+    node.devices.reserve(listing.devices.size());
+    for (const auto& listed : listing.devices) {
+        node.devices.push_back(node_device_from(listed));
+        node.guid_sum += listed.device.card.guid.value;
+    }
+    for (const auto& function : listing.idle)
+        node.idle_ids.push_back(function.pci_id);
+    return node;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,190 @@
+#include "fleet/report.h"
+
+#include "model/ranges.h"
+#include "model/text.h"
+#include "report/document.h"
+#include "report/terminal.h"
+
+namespace rdmaname {
+
+namespace {
+
+struct AspectWords {
+    const char* key;
+    const char* noun;
+    Severity severity;
+};
+
+AspectWords words_for(Aspect aspect) {
+    constexpr std::array<AspectWords, aspect_count> words{{{"card", "presence", Severity::error},
+                                                           {"name", "name", Severity::error},
+                                                           {"link", "link layer", Severity::error},
+                                                           {"state", "port state", Severity::warning},
+                                                           {"pkey", "partition key", Severity::error},
+                                                           {"rule", "rule", Severity::warning},
+                                                           {"firmware", "firmware", Severity::warning}}};
+    return words.at(static_cast<std::size_t>(aspect));
+}
+
+struct FleetFinding {
+    Finding finding;
+    std::vector<std::string> nodes;
+};
+
+std::string how_it_differs(const Difference& difference, const std::string& usual) {
+    const std::string devices = fold_names(difference.devices);
+    const std::string& found = difference.camps.front().value;
+    if (difference.aspect == Aspect::name)
+        return usual + " is called " + found;
+    if (difference.aspect != Aspect::card)
+        return "the " + std::string{words_for(difference.aspect).noun} + " of " + devices + " is " + found + ", not " +
+               usual;
+    if (found == card_present)
+        return "it has " + devices + ", which most do not";
+    return devices + (difference.devices.size() == 1 ? " is missing" : " are missing") +
+           (found == card_idle ? "; the PCI function is there, with no RDMA device" : "");
+}
+
+std::string how_they_split(const Difference& difference) {
+    constexpr std::size_t most_camps = 6;
+    std::vector<std::string> camps;
+    for (const auto& camp : difference.camps)
+        if (camps.size() < most_camps)
+            camps.push_back(camp.value + " on " + fold_names(camp.nodes));
+    if (const std::size_t more = difference.camps.size() - camps.size(); more > 0)
+        camps.push_back(std::to_string(more) + " more");
+    return "there is no majority for the " + std::string{words_for(difference.aspect).noun} + " of " +
+           fold_names(difference.devices) + ": " + join(camps, "; ");
+}
+
+FleetFinding finding_for(const Difference& difference) {
+    const AspectWords words = words_for(difference.aspect);
+    FleetFinding told{
+        {"no-majority", words.severity, difference.devices.size() == 1 ? difference.devices.front() : "", "", ""}, {}};
+    for (const auto& camp : difference.camps)
+        told.nodes.insert(told.nodes.end(), camp.nodes.begin(), camp.nodes.end());
+    if (!difference.usual) {
+        told.finding.message = printable(how_they_split(difference));
+        return told;
+    }
+    told.finding.code = std::string{"other-"} + words.key;
+    told.finding.message = printable(fold_names(told.nodes) + ": " + how_it_differs(difference, *difference.usual));
+    if (difference.aspect == Aspect::card && difference.camps.front().value == card_present)
+        told.finding.severity = Severity::warning;
+    return told;
+}
+
+std::vector<FleetFinding> findings_of(const Group& group) {
+    std::vector<FleetFinding> findings;
+    for (const auto& difference : group.differences)
+        findings.push_back(finding_for(difference));
+    if (group.nodes.size() == 1)
+        findings.push_back({{"no-peer", Severity::warning, "",
+                             printable(group.nodes.front()) + ": no other node has this hardware", ""},
+                            group.nodes});
+    return findings;
+}
+
+std::vector<FleetFinding> findings_of(const std::vector<LostNode>& lost) {
+    std::map<std::string, std::vector<std::string>> by_cause;
+    for (const auto& [name, why] : lost)
+        by_cause[why].push_back(name);
+    std::vector<FleetFinding> findings;
+    findings.reserve(by_cause.size());
+    for (const auto& [why, nodes] : by_cause)
+        findings.push_back({{"no-listing", Severity::error, "", printable(fold_names(nodes) + ": " + why), ""}, nodes});
+    return findings;
+}
+
+std::vector<FleetFinding> findings_of(const Comparison& comparison) {
+    std::vector<FleetFinding> all;
+    for (const auto& group : comparison.groups)
+        for (auto& finding : findings_of(group))
+            all.push_back(std::move(finding));
+    for (auto& finding : findings_of(comparison.lost))
+        all.push_back(std::move(finding));
+    return all;
+}
+
+Findings without_nodes(const std::vector<FleetFinding>& told) {
+    Findings findings;
+    for (const auto& each : told)
+        findings.push_back(each.finding);
+    return findings;
+}
+
+std::string fleet_verdict(const Findings& findings) {
+    return findings.empty() ? "ok" : count(findings, Severity::error) > 0 ? "error" : "warning";
+}
+
+std::string fleet_summary(const Comparison& comparison, const Findings& findings) {
+    std::size_t nodes = 0;
+    std::size_t differing = 0;
+    for (const auto& group : comparison.groups) {
+        nodes += group.nodes.size();
+        differing += group.nodes.size() - group.alike.size();
+    }
+    const bool split =
+        std::any_of(findings.begin(), findings.end(), [](const Finding& f) { return f.code == "no-majority"; });
+    return fleet_verdict(findings) + ": " + count_of(nodes, "node") + " in " +
+           count_of(comparison.groups.size(), "group") + "; " +
+           (split            ? "no majority"
+            : differing == 0 ? "none differs"
+                             : std::to_string(differing) + (differing == 1 ? " differs" : " differ")) +
+           (comparison.lost.empty() ? "" : "; " + std::to_string(comparison.lost.size()) + " more could not be read");
+}
+
+Json group_json(const Group& group) {
+    Json differences = Json::array();
+    for (const auto& [aspect, devices, usual, camps] : group.differences) {
+        Json found = Json::array();
+        for (const auto& [nodes, value] : camps)
+            found.push_back({{"value", value}, {"nodes", nodes}});
+        differences.push_back({{"aspect", words_for(aspect).key},
+                               {"devices", devices},
+                               {"usual", text_or_null(usual.value_or(""))},
+                               {"found", std::move(found)}});
+    }
+    return {{"hardware", group.hardware},
+            {"machine", text_or_null(group.machine)},
+            {"nodes", group.nodes},
+            {"alike", group.alike},
+            {"differences", std::move(differences)}};
+}
+
+} // namespace
+
+Findings comparison_findings(const Comparison& comparison) {
+    return without_nodes(findings_of(comparison));
+}
+
+std::string comparison_text(const Comparison& comparison) {
+    std::string text = summary_line(fleet_summary(comparison, comparison_findings(comparison)));
+    for (const auto& group : comparison.groups) {
+        text += "\n" +
+                coloured(Colour::bold, count_of(group.nodes.size(), "node") + " with " + printable(group.hardware)) +
+                (group.machine.empty() ? "" : " (" + printable(group.machine) + ")") + "\n";
+        if (group.nodes.size() > 1 && !group.alike.empty())
+            text += "alike: " + printable(fold_names(group.alike)) + "\n";
+        text += format_findings(without_nodes(findings_of(group)));
+    }
+    return comparison.lost.empty() ? text : text + "\n" + format_findings(without_nodes(findings_of(comparison.lost)));
+}
+
+std::string comparison_json(const Comparison& comparison) {
+    const auto told = findings_of(comparison);
+    const Findings findings = without_nodes(told);
+    Json list = findings_json(findings);
+    for (std::size_t f = 0; f < told.size(); f++)
+        list[f]["nodes"] = told[f].nodes;
+    Json groups = Json::array();
+    for (const auto& group : comparison.groups)
+        groups.push_back(group_json(group));
+    return format_json({{"version", document_version},
+                        {"verdict", fleet_verdict(findings)},
+                        {"summary", fleet_summary(comparison, findings)},
+                        {"groups", std::move(groups)},
+                        {"findings", std::move(list)}});
+}
+
+} // namespace rdmaname

@@ -1,0 +1,13 @@
+// What `compare` says.
+#pragma once
+
+#include "fleet/comparison.h"
+#include "model/finding.h"
+
+namespace rdmaname {
+
+Findings comparison_findings(const Comparison& comparison);
+std::string comparison_text(const Comparison& comparison);
+std::string comparison_json(const Comparison& comparison);
+
+} // namespace rdmaname

@@ -1,0 +1,115 @@
+#include "fleet/streams.h"
+
+#include "model/text.h"
+
+#include <unordered_map>
+
+namespace rdmaname {
+
+namespace {
+
+std::string_view take_line(std::string_view& text) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    const auto line = text.substr(0, end);
+    text.remove_prefix(std::min(end + 1, text.size()));
+    return line;
+}
+
+// "node7: text" gives "node7" and leaves "text". srun pads its numbers on the left.
+std::string_view take_label(std::string_view& line) {
+    const auto in_label = [](char c) { return is_letter(c) || is_digit(c) || has_text("-_.@", {&c, 1}); };
+    const auto padded = line.substr(std::min(line.find_first_not_of(' '), line.size()));
+    const auto size =
+        static_cast<std::size_t>(std::find_if_not(padded.begin(), padded.end(), in_label) - padded.begin());
+    const auto rest = padded.substr(size);
+    if (size == 0 || !(rest.starts_with(": ") || trim(rest) == ":"))
+        return {};
+    line = rest.substr(std::min<std::size_t>(2, rest.size()));
+    return padded.substr(0, size);
+}
+
+// srun pads with zeros too.
+std::string_view without_zeros(std::string_view label) {
+    while (label.size() > 1 && label.front() == '0' && parse_number<unsigned>(label))
+        label.remove_prefix(1);
+    return label;
+}
+
+struct Labelled {
+    std::string_view label;
+    std::string_view host;
+    std::string_view text;
+};
+
+// "pdsh@head: node7: ssh exited with exit code 255", "clush: node[7-9] (3): command timeout" and
+// "srun: error: node7: task 3: Exited with exit code 2" are about other nodes than their label.
+Labelled attribute_line(std::string_view line) {
+    const auto label = take_label(line);
+    const bool from_srun = label == "srun";
+    if (!from_srun && label != "clush" && !label.starts_with("pdsh@"))
+        return {without_zeros(label), {}, line};
+
+    if (from_srun && take_label(line) != "error")
+        return {};
+    const auto colon = line.find(": ");
+    const auto host = line.substr(0, std::min(colon, line.find(" (")));
+    if (colon == std::string_view::npos || has_text(host, " "))
+        return {};
+    line.remove_prefix(colon + 2);
+    if (!from_srun)
+        return {host, {}, line};
+    if (!line.starts_with("task "))
+        return line.starts_with("tasks ") ? Labelled{host, {}, line} : Labelled{};
+    line.remove_prefix(std::size("task ") - 1);
+    const auto task = take_label(line);
+    return {task, host, line};
+}
+
+} // namespace
+
+std::string NodeOutput::text() const {
+    std::string joined;
+    for (const auto line : lines)
+        joined.append(line).push_back('\n');
+    return joined;
+}
+
+std::vector<NodeOutput> split_stream(std::string_view stream) {
+    std::vector<NodeOutput> outputs;
+    std::unordered_map<std::string_view, std::size_t> positions;
+    bool has_labelled_json = false;
+    while (!stream.empty()) {
+        const auto [label, host, text] = attribute_line(take_line(stream));
+        const auto [position, is_new] = positions.try_emplace(label, outputs.size());
+        NodeOutput& output =
+            is_new ? outputs.emplace_back(NodeOutput{std::string{label}, "", {}}) : outputs[position->second];
+        output.lines.push_back(text);
+        if (!host.empty())
+            output.host = host;
+        has_labelled_json = has_labelled_json || (!label.empty() && text.starts_with('{'));
+    }
+    if (!has_labelled_json)
+        outputs.clear();
+    return outputs;
+}
+
+std::vector<std::string> find_documents(std::string_view text) {
+    std::vector<std::string> documents;
+    bool is_open = false;
+    while (!text.empty()) {
+        const auto line = take_line(text);
+        const auto content = trim(line);
+        // After a cut, the next document begins in the middle of a line.
+        const bool after_cut = content.ends_with('{') && text.starts_with("  \"version\"");
+        if (line.starts_with('{') || after_cut) {
+            documents.emplace_back(line.starts_with('{') ? line : "{").push_back('\n');
+            is_open = !content.ends_with('}');
+        } else if (is_open && !content.empty() && has_text("{}[]\"", content.substr(0, 1))) {
+            documents.back().append(line).push_back('\n');
+            is_open = !line.starts_with('}');
+        }
+    }
+    return documents;
+}
+
+} // namespace rdmaname

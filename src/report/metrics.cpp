@@ -1,0 +1,96 @@
+#include "report/metrics.h"
+
+#include "model/text.h"
+
+namespace rdmaname {
+
+namespace {
+
+// node_exporter drops the whole file for one byte that is not UTF-8.
+std::string labels(std::initializer_list<std::pair<const char*, std::string_view>> pairs) {
+    std::string text;
+    for (const auto& [name, value] : pairs) {
+        text += (text.empty() ? "{" : ",") + std::string{name} + "=\"";
+        for (const char c : printable(value))
+            text += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
+        text += '"';
+    }
+    return text + "}";
+}
+
+// By their labels, so that none can be there twice.
+using Samples = std::map<std::string, std::string>;
+
+std::string family(const std::string& name, const char* help, const Samples& samples) {
+    const std::string type = name.ends_with("_total") ? "counter" : "gauge";
+    std::string text = "# HELP rdmaname_" + name + " " + help + "\n# TYPE rdmaname_" + name + " " + type + "\n";
+    for (const auto& [which, value] : samples)
+        text += "rdmaname_" + name + which + " " + value + "\n";
+    return samples.empty() ? "" : text;
+}
+
+// Ethernet beside InfiniBand is left out: a cloud takes that card away at times.
+std::string layout_labels(const State& state, const std::string& machine) {
+    const auto is_infiniband = [](const Card& card) { return card.link == Link::infiniband; };
+    std::vector<const Card*> cards;
+    for (const auto& tracked : state.devices)
+        cards.push_back(&tracked.device.card);
+    for (const auto& vacancy : state.vacancies)
+        if (vacancy.entry.claim.required)
+            cards.push_back(&vacancy.entry.card);
+    const bool any_infiniband =
+        std::any_of(cards.begin(), cards.end(), [&](const Card* c) { return is_infiniband(*c); });
+    const auto counts = [&](const Card& card) {
+        return card.kind == Kind::physical && (is_infiniband(card) || !any_infiniband);
+    };
+
+    std::map<std::string, std::vector<std::string>> names_by_model;
+    const auto model = [](const Card& card) { return card.board_id.empty() ? card.pci_id : card.board_id; };
+    for (const Card* card : cards)
+        if (counts(*card))
+            names_by_model[model(*card)];
+    for (const auto& tracked : state.devices)
+        if (counts(tracked.device.card))
+            names_by_model[model(tracked.device.card)].push_back(tracked.device.name);
+
+    std::string hardware = machine;
+    std::vector<std::string> names;
+    for (const auto& [each, its_names] : names_by_model) {
+        hardware += ", " + each;
+        names.insert(names.end(), its_names.begin(), its_names.end());
+    }
+    return labels({{"hardware", hardware}, {"names", join(names, ",")}});
+}
+
+} // namespace
+
+std::string metrics_text(const View& view, const Verdict& verdict, const std::string& machine) {
+    Samples verdicts;
+    for (const char* word : {"ok", "warning", "error"})
+        verdicts[labels({{"verdict", word}})] = verdict.word() == word ? "1" : "0";
+    Samples findings;
+    for (const auto& f : verdict.findings)
+        findings[labels({{"code", f.code}, {"severity", to_string(f.severity)}, {"device", f.device}})] = "1";
+    Samples devices;
+    for (std::size_t d = 0; d < view.devices().size(); d++) {
+        const Device& device = view.devices()[d].device;
+        devices[labels({{"device", device.name},
+                        {"pci", device.card.pci ? device.card.pci->str() : ""},
+                        {"board_id", device.card.board_id},
+                        {"rule", view.plan.rule_of(d)}})] = "1";
+    }
+    Samples settling;
+    if (const auto done = view.plan.state.settling.first_done)
+        settling[""] = std::to_string(std::chrono::duration<double>{*done}.count());
+
+    return family("verdict", "1 for the present verdict of rdmaname verify.", verdicts) +
+           family("finding", "1 for each finding that stands.", findings) +
+           family("repairs_total", "Foreign renames undone in this boot.", {{"", std::to_string(verdict.repairs)}}) +
+           family("settled", "Whether the names are final.", {{"", verdict.settled ? "1" : "0"}}) +
+           family("settle_seconds", "Time from the boot until the names first were final.", settling) +
+           family("device_info", "The card and the rule behind each device name.", devices) +
+           family("layout_info", "The names of the fabric's cards. Nodes of one hardware should agree.",
+                  {{layout_labels(view.plan.state, machine), "1"}});
+}
+
+} // namespace rdmaname

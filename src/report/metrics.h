@@ -1,0 +1,11 @@
+// The verdict in Prometheus's text format. The series are a stable interface, listed in rdmaname.service(8).
+#pragma once
+
+#include "report/verdict_report.h"
+
+namespace rdmaname {
+
+// `machine` is what machine_type() gives.
+std::string metrics_text(const View& view, const Verdict& verdict, const std::string& machine);
+
+} // namespace rdmaname

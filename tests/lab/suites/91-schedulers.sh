@@ -1,0 +1,95 @@
+# shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
+# The health check under a real Slurm, compare behind srun and pdsh, and the checks for NHC and Kubernetes.
+# boot:
+# kernel: 6.12
+source harness/service.sh
+
+checks=/usr/libexec/rdmaname
+
+start_slurm() {
+	# Slurm resolves not even 127.0.0.1 on a host that has no other address.
+	add_dummy_interface
+	mkdir -p /run/lab-slurm
+	cat >/etc/slurm/slurm.conf <<-CONF
+		ClusterName=lab
+		SlurmctldHost=node(127.0.0.1)
+		SlurmUser=root
+		StateSaveLocation=/run/lab-slurm
+		SlurmdSpoolDir=/run/lab-slurm
+		ProctrackType=proctrack/pgid
+		MessageTimeout=30
+		HealthCheckProgram=$checks/slurm-health-check
+		HealthCheckInterval=3600
+		NodeName=compute7 NodeHostname=node NodeAddr=127.0.0.1 CPUs=1
+		PartitionName=all Nodes=compute7 Default=YES OverSubscribe=YES
+	CONF
+	systemctl start munge
+	slurmctld -D &>/run/lab-slurm/slurmctld.log &
+	daemons=($!)
+	eventually sinfo >/dev/null
+	slurmd -D -N compute7 &>/run/lab-slurm/slurmd.log &
+	daemons+=($!)
+}
+
+node_is() {
+	[[ $(sinfo --noheader --format='%T %E') == "$1" ]]
+}
+
+# As slurmd runs it, which otherwise would take half a minute each time.
+health_check() {
+	env -i SLURMD_NODENAME=compute7 "$checks/slurm-health-check"
+}
+
+nhc_command() {
+	sed -n 's/^ \* || check_cmd_status -t 10 -r 0 //p' /usr/share/rdmaname/nhc.conf | bash
+}
+
+it 'slurmd drains a node that lacks a card, with our reason'
+new_disk 'mlx5_ib{n} link=infiniband'
+cards 10 20 | start_up
+unplug 0000:20:00.0
+start_slurm
+eventually node_is 'drained rdmaname: error: 1 device, 1 named by rules; missing (mlx5_ib1)'
+
+it "NHC's line and node-problem-detector's plugin fail too"
+run nhc_command
+expect_status 1
+run "$(jq -r '.rules[0].path' /usr/share/rdmaname/npd-rdmaname.json)"
+expect_status 1
+expect_equal "$out" 'error: 1 device, 1 named by rules; missing (mlx5_ib1)'
+
+it "an admin's reason is not overwritten, and an admin's drain is not lifted"
+scontrol update NodeName=compute7 State=DRAIN Reason='bad DIMM, see rdmaname: too'
+health_check
+expect node_is 'drained bad DIMM, see rdmaname: too'
+rdmaname list --json >/run/lab-slurm/lacking.json
+hot_plug 20
+health_check
+expect node_is 'drained bad DIMM, see rdmaname: too'
+
+it 'our own drain is lifted, although a warning stands'
+scontrol update NodeName=compute7 State=DRAIN Reason='rdmaname: error: earlier'
+save_rules 'rail{n} link=infiniband'
+expect_verdict 0 'warning pending'
+health_check
+expect node_is 'idle none'
+
+it 'a warning passes NHC, and the plugin in a container; a plugin that cannot ask says unknown'
+run nhc_command
+expect_status 0
+expect_match "$out" pending
+run unshare --mount --net "$checks/npd-check" nsenter --target=1 --mount --net
+expect_status 0
+run "$checks/npd-check" nsenter --target=999999 --mount
+expect_status 2
+
+it 'compare reads what srun and pdsh collect'
+run rdmaname compare <(srun --label --overcommit --ntasks=2 rdmaname list --json 2>&1)
+expect_match "$out" '^warning: 1 node in 1 group; none differs'$'\n'
+run rdmaname compare <(pdsh -R exec -w 'n[1-5]' sh -c \
+	'case %h in n2) cat /run/lab-slurm/lacking.json ;; n4) exit 7 ;; *) rdmaname list --json ;; esac' 2>&1)
+expect_status 1
+expect_match "$out" 'alike: n\[1,3,5\].*n2: mlx5_ib1 is missing.*n4: it printed .*exit code 7'
+
+kill "${daemons[@]}"
+systemctl stop munge
