@@ -1,10 +1,11 @@
 # shellcheck shell=bash
-# What every measure uses in the guest: samples, their medians, and rows of the table.
+# What every measure uses: samples, their medians, and rows of the table.
 set -euo pipefail
 shopt -s inherit_errexit
 
 # In memory, since /lab is a slow file system of the host's.
 samples=$(mktemp -d -p /run)
+trap 'rm -rf "$samples"' EXIT
 
 fail() {
 	echo "bench: $*" >&2
@@ -25,11 +26,17 @@ sample_time() {
 	add_sample "$1" "${seconds}e3"
 }
 
+# sample_cpu SERIES COMMAND: the same for processor time, which a busy machine disturbs least. The command may fail.
+sample_cpu() {
+	hyperfine --shell=none --style=none --runs 1 --ignore-failure --export-csv "$samples/run.csv" "$2" 2>/dev/null
+	add_sample "$1" "$(awk -F , 'NR == 2 { print 1000 * ($(NF - 3) + $(NF - 2)) }' "$samples/run.csv")"
+}
+
 # sample_rss SERIES COMMAND: adds the peak resident MiB of one run to SERIES.
 sample_rss() {
 	local command
 	read -ra command <<<"$2"
-	/usr/bin/time --format %M --output "$samples/run.kib" "${command[@]}" >/dev/null
+	/usr/bin/time --quiet --format %M --output "$samples/run.kib" "${command[@]}" >/dev/null
 	add_sample "$1" "$(($(<"$samples/run.kib") * 1000 / 1024))e-3"
 }
 
