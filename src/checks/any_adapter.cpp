@@ -15,8 +15,9 @@ Fix soft_roce(const Facts& facts) {
                             ? "Use a size with InfiniBand: most have an 'r' after the core count, as HB120rs has."
                             : "Fit an adapter, or pass one through to this machine."} +
                 " To learn or to test, soft-RoCE runs on any Ethernet interface.",
-            {"modprobe rdma_rxe", "rdma link add rxe0 type rxe netdev " +
-                                      (netdev == facts.netdevs.end() ? "INTERFACE" : shell_word(netdev->name))}};
+            {"modprobe -a rdma_rxe rdma_ucm",
+             "rdma link add rxe0 type rxe netdev " +
+                 (netdev == facts.netdevs.end() ? "INTERFACE" : shell_word(netdev->name))}};
 }
 
 } // namespace

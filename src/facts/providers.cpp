@@ -41,10 +41,11 @@ std::optional<std::map<std::string, bool>> installed_providers(Reader& reader) {
 
 void gather_providers(Reader& reader, const Surveyor& surveyor, Facts& facts) {
     reader.begin(Layer::provider);
-    // With no uverbs entry there is nothing to ask, and asking would load ib_uverbs.
+    // With no uverbs entry there is nothing to ask, and asking would load ib_uverbs. At a node that does not open,
+    // libibverbs waits five seconds for udev.
     std::vector<SurveyQuestion> questions;
     for (const auto& adapter : facts.adapters)
-        if (adapter.node)
+        if (adapter.node && adapter.node->open_error == 0)
             questions.push_back({adapter.name, adapter.is_made_by(microsoft)});
     const Survey survey = surveyor && !questions.empty() ? surveyor(questions) : Survey{};
 

@@ -31,7 +31,7 @@ expect_mended() {
 
 # Without a provider, a loaded module or a device node, this is what a user sees.
 expect_verbs_fail() {
-	run "$@" ibv_devinfo
+	run "$@" ibv_devinfo --ib-dev=mlx5_ib0
 	expect test "$status" -ne 0
 }
 

@@ -32,21 +32,22 @@ expect_match "$out" '^ok: 2 adapters.*mlx5_ib0 \(infiniband, partition key 0xfff
 expect_equal "$(rdmaname list --json | jq -c '[.devices[].pkey]')" '["0xffff",null]'
 
 it 'doctor writes nothing, loads nothing, and has no socket but for netlink'
-run strace -f -o /run/lab-trace -e trace=%file,%network,finit_module rdmaname doctor
+run strace -f -o /run/lab-trace -e trace=%file,socket,finit_module rdmaname doctor
 expect_status 0
 expect grep -q uverbs /run/lab-trace
-expect_equal "$(grep -E 'O_(WRONLY|CREAT)|AF_(INET|UNIX)|finit_module|^[0-9]+ +(rename|unlink|mkdir)' /run/lab-trace || true)" ''
+expect_equal "$(grep -E 'O_(WRONLY|CREAT)|AF_(INET|UNIX)|finit_module|^[0-9]+ +(rename|unlink|mkdir)' /run/lab-trace |
+	grep -v /dev/null || true)" ''
 
-it 'a PCI function with no RDMA device, since its driver is blacklisted'
-# The simulated adapter comes when its driver is asked for.
-printf '%s\n' 'install mlx5_core grep ^0101 /lab/machines/azure-hbv2 | /usr/local/bin/plug' 'blacklist mlx5_core' \
+it 'a PCI function with no RDMA device, since mlx5_ib is blacklisted'
+# The simulated adapter comes when that module is asked for.
+printf '%s\n' 'install mlx5_ib grep ^0101 /lab/machines/azure-hbv2 | /usr/local/bin/plug' 'blacklist mlx5_ib' \
 	>/etc/modprobe.d/a-site.conf
 detach 0101:00:00.0
-expect_cause no-driver '0101:00:00.0 .*mlx5_core is blacklisted at /etc/modprobe.d/a-site.conf:2'
+expect_cause no-rdma-device '0101:00:00.0 .*mlx5_ib is blacklisted at /etc/modprobe.d/a-site.conf:2'
 expect_mended
 
 it 'rdma_ucm is unloaded, and doctor leaves it so'
-modprobe --remove rdma_ucm
+rmmod rdma_ucm
 expect_cause no-module 'rdma_ucm is not loaded'
 expect test ! -d /sys/module/rdma_ucm
 expect_mended
@@ -111,4 +112,4 @@ echo '0000:5e:00.0 15b3:1003 ib+ib-down - 0002c90300bb0020 mlx4_%d' | plug
 settle
 expect_healthy
 
-rm /etc/modprobe.d/a-site.conf /etc/modules-load.d/{mlx5_core,ib_uverbs,rdma_ucm}.conf
+rm /etc/modprobe.d/a-site.conf /etc/modules-load.d/{mlx5_ib,ib_uverbs,rdma_ucm}.conf

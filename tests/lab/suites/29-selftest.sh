@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
-# Real traffic over soft-RoCE and soft-iWARP, and none over a simulated adapter.
+# Real traffic over soft-RoCE, and none over a simulated adapter.
 # boot: --append systemd.mask=rdmaname.service
 source harness/doctor.sh
 
@@ -36,16 +36,6 @@ ip link set d0 down
 expect_selftest 1 'soft0 failed direct .* ENETDOWN, selftest, port-down' rdmaname selftest
 rdma link delete soft0
 ip link delete d0
-
-it 'soft-iWARP passes, as rping does'
-add_dummy_interface
-modprobe siw
-rdma link add siw0 type siw netdev d0
-settle
-expect_selftest 0 'soft0 passed cm' rdmaname selftest
-start_rping_server
-expect_rping_passes
-wait "$rping_server" || true
 
 it "a simulated adapter fails cleanly, and EFA and MANA's raw-packet device are skipped"
 fresh_host

@@ -20,13 +20,13 @@ serves() {
 
 it 'node_exporter serves the verdict of a healthy host, from the directory that it has by default'
 new_disk 'mlx5_ib{n} link=infiniband'
-board=$'a"b\\c\xff' cards 10 20 | LC_ALL=C start_up
+board=$'a"b\\z\xff' cards 10 20 | LC_ALL=C start_up
 prometheus-node-exporter --web.listen-address=127.0.0.1:9100 --web.disable-exporter-metrics \
 	--collector.disable-defaults --collector.textfile 2>/run/lab-exporter &
 exporter=$!
 eventually serves 'rdmaname_verdict{verdict="ok"} 1'
 expect serves 'node_textfile_scrape_error 0'
-expect serves 'rdmaname_device_info{board_id="a\"b\\c\\xff",device="mlx5_ib1",pci="0000:20:00.0",rule="'"$rule_file"':1"} 1'
+expect serves 'rdmaname_device_info{board_id="a\"b\\z\\xff",device="mlx5_ib1",pci="0000:20:00.0",rule="'"$rule_file"':1"} 1'
 expect_match "$(scrape)" $'\nrdmaname_settle_seconds [1-9]'
 
 it 'a repair and a missing card show, and the node keeps its peers'

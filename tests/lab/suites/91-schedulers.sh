@@ -31,8 +31,13 @@ start_slurm() {
 	daemons+=($!)
 }
 
+# A star says that slurmd has yet to answer since the last change.
+node_state() {
+	sinfo --noheader --format='%T %E' | tr -d '*'
+}
+
 node_is() {
-	[[ $(sinfo --noheader --format='%T %E') == "$1" ]]
+	[[ $(node_state) == "$1" ]]
 }
 
 # As slurmd runs it, which otherwise would take half a minute each time.
@@ -61,18 +66,18 @@ expect_equal "$out" 'error: 1 device, 1 named by rules; missing (mlx5_ib1)'
 it "an admin's reason is not overwritten, and an admin's drain is not lifted"
 scontrol update NodeName=compute7 State=DRAIN Reason='bad DIMM, see rdmaname: too'
 health_check
-expect node_is 'drained bad DIMM, see rdmaname: too'
+expect_equal "$(node_state)" 'drained bad DIMM, see rdmaname: too'
 rdmaname list --json >/run/lab-slurm/lacking.json
 hot_plug 20
 health_check
-expect node_is 'drained bad DIMM, see rdmaname: too'
+expect_equal "$(node_state)" 'drained bad DIMM, see rdmaname: too'
 
 it 'our own drain is lifted, although a warning stands'
 scontrol update NodeName=compute7 State=DRAIN Reason='rdmaname: error: earlier'
 save_rules 'rail{n} link=infiniband'
 expect_verdict 0 'warning pending'
 health_check
-expect node_is 'idle none'
+expect_equal "$(node_state)" 'idle none'
 
 it 'a warning passes NHC, and the plugin in a container; a plugin that cannot ask says unknown'
 run nhc_command
