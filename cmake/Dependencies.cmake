@@ -28,3 +28,5 @@ pkg_check_modules(libudev REQUIRED IMPORTED_TARGET libudev)
 find_package(spdlog 1.5 REQUIRED)
 target_link_libraries(rdmaname_spdlog INTERFACE spdlog::spdlog_header_only)
 target_compile_definitions(rdmaname_spdlog INTERFACE FMT_HEADER_ONLY)
+# Nothing logs a fraction, and the code for that would have each program load libm.
+target_compile_definitions(rdmaname_spdlog INTERFACE FMT_USE_FLOAT=0 FMT_USE_DOUBLE=0 FMT_USE_LONG_DOUBLE=0)

@@ -17,7 +17,7 @@ std::string_view take_line(std::string_view& text) {
 
 // "node7: text" gives "node7" and leaves "text". srun pads its numbers on the left.
 std::string_view take_label(std::string_view& line) {
-    const auto in_label = [](char c) { return is_letter(c) || is_digit(c) || has_text("-_.@", {&c, 1}); };
+    const auto in_label = [](char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.' || c == '@'; };
     const auto padded = line.substr(std::min(line.find_first_not_of(' '), line.size()));
     const auto size =
         static_cast<std::size_t>(std::find_if_not(padded.begin(), padded.end(), in_label) - padded.begin());

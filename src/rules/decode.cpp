@@ -77,6 +77,16 @@ std::string to_utf8(std::string_view bytes) {
     return std::string{bytes};
 }
 
+std::size_t plain_length(std::string_view text) {
+    std::size_t length = 0;
+    for (const char c : text) {
+        if ((c < ' ' || c > '~') && c != '\n' && c != '\t')
+            break;
+        length++;
+    }
+    return length;
+}
+
 } // namespace
 
 std::string decode_text(std::string_view bytes) {
@@ -87,9 +97,9 @@ std::string decode_text(std::string_view bytes) {
     std::string text;
     text.reserve(utf8.size());
     for (std::string_view rest = utf8; !rest.empty();) {
-        if (rest.front() >= ' ' && rest.front() <= '~') {
-            text += rest.front();
-            rest.remove_prefix(1);
+        if (const std::size_t plain = plain_length(rest); plain > 0) {
+            text += rest.substr(0, plain);
+            rest.remove_prefix(plain);
             continue;
         }
         const auto* match = std::find_if(replacements.begin(), replacements.end(),

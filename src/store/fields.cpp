@@ -1,16 +1,16 @@
 #include "store/fields.h"
 
+#include <cstring>
+
 namespace rdmaname {
 
 void FieldWriter::put(const std::string& value) {
-    const auto special = [](char c) { return c == '\t' || c == '\n' || c == '\\'; };
-    for (auto rest = value.begin(); rest != value.end();) {
-        const auto stop = std::find_if(rest, value.end(), special);
-        text_.append(rest, stop);
-        if (stop == value.end())
-            return;
-        text_ += "\\" + hex(static_cast<unsigned char>(*stop), 2);
-        rest = stop + 1;
+    for (std::size_t done = 0; done < value.size(); done++) {
+        const std::size_t plain = std::strcspn(&value[done], "\t\n\\");
+        text_.append(&value[done], plain);
+        done += plain;
+        if (done < value.size())
+            text_ += "\\" + hex(static_cast<unsigned char>(value[done]), 2);
     }
 }
 

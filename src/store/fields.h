@@ -44,9 +44,9 @@ private:
     requires std::is_integral_v<T> || std::is_enum_v<T>
     void put(T value) {
         std::array<char, 16> digits{};
-        text_.append(
-            digits.data(),
-            std::to_chars(digits.data(), digits.data() + digits.size(), static_cast<std::uint64_t>(value), 16).ptr);
+        char* const first = digits.data();
+        const char* end = std::to_chars(first, first + digits.size(), static_cast<std::uint64_t>(value), 16).ptr;
+        text_.append(first, static_cast<std::size_t>(end - first));
     }
     template <typename T>
     void put(const std::optional<T>& value) {

@@ -27,16 +27,28 @@ void check_depth(std::string_view text) {
     constexpr int deepest = 32;
     int depth = 0;
     bool in_string = false;
-    for (std::size_t i = 0; i < text.size(); i++) {
-        if (text[i] == '"')
-            in_string = !in_string;
-        else if (in_string)
-            i += text[i] == '\\' ? 1U : 0U;
-        else if ((text[i] == '[' || text[i] == '{') && ++depth > deepest)
+    bool escaped = false;
+    for (const char c : text) {
+        if (in_string) {
+            in_string = escaped || c != '"';
+            escaped = !escaped && c == '\\';
+        } else if (c == '"') {
+            in_string = true;
+        } else if ((c == '[' || c == '{') && ++depth > deepest) {
             throw BadJson{"it is nested too deeply"};
-        else if (text[i] == ']' || text[i] == '}')
+        } else if (c == ']' || c == '}') {
             depth--;
+        }
     }
+}
+
+// Null if it is absent or null. The library's find() measures the key anew for each member.
+const Json* find_member(const Json& object, std::string_view key) {
+    if (object.is_object())
+        for (const auto& [name, value] : object.get_ref<const Json::object_t&>())
+            if (name.size() == key.size() && name == key)
+                return value.is_null() ? nullptr : &value;
+    return nullptr;
 }
 
 } // namespace
@@ -54,14 +66,13 @@ Json parse_json(std::string_view text) {
 }
 
 bool has(const Json& object, const char* key) {
-    const auto found = object.find(key);
-    return found != object.end() && !found->is_null();
+    return find_member(object, key) != nullptr;
 }
 
 const Json& member(const Json& object, const char* key) {
-    if (!has(object, key))
-        throw BadJson{quote(key) + " is missing"};
-    return *object.find(key);
+    if (const Json* value = find_member(object, key))
+        return *value;
+    throw BadJson{quote(key) + " is missing"};
 }
 
 const Json& array_at(const Json& object, const char* key) {
@@ -75,7 +86,7 @@ std::string text_at(const Json& object, const char* key) {
     const Json& value = member(object, key);
     if (!value.is_string())
         throw wrong_type(key, "a string");
-    return value.get<std::string>();
+    return value.get_ref<const std::string&>();
 }
 
 unsigned number_at(const Json& object, const char* key) {
