@@ -16,6 +16,9 @@ if(RDMANAME_SANITIZE)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
+else()
+    # We have no assert() of our own, and those of the JSON library run for every value.
+    add_compile_definitions(NDEBUG)
 endif()
 
 if(RDMANAME_FUZZ)

@@ -26,7 +26,7 @@ rdmaname_library(system SOURCES child details directory_watch files image lock m
                  USES rdmaname_model rdmaname_libnl)
 target_compile_definitions(rdmaname_system PUBLIC RDMANAME_RULES_DIR="${RDMANAME_RULES_DIR}")
 
-rdmaname_library(store SOURCES durable fields history_file json record_file rule_directories snapshot state_file
+rdmaname_library(store SOURCES durable fields history_file json json_parse record_file rule_directories snapshot state_file
                  USES rdmaname_naming rdmaname_system nlohmann_json::nlohmann_json)
 
 rdmaname_library(engine SOURCES apply audit books guard inventory pass rival_rules rival_search rival_units view
@@ -92,3 +92,10 @@ foreach(program rdmaname rdmaname-udev rdmaname-watch)
     set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
     rdmaname_link_runtime_in(${program})
 endforeach()
+
+# The .deb is built for size, which suits a short run. These work through every byte of a fleet's listings.
+if(CMAKE_CXX_FLAGS MATCHES "-Os")
+    foreach(folder model rules store report fleet)
+        target_compile_options(rdmaname_${folder} PRIVATE -O2)
+    endforeach()
+endif()

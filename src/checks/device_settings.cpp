@@ -29,21 +29,21 @@ std::string wrong_with(const Facts& facts, const DeviceChoice& choice, const Ent
     return facts.device(entry.name) ? "has no such port" : "does not exist";
 }
 
-// What the device that came under this name is called now.
-const Adapter* renamed_from(const Facts& facts, const DeviceChoice& choice, const Entry& entry) {
+// The device that came under this name in this boot.
+const Adapter* renamed_from(const Facts& facts, const Entry& entry) {
     for (const auto& adapter : facts.adapters)
-        if (adapter.first_name == entry.name && adapter.name != entry.name && DeviceName::parse(adapter.name) &&
-            (choice.excludes || why_not_for_jobs(facts, adapter).empty()))
+        if (adapter.first_name == entry.name && adapter.name != entry.name && DeviceName::parse(adapter.name))
             return &adapter;
     return nullptr;
 }
 
-// The same list under today's names; failing that, the whole fabric. Nothing if no list is left.
+// The whole fabric, since the kernel gives an old name to another card at each boot. Of a list that excludes, what is
+// left under today's names, if anything is.
 std::optional<std::string> corrected(const Facts& facts, DeviceChoice choice) {
     std::vector<std::string> entries;
     for (const auto& entry : choice.entries) {
         const bool right = wrong_with(facts, choice, entry).empty();
-        const Adapter* renamed = right ? nullptr : renamed_from(facts, choice, entry);
+        const Adapter* renamed = right || !choice.excludes ? nullptr : renamed_from(facts, entry);
         if (right || renamed) {
             entries.push_back((right ? entry.name : renamed->name) +
                               (entry.port ? ":" + std::to_string(*entry.port) : ""));
@@ -63,7 +63,7 @@ std::optional<Remark> check_list(const Facts& facts, const Setting& setting, con
     std::vector<std::string> wrong;
     for (const auto& entry : choice.entries)
         if (const auto what = wrong_with(facts, choice, entry); !what.empty() && wrong.size() <= most_named) {
-            const Adapter* renamed = renamed_from(facts, choice, entry);
+            const Adapter* renamed = renamed_from(facts, entry);
             wrong.push_back(wrong.size() == most_named
                                 ? "more"
                                 : quote(entry.text) + ", which " + (renamed ? "is now " + renamed->name : what));

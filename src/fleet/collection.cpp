@@ -67,22 +67,17 @@ void Collection::add_text(std::string_view bytes, const std::string& source) {
         return;
     }
     const Origin file{source, source == standard_input ? Origin::Kind::stream : Origin::Kind::file};
-    if (add_whole(bytes, file))
-        return;
-    const auto outputs = split_stream(bytes);
-    if (outputs.empty())
-        return add_pieces(bytes, file);
-
-    for (const auto& output : outputs) {
+    const auto add_output = [&](const NodeOutput& output) {
         Origin origin{output.host.empty() ? output.label : output.host, Origin::Kind::label};
-        if (output.host.empty() && parse_number<unsigned>(output.label))
+        if (output.label.empty())
+            origin = {source};
+        else if (output.host.empty() && parse_number<unsigned>(output.label))
             origin = {"task" + output.label};
-        const std::string text = output.text();
-        if (output.label.empty() && !find_documents(text).empty())
-            add_pieces(text, {source});
-        else if (!output.label.empty() && !add_whole(text, origin))
-            add_pieces(text, origin);
-    }
+        if (!add_whole(output.text, origin))
+            add_pieces(output.text, origin);
+    };
+    if (!add_whole(bytes, file) && !split_stream(bytes, add_output))
+        add_pieces(bytes, file);
 }
 
 bool Collection::add_whole(std::string_view text, const Origin& origin) {

@@ -8,6 +8,8 @@ namespace rdmaname {
 
 namespace {
 
+using namespace std::string_view_literals;
+
 std::string_view take_line(std::string_view& text) {
     const std::size_t end = std::min(text.find('\n'), text.size());
     const auto line = text.substr(0, end);
@@ -17,12 +19,14 @@ std::string_view take_line(std::string_view& text) {
 
 // "node7: text" gives "node7" and leaves "text". srun pads its numbers on the left.
 std::string_view take_label(std::string_view& line) {
-    const auto in_label = [](char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.' || c == '@'; };
+    const auto in_label = [](char c) {
+        return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.' || c == '@';
+    };
     const auto padded = line.substr(std::min(line.find_first_not_of(' '), line.size()));
     const auto size =
         static_cast<std::size_t>(std::find_if_not(padded.begin(), padded.end(), in_label) - padded.begin());
     const auto rest = padded.substr(size);
-    if (size == 0 || !(rest.starts_with(": ") || trim(rest) == ":"))
+    if (size == 0 || !(rest.starts_with(": "sv) || trim(rest) == ":"))
         return {};
     line = rest.substr(std::min<std::size_t>(2, rest.size()));
     return padded.substr(0, size);
@@ -45,8 +49,8 @@ struct Labelled {
 // "srun: error: node7: task 3: Exited with exit code 2" are about other nodes than their label.
 Labelled attribute_line(std::string_view line) {
     const auto label = take_label(line);
-    const bool from_srun = label == "srun";
-    if (!from_srun && label != "clush" && !label.starts_with("pdsh@"))
+    const bool from_srun = label == "srun"sv;
+    if (!from_srun && label != "clush"sv && !label.starts_with("pdsh@"sv))
         return {without_zeros(label), {}, line};
 
     if (from_srun && take_label(line) != "error")
@@ -67,30 +71,36 @@ Labelled attribute_line(std::string_view line) {
 
 } // namespace
 
-std::string NodeOutput::text() const {
-    std::string joined;
-    for (const auto line : lines)
-        joined.append(line).push_back('\n');
-    return joined;
-}
-
-std::vector<NodeOutput> split_stream(std::string_view stream) {
-    std::vector<NodeOutput> outputs;
+bool split_stream(std::string_view stream, const std::function<void(const NodeOutput&)>& take) {
+    struct Talker {
+        NodeOutput output;
+        bool has_begun = false;
+        bool has_answered = false;
+    };
+    std::vector<Talker> talkers;
     std::unordered_map<std::string_view, std::size_t> positions;
-    bool has_labelled_json = false;
+    bool is_stream = false;
     while (!stream.empty()) {
         const auto [label, host, text] = attribute_line(take_line(stream));
-        const auto [position, is_new] = positions.try_emplace(label, outputs.size());
-        NodeOutput& output =
-            is_new ? outputs.emplace_back(NodeOutput{std::string{label}, "", {}}) : outputs[position->second];
-        output.lines.push_back(text);
+        const auto [position, is_new] = positions.try_emplace(label, talkers.size());
+        Talker& talker =
+            is_new ? talkers.emplace_back(Talker{{std::string{label}, "", ""}}) : talkers[position->second];
+        talker.output.text.append(text).push_back('\n');
         if (!host.empty())
-            output.host = host;
-        has_labelled_json = has_labelled_json || (!label.empty() && text.starts_with('{'));
+            talker.output.host = host;
+        talker.has_begun = talker.has_begun || text.starts_with('{');
+        is_stream = is_stream || (talker.has_begun && !label.empty());
+        if (is_stream && talker.has_begun && text.starts_with('}') && trim(text) == "}") {
+            take(talker.output);
+            std::string{}.swap(talker.output.text);
+            talker.has_begun = false;
+            talker.has_answered = true;
+        }
     }
-    if (!has_labelled_json)
-        outputs.clear();
-    return outputs;
+    for (const auto& [output, has_begun, has_answered] : talkers)
+        if (is_stream && (has_begun || (!has_answered && !output.label.empty())))
+            take(output);
+    return is_stream;
 }
 
 std::vector<std::string> find_documents(std::string_view text) {

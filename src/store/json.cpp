@@ -22,48 +22,17 @@ std::string fact_at(const Json& object, const char* key) {
     return has(object, key) ? printable(text_at(object, key)) : "";
 }
 
-// Copying a value recurses. The library's own hook for this takes quadratic time on a long list.
-void check_depth(std::string_view text) {
-    constexpr int deepest = 32;
-    int depth = 0;
-    bool in_string = false;
-    bool escaped = false;
-    for (const char c : text) {
-        if (in_string) {
-            in_string = escaped || c != '"';
-            escaped = !escaped && c == '\\';
-        } else if (c == '"') {
-            in_string = true;
-        } else if ((c == '[' || c == '{') && ++depth > deepest) {
-            throw BadJson{"it is nested too deeply"};
-        } else if (c == ']' || c == '}') {
-            depth--;
-        }
-    }
-}
-
-// Null if it is absent or null. The library's find() measures the key anew for each member.
+// Null if it is absent or null. Of two with one key, the last counts.
 const Json* find_member(const Json& object, std::string_view key) {
-    if (object.is_object())
-        for (const auto& [name, value] : object.get_ref<const Json::object_t&>())
-            if (name.size() == key.size() && name == key)
-                return value.is_null() ? nullptr : &value;
-    return nullptr;
+    if (!object.is_object())
+        return nullptr;
+    const auto& members = object.get_ref<const Json::object_t&>();
+    const auto found = std::find_if(members.rbegin(), members.rend(),
+                                    [&](const auto& m) { return m.first.size() == key.size() && m.first == key; });
+    return found == members.rend() || found->second.is_null() ? nullptr : &found->second;
 }
 
 } // namespace
-
-Json parse_json(std::string_view text) {
-    check_depth(text);
-    try {
-        return Json::parse(text.begin(), text.end());
-    } catch (const Json::parse_error& error) {
-        throw BadJson{error.byte > text.size() ? "it ends too early"
-                                               : "it is not JSON at byte " + std::to_string(error.byte)};
-    } catch (const Json::out_of_range&) {
-        throw BadJson{"it has a number that is too large"};
-    }
-}
 
 bool has(const Json& object, const char* key) {
     return find_member(object, key) != nullptr;

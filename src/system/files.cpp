@@ -41,6 +41,11 @@ std::string read_all(int fd, std::size_t expected, const std::string& path, std:
     throw Failure{"cannot read " + printable(path) + ": it is larger than " + std::to_string(limit) + " bytes", EFBIG};
 }
 
+std::size_t size_hint(int fd) {
+    struct stat status {};
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? static_cast<std::size_t>(status.st_size) : 0;
+}
+
 void write_all(const Fd& file, std::string_view bytes, const std::string& path) {
     while (!bytes.empty()) {
         const ssize_t written = write(file.get(), bytes.data(), bytes.size());
@@ -77,12 +82,12 @@ std::optional<std::string> read_file(const std::string& path, std::size_t limit)
 
 std::string read_input(const std::string& path, std::size_t limit) {
     if (path == "-")
-        return read_all(STDIN_FILENO, 0, "standard input", limit);
+        return read_all(STDIN_FILENO, size_hint(STDIN_FILENO), "standard input", limit);
     // Opened without blocking, a FIFO that has no writer reads as empty.
     const Fd file{open(path.c_str(), reading)};
     if (!file || fcntl(file.get(), F_SETFL, 0) < 0)
         throw errno_failure(errno, "read", path);
-    return read_all(file.get(), 0, path, limit);
+    return read_all(file.get(), size_hint(file.get()), path, limit);
 }
 
 std::string read_part(const std::string& path, std::size_t offset, std::size_t limit) {

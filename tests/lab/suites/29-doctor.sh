@@ -87,7 +87,8 @@ expect_cause memlock 'nobody may lock only 64 KiB of memory, by /etc/security/li
 expect_mended "${user[@]}"
 
 it "UCX_NET_DEVICES has a device's old name"
-expect_cause stale-setting "'mlx5_0:1', which is now mlx5_ib0" env UCX_NET_DEVICES=mlx5_0:1
+expect_cause stale-setting "'mlx5_0:1', which is now mlx5_" env UCX_NET_DEVICES=mlx5_0:1
+expect_match "$fix" 'export UCX_NET_DEVICES=mlx5_ib0:1$'
 expect_healthy env UCX_NET_DEVICES=mlx5_0:1 bash -c "$fix"$'\n"$@"' bash
 
 it 'NCCL_IB_HCA in nccl.conf names a device that is not there'
