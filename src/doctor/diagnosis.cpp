@@ -17,8 +17,8 @@ struct AdapterCheck {
 };
 
 struct HostCheck {
-    Layer layer;
-    Remarks (*run)(const Facts&);
+    Layer layer = Layer::hardware;
+    Remarks (*run)(const Facts&) = nullptr;
     bool needs_device = false; // with none, what it found would follow from that
 };
 
