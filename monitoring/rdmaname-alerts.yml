@@ -21,8 +21,11 @@ groups:
           summary: '{{ $labels.instance }}: {{ $labels.code }}{{ with $labels.device }} ({{ . }}){{ end }}'
           description: Run 'rdmaname verify' on the node.
 
+      # A repair early in a boot comes before the first scrape, and is no increase.
       - alert: RdmaNamesRepaired
-        expr: increase(rdmaname_repairs_total[1h]) > 0
+        expr: |
+          increase(rdmaname_repairs_total[1h]) > 0
+          or rdmaname_repairs_total > 0 and on (job, instance) time() - node_boot_time_seconds < 3600
         labels:
           severity: warning
         annotations:

@@ -1,6 +1,7 @@
 // A GID's slot moves as addresses come and go.
 
 #include "checks/checks.h"
+#include "checks/device_lists.h"
 #include "checks/remedies.h"
 #include "checks/roles.h"
 #include "model/text.h"
@@ -9,11 +10,23 @@ namespace rdmaname {
 
 namespace {
 
-// The first RoCE port for jobs that has nothing there.
-std::string port_without(const Facts& facts, unsigned slot) {
+// By the last list of devices that the same library has.
+bool is_left_out(const Facts& facts, const Setting& index, const Adapter& adapter) {
+    const std::string variable = index.variable.starts_with("NCCL_") ? "NCCL_IB_HCA" : "UCX_NET_DEVICES";
+    const auto list = std::find_if(facts.settings.rbegin(), facts.settings.rend(),
+                                   [&](const Setting& s) { return s.variable == variable; });
+    const auto choice = list == facts.settings.rend() ? std::nullopt : parse_choice(*list);
+    return choice &&
+           choice->excludes == std::any_of(choice->entries.begin(), choice->entries.end(),
+                                           [&](const auto& entry) { return selects(*choice, entry, adapter); });
+}
+
+// The first RoCE port that the library would use and that has nothing there.
+std::string port_without(const Facts& facts, const Setting& index, unsigned slot) {
     for (const auto& adapter : facts.adapters)
         for (const auto& port : adapter.ports)
             if (port.link == Link::ethernet && port.active() && port.gids && is_for_jobs(facts, adapter, port) &&
+                !is_left_out(facts, index, adapter) &&
                 std::none_of(port.gids->begin(), port.gids->end(), [&](const Gid& gid) { return gid.index == slot; }))
                 return adapter.label() + " port " + std::to_string(port.number);
     return {};
@@ -26,7 +39,7 @@ Remarks check_gid_settings(const Facts& facts) {
     for (const auto& setting : facts.settings) {
         const auto slot =
             setting.variable.ends_with("_GID_INDEX") ? parse_number<unsigned>(setting.value) : std::nullopt;
-        if (const std::string port = slot ? port_without(facts, *slot) : ""; !port.empty())
+        if (const std::string port = slot ? port_without(facts, setting, *slot) : ""; !port.empty())
             remarks.push_back(
                 {.code = "stale-setting",
                  .saw = origin_of(setting) + " is " + setting.value + ", and that GID slot of " + port + " is empty",

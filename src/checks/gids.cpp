@@ -8,14 +8,6 @@ namespace rdmaname {
 
 namespace {
 
-bool has_addressed_roce_port(const Facts& facts) {
-    for (const auto& adapter : facts.adapters)
-        for (const auto& port : adapter.ports)
-            if (port.active() && port.routable_gid() && is_for_jobs(facts, adapter, port))
-                return true;
-    return false;
-}
-
 Remark no_gid(const Facts& facts, const Adapter& adapter, const PortFacts& port) {
     const Netdev* netdev = facts.netdev(port.netdev);
     const std::string interface = port.netdev.empty() ? "INTERFACE" : shell_word(port.netdev);

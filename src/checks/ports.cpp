@@ -76,6 +76,9 @@ Remarks check_ports(const Facts& facts, const Adapter& adapter) {
                                                   ? no_subnet_manager(facts, name, port)
                                                   : port_down(facts, name, port));
         remark.device = adapter.name;
+        // Many a server has a further Ethernet card that nobody has turned on.
+        if (const Netdev* netdev = facts.netdev(port.netdev); netdev && netdev->is_ethernet() && !netdev->up)
+            remark.level = error_if(is_asked_for(facts, adapter, port) || !has_addressed_roce_port(facts));
     }
     return remarks;
 }

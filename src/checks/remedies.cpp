@@ -125,6 +125,9 @@ Fix change_setting(const Setting& setting, const std::optional<std::string>& val
                 false};
 
     const Place& place = *setting.place;
+    if (setting.shares_line)
+        return {value ? "On that line, make it " + setting.variable + "=" + shell_word(*value) + ", and log in again."
+                      : "Take it off that line, and log in again."};
     const std::string edit = std::to_string(place.line) + "c" + assignment;
     const bool at_login = setting.shell_syntax || place.file == "/etc/environment";
     return {

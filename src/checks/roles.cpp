@@ -17,12 +17,6 @@ bool any_other(const Facts& facts, const Adapter& adapter, Test test) {
     });
 }
 
-bool is_asked_for(const Facts& facts, const Adapter& adapter, const Port& port) {
-    return adapter.on_fabric_line || std::any_of(facts.settings.begin(), facts.settings.end(), [&](const Setting& s) {
-               return has_text(s.value, adapter.name) && names_exactly(s, adapter.name, port.number);
-           });
-}
-
 // Most cards make each port a PCI function of its own.
 bool on_one_card(const Adapter& a, const Adapter& b) {
     if (!a.function || !b.function || b.function->has_physfn)
@@ -89,6 +83,20 @@ bool is_raw_packet_only(const Adapter& adapter) {
 }
 
 } // namespace
+
+bool is_asked_for(const Facts& facts, const Adapter& adapter, const Port& port) {
+    return adapter.on_fabric_line || std::any_of(facts.settings.begin(), facts.settings.end(), [&](const Setting& s) {
+               return has_text(s.value, adapter.name) && names_exactly(s, adapter.name, port.number);
+           });
+}
+
+bool has_addressed_roce_port(const Facts& facts) {
+    for (const auto& adapter : facts.adapters)
+        for (const auto& port : adapter.ports)
+            if (port.active() && port.routable_gid() && is_for_jobs(facts, adapter, port))
+                return true;
+    return false;
+}
 
 bool is_accelerated_networking(const Facts& facts, const Adapter& adapter) {
     if (!adapter.is_made_by(mellanox) || adapter.is_infiniband())

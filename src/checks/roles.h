@@ -19,6 +19,11 @@ std::string why_not_for_jobs(const Facts& facts, const Adapter& adapter);
 
 bool is_for_jobs(const Facts& facts, const Adapter& adapter, const Port& port);
 
+// By a `fabric` line, or by name in a job's variable.
+bool is_asked_for(const Facts& facts, const Adapter& adapter, const Port& port);
+
+bool has_addressed_roce_port(const Facts& facts);
+
 // "mlx5_ib0:1" for each port of a `fabric` line, or with no such line for each that jobs are meant to use.
 std::vector<std::string> fabric_ports(const Facts& facts);
 

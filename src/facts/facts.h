@@ -128,6 +128,7 @@ struct Setting {
     std::optional<Place> place; // nothing for the environment
     std::string lead;           // what stands before the variable on its line: "export "
     bool shell_syntax = false;
+    bool shares_line = false;
 };
 
 struct Gpu {

@@ -25,40 +25,72 @@ std::optional<std::string> literal_value(std::string_view text) {
     const auto end = quoted ? text.find(text.front(), 1) : text.find_first_of(" \t");
     const auto value = quoted ? text.substr(1, end - 1) : text.substr(0, end);
     const auto rest = end == std::string_view::npos ? "" : trim(text.substr(end + 1));
-    if (value.find_first_of("$`\\;\"'") != std::string_view::npos || (!rest.empty() && !rest.starts_with('#')))
+    if ((quoted && end == std::string_view::npos) || value.find_first_of("$`\\;\"'") != std::string_view::npos ||
+        (!rest.empty() && !rest.starts_with('#')))
         return std::nullopt;
     return std::string{value};
 }
 
-// The depth of if and case. What is set in there may be meant for other machines.
-int nesting_change(std::string_view line) {
+// The depth of if, case and functions. What is set in there may be meant for other machines, as may all that follows
+// a return.
+int nesting_change(std::string_view line, int depth) {
     int change = 0;
     for (auto word : words_of(line.substr(0, line.find(" #")))) {
         word = word.substr(0, word.find(';'));
-        change += static_cast<int>(word == "if" || word == "case") - static_cast<int>(word == "fi" || word == "esac");
+        const bool opens = word == "if" || word == "case" || word == "{" || word.ends_with("(){");
+        const bool closes = word == "fi" || word == "esac" || word == "}";
+        change += static_cast<int>(opens || (word == "return" && depth + change == 0)) - static_cast<int>(closes);
     }
     return change;
 }
 
+using Assignments = std::map<std::string, Setting>;
+
 // The last assignment to a variable counts.
+void add_assignment(std::string_view text, Setting setting, bool is_certain, Assignments& found) {
+    const auto left = words_of(text.substr(0, text.find('=')));
+    const bool exported = left.size() == 2 && left.front() == "export";
+    if ((left.size() != 1 && !exported) || !has_text(text, "=") || !contains(watched_variables, left.back()))
+        return;
+    setting.variable = left.back();
+    setting.lead = exported ? "export " : "";
+    found.erase(setting.variable);
+    if (const auto value = literal_value(text.substr(text.find('=') + 1)); value && is_certain) {
+        setting.value = *value;
+        found.emplace(setting.variable, setting);
+    }
+}
+
+// "export A=1 B=2", "A=1; export A" and "unset A". An assignment before a command is for that command alone.
+void add_statements(std::string_view line, Setting setting, bool is_certain, Assignments& found) {
+    const auto statements = split(line.substr(0, line.find(" #")), ';');
+    for (const auto statement : statements) {
+        const auto words = words_of(statement);
+        const bool exports = !words.empty() && words.front() == "export";
+        setting.shares_line = statements.size() > 1 || words.size() > (exports ? 2 : 1);
+        for (const auto word : words)
+            if (words.front() == "unset")
+                found.erase(std::string{word});
+            else if (exports || words.size() == 1)
+                add_assignment(word, setting, is_certain, found);
+    }
+}
+
 void add_file(Reader& reader, const std::string& file, std::string_view prefix, Syntax syntax, Facts& facts) {
-    std::map<std::string, Setting> found;
+    Assignments found;
     int depth = 0;
     for_each_line(reader.text(file).value_or(""), [&](std::string_view line, std::size_t number) {
-        depth = std::max(0, depth + (syntax == Syntax::shell ? nesting_change(line) : 0));
-        const auto left = words_of(line.substr(0, line.find('=')));
-        const bool exported = left.size() == 2 && left.front() == "export";
-        if ((left.size() != 1 && !exported) || !has_text(line, "=") || !left.back().starts_with(prefix) ||
-            !contains(watched_variables, left.back()))
-            return;
-        const std::string variable{left.back()};
-        found.erase(variable);
-        if (const auto value = literal_value(line.substr(line.find('=') + 1)); value && depth == 0)
-            found.emplace(variable, Setting{variable, *value, Place{file, number}, exported ? "export " : "",
-                                            syntax == Syntax::shell});
+        if (syntax == Syntax::plain)
+            return add_assignment(line, {"", "", Place{file, number}, ""}, true, found);
+        const int before = std::exchange(depth, std::max(0, depth + nesting_change(line, depth)));
+        const bool is_certain = before == 0 && depth == 0 && !has_text(line, "then ") && !has_text(line, "{ ");
+        add_statements(line, {"", "", Place{file, number}, "export ", true}, is_certain, found);
     });
     for (auto& [variable, setting] : found)
-        facts.settings.push_back(std::move(setting));
+        if (variable.starts_with(prefix)) {
+            setting.lead = syntax == Syntax::shell ? "export " : setting.lead;
+            facts.settings.push_back(std::move(setting));
+        }
 }
 
 } // namespace

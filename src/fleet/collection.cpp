@@ -1,6 +1,7 @@
 #include "fleet/collection.h"
 
 #include "fleet/streams.h"
+#include "model/ranges.h"
 #include "rules/decode.h"
 #include "rules/syntax_error.h"
 #include "store/json.h"
@@ -9,12 +10,14 @@
 
 #include <sys/stat.h>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace rdmaname {
 
 namespace {
 
 constexpr const char* standard_input = "standard input";
+constexpr std::size_t most_unfolded = 100'000;
 
 bool is_directory(const std::string& path) {
     struct stat status {};
@@ -22,7 +25,8 @@ bool is_directory(const std::string& path) {
 }
 
 std::string stem_of(const std::string& path) {
-    const auto name = base_name(path);
+    // As some tools save it: node7/stdout.
+    const auto name = base_name(path.ends_with("/stdout") ? directory_name(path) : path);
     const bool has_suffix = name.ends_with(".json") || name.ends_with(".txt") || name.ends_with(".out");
     return path == "-" ? standard_input : std::string{has_suffix ? name.substr(0, name.rfind('.')) : name};
 }
@@ -32,6 +36,27 @@ std::string host_in(std::string_view document) {
     const auto key = document.find("\"host\":");
     const auto pieces = split(key == std::string_view::npos ? "" : document.substr(key, 300), '"');
     return pieces.size() > 4 ? std::string{pieces[3]} : "";
+}
+
+// ssh's warnings come first, and say nothing of the failure.
+std::string complaint_in(std::string_view text) {
+    for (const auto line : split(text, '\n'))
+        if (!trim(line).empty() && !line.starts_with("Warning:"))
+            return "it printed " + quote(trim(line));
+    return "it printed no listing";
+}
+
+// Each once, and none that gave a listing too.
+std::vector<LostNode> distinct_losses(const std::vector<LostNode>& lost, const std::vector<FleetNode>& nodes) {
+    std::unordered_set<std::string> known;
+    for (const auto& node : nodes)
+        known.insert(node.name);
+    std::vector<LostNode> distinct;
+    for (const auto& [names, why] : lost)
+        for (const auto& name : unfold_names(names, distinct.size() < most_unfolded ? most_unfolded : 0))
+            if (known.insert(name).second)
+                distinct.push_back({name, why});
+    return distinct;
 }
 
 // Whether it must be decoded before it can be cut into lines. A stream is long, and most need not be.
@@ -93,10 +118,8 @@ void Collection::add_pieces(std::string_view text, Origin origin) {
     const auto documents = find_documents(text);
     if (documents.size() > 1 && origin.kind == Origin::Kind::file)
         origin.kind = Origin::Kind::stream;
-    if (const auto said = trim(text); documents.empty())
-        fleet_.lost.push_back({origin.name, said.empty()
-                                                ? "it printed nothing"
-                                                : "it printed " + quote(trim(said.substr(0, said.find('\n'))))});
+    if (documents.empty())
+        fleet_.lost.push_back({origin.name, complaint_in(text.substr(0, 4096))});
     for (const auto& document : documents)
         try {
             add_node(read_listing(document), origin);
@@ -137,7 +160,8 @@ Fleet Collection::finish() && {
             node.name += "#" + std::to_string(n + 1);
         distinct.push_back(std::move(node));
     }
-    return {std::move(distinct), std::move(fleet_.lost)};
+    auto lost = distinct_losses(fleet_.lost, distinct);
+    return {std::move(distinct), std::move(lost)};
 }
 
 } // namespace rdmaname

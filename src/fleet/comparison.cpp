@@ -61,7 +61,7 @@ std::string_view commonest(const Ballot& ballot) {
 }
 
 // Devices that differ in the same way on the same nodes share a difference. The order is by nodes.
-using Gist = std::tuple<std::vector<Camp>, Aspect, std::optional<std::string>>;
+using Gist = std::tuple<std::vector<Camp>, Aspect, std::optional<std::string>, std::string_view>;
 using Gists = std::map<Gist, std::vector<std::string>>;
 
 void count_ballot(const Ballot& ballot, Aspect aspect, std::string_view device, Gists& gists) {
@@ -76,11 +76,11 @@ void count_ballot(const Ballot& ballot, Aspect aspect, std::string_view device, 
         if (!has_majority)
             camps.push_back(camp_of(entry));
         else if (entry.first != usual)
-            gists[{{camp_of(entry)}, aspect, std::string{usual}}].emplace_back(device);
+            gists[{{camp_of(entry)}, aspect, std::string{usual}, {}}].emplace_back(device);
     std::stable_sort(camps.begin(), camps.end(),
                      [](const Camp& a, const Camp& b) { return a.nodes.size() > b.nodes.size(); });
     if (!has_majority)
-        gists[{std::move(camps), aspect, std::nullopt}].emplace_back(device);
+        gists[{std::move(camps), aspect, std::nullopt, {}}].emplace_back(device);
 }
 
 Gists find_gists(const Peers& peers) {
@@ -90,7 +90,7 @@ Gists find_gists(const Peers& peers) {
         Ballot& cards = ballot_for(ballots, Aspect::card);
         // To list all who lack a rare card would take time for each such card.
         if (!cards.empty() && 2 * cards[card_present].size() < peers.nodes.size()) {
-            gists[{{camp_of(*cards.begin())}, Aspect::card, std::string{card_absent}}].emplace_back(device);
+            gists[{{camp_of(*cards.begin())}, Aspect::card, std::string{card_absent}, slot.model}].emplace_back(device);
             cards.clear();
         } else if (!cards.empty()) {
             add_absentees(cards, peers, slot);
@@ -103,11 +103,11 @@ Gists find_gists(const Peers& peers) {
 }
 
 Group compare_peers(const Peers& peers) {
-    Group group{peers.hardware, peers.typical->machine, {}, {}, {}};
+    Group group{peers.hardware, peers.typical->machine, {}, {}, {}, peers.may_lack_cards};
     std::unordered_set<std::string> differing;
     for (auto& [gist, devices] : find_gists(peers)) {
-        const auto& [camps, aspect, usual] = gist;
-        group.differences.push_back({aspect, std::move(devices), usual, camps});
+        const auto& [camps, aspect, usual, model] = gist;
+        group.differences.push_back({aspect, std::move(devices), usual, camps, std::string{model}});
         for (const auto& camp : camps)
             differing.insert(camp.nodes.begin(), camp.nodes.end());
     }

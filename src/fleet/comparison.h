@@ -22,6 +22,7 @@ struct Difference {
     std::vector<std::string> devices; // by their commonest names
     std::optional<std::string> usual; // what more than half have
     std::vector<Camp> camps;          // one minority; with no majority all, the largest first
+    std::string model;                // of a card that few have
 };
 
 struct Group {
@@ -30,6 +31,7 @@ struct Group {
     std::vector<std::string> nodes;
     std::vector<std::string> alike; // those that are in no difference
     std::vector<Difference> differences;
+    bool may_lack_cards = false;
 };
 
 struct Comparison {

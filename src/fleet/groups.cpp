@@ -61,6 +61,16 @@ std::size_t cards_in_common(const HardwareType& type, const HardwareType& larger
     return larger.models.size() - absent.size();
 }
 
+bool is_cut_off(const HardwareType& type, const HardwareType& fuller) {
+    return type.models.empty() || (fuller.has_infiniband && !type.has_infiniband);
+}
+
+bool may_lack_cards_of(const HardwareType& type, const HardwareType& fuller) {
+    return &type != &fuller && may_be_one_machine(type, fuller) &&
+           std::includes(fuller.models.begin(), fuller.models.end(), type.models.begin(), type.models.end()) &&
+           (4 * type.nodes.size() <= fuller.nodes.size() || is_cut_off(type, fuller));
+}
+
 // How many cards apart the two are; nothing if they are different hardware. One size of VM often has some of the cards
 // of another, so a node that lacks many belongs only if that is rare, or if it has no fabric left.
 std::optional<std::size_t> distance_to(const HardwareType& type, const HardwareType& larger) {
@@ -70,9 +80,8 @@ std::optional<std::size_t> distance_to(const HardwareType& type, const HardwareT
     const std::size_t lacking = larger.models.size() - common;
     const std::size_t further = type.models.size() - std::min(common, type.models.size());
     const bool is_rare = type.nodes.size() <= std::max<std::size_t>(1, larger.nodes.size() / 100);
-    const bool is_cut_off = type.models.empty() || (larger.has_infiniband && !type.has_infiniband);
-    const bool belongs =
-        lacking + further <= 1 || common > std::max(lacking, further) || (further == 0 && (is_rare || is_cut_off));
+    const bool belongs = lacking + further <= 1 || common > std::max(lacking, further) ||
+                         (further == 0 && (is_rare || is_cut_off(type, larger)));
     return belongs ? std::optional{lacking + further} : std::nullopt;
 }
 
@@ -118,6 +127,9 @@ std::vector<Peers> group_by_hardware(const std::vector<FleetNode>& nodes) {
         auto& members = groups[nearest.second].nodes;
         members.insert(members.end(), type.nodes.begin(), type.nodes.end());
     }
+    for (std::size_t g = 0; g < groups.size(); g++)
+        for (std::size_t other = 0; other < std::min(groups.size(), most_candidates); other++)
+            groups[g].may_lack_cards = groups[g].may_lack_cards || may_lack_cards_of(*leaders[g], *leaders[other]);
     std::stable_sort(groups.begin(), groups.end(),
                      [](const Peers& a, const Peers& b) { return a.nodes.size() > b.nodes.size(); });
     return groups;

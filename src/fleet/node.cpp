@@ -2,6 +2,8 @@
 
 #include "model/text.h"
 
+#include <set>
+
 namespace rdmaname {
 
 namespace {
@@ -14,12 +16,14 @@ std::string model_of(const Card& card) {
 
 // A port that is not active has whatever key it powered up with.
 std::string keys_of(const Details& details) {
-    std::vector<std::string> keys;
+    std::set<PartitionKey, std::greater<>> keys;
     for (const auto& port : details.ports)
-        if (const auto key = telling_key(port.pkeys); key && port.active())
-            keys.push_back(key->str());
-    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
-    return join(keys, ",");
+        if (port.active())
+            keys.insert(port.pkeys.begin(), port.pkeys.end());
+    std::string text;
+    for (const auto key : keys)
+        text += (text.empty() ? "" : "+") + key.str();
+    return text;
 }
 
 NodeDevice node_device_from(const ListedDevice& listed) {

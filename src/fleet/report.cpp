@@ -40,7 +40,7 @@ std::string how_it_differs(const Difference& difference, const std::string& usua
         return "the " + std::string{words_for(difference.aspect).noun} + " of " + devices + " is " + found + ", not " +
                usual;
     if (found == card_present)
-        return "it has " + devices + ", which most do not";
+        return "it has " + devices + " (" + difference.model + "), which most do not";
     return devices + (difference.devices.size() == 1 ? " is missing" : " are missing") +
            (found == card_idle ? "; the PCI function is there, with no RDMA device" : "");
 }
@@ -78,7 +78,12 @@ std::vector<FleetFinding> findings_of(const Group& group) {
     std::vector<FleetFinding> findings;
     for (const auto& difference : group.differences)
         findings.push_back(finding_for(difference));
-    if (group.nodes.size() == 1)
+    if (group.may_lack_cards)
+        findings.push_back({{"fewer-cards", Severity::warning, "",
+                             printable(fold_names(group.nodes)) + ": only some of the cards of another group",
+                             "If that is the same hardware, the rest are missing."},
+                            group.nodes});
+    else if (group.nodes.size() == 1)
         findings.push_back({{"no-peer", Severity::warning, "",
                              printable(group.nodes.front()) + ": no other node has this hardware", ""},
                             group.nodes});
@@ -136,7 +141,7 @@ std::string fleet_summary(const Comparison& comparison, const Findings& findings
 
 Json group_json(const Group& group) {
     Json differences = Json::array();
-    for (const auto& [aspect, devices, usual, camps] : group.differences) {
+    for (const auto& [aspect, devices, usual, camps, model] : group.differences) {
         Json found = Json::array();
         for (const auto& [nodes, value] : camps)
             found.push_back({{"value", value}, {"nodes", nodes}});

@@ -43,30 +43,35 @@ struct Labelled {
     std::string_view label;
     std::string_view host;
     std::string_view text;
+    bool tells_failure = false; // it is the tool's own line
 };
 
-// "pdsh@head: node7: ssh exited with exit code 255", "clush: node[7-9] (3): command timeout" and
-// "srun: error: node7: task 3: Exited with exit code 2" are about other nodes than their label.
+// "node7: task 3: Exited with exit code 2", "Node failure on node7", "Task launch ... failed on node node7: ...".
+Labelled attribute_srun_error(std::string_view line) {
+    for (const auto lead : {"failure on "sv, " on node "sv})
+        if (const auto found = line.find(lead); found != std::string_view::npos)
+            return {trim(split(line.substr(found + lead.size()), ':').front()), {}, line, true};
+    const auto colon = line.find(": task");
+    if (colon == std::string_view::npos)
+        return {"srun", {}, line, true};
+    const auto host = line.substr(0, colon);
+    auto rest = line.substr(colon + std::size(": task") - 1);
+    const auto task = take_label(rest); // none in ": tasks 3-4: "
+    return task.empty() ? Labelled{host, {}, line.substr(colon + 2), true} : Labelled{task, host, rest, true};
+}
+
+// "pdsh@head: node7: ssh exited with exit code 255" and "clush: node[7-9] (3): command timeout" are about other nodes
+// than their label.
 Labelled attribute_line(std::string_view line) {
     const auto label = take_label(line);
-    const bool from_srun = label == "srun"sv;
-    if (!from_srun && label != "clush"sv && !label.starts_with("pdsh@"sv))
+    if (label == "srun"sv)
+        return take_label(line) == "error" ? attribute_srun_error(line) : Labelled{};
+    if (label != "clush"sv && !label.starts_with("pdsh@"sv))
         return {without_zeros(label), {}, line};
-
-    if (from_srun && take_label(line) != "error")
-        return {};
     const auto colon = line.find(": ");
     const auto host = line.substr(0, std::min(colon, line.find(" (")));
-    if (colon == std::string_view::npos || has_text(host, " "))
-        return {};
-    line.remove_prefix(colon + 2);
-    if (!from_srun)
-        return {host, {}, line};
-    if (!line.starts_with("task "))
-        return line.starts_with("tasks ") ? Labelled{host, {}, line} : Labelled{};
-    line.remove_prefix(std::size("task ") - 1);
-    const auto task = take_label(line);
-    return {task, host, line};
+    return colon == std::string_view::npos || has_text(host, " ") ? Labelled{}
+                                                                  : Labelled{host, {}, line.substr(colon + 2), true};
 }
 
 } // namespace
@@ -81,7 +86,7 @@ bool split_stream(std::string_view stream, const std::function<void(const NodeOu
     std::unordered_map<std::string_view, std::size_t> positions;
     bool is_stream = false;
     while (!stream.empty()) {
-        const auto [label, host, text] = attribute_line(take_line(stream));
+        const auto [label, host, text, tells_failure] = attribute_line(take_line(stream));
         const auto [position, is_new] = positions.try_emplace(label, talkers.size());
         Talker& talker =
             is_new ? talkers.emplace_back(Talker{{std::string{label}, "", ""}}) : talkers[position->second];
@@ -89,7 +94,7 @@ bool split_stream(std::string_view stream, const std::function<void(const NodeOu
         if (!host.empty())
             talker.output.host = host;
         talker.has_begun = talker.has_begun || text.starts_with('{');
-        is_stream = is_stream || (talker.has_begun && !label.empty());
+        is_stream = is_stream || tells_failure || (talker.has_begun && !label.empty());
         if (is_stream && talker.has_begun && text.starts_with('}') && trim(text) == "}") {
             take(talker.output);
             std::string{}.swap(talker.output.text);

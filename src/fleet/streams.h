@@ -16,7 +16,7 @@ struct NodeOutput {
 };
 
 // Hands each output over as soon as it is whole, and at the end those of the nodes that gave no whole one. What the
-// tool itself says of a node counts as that node's. False, with nothing handed over, if no JSON has a label before it.
+// tool itself says of a node counts as that node's. False, with nothing handed over, if it is no such stream.
 bool split_stream(std::string_view stream, const std::function<void(const NodeOutput&)>& take);
 
 // The JSON documents in a text, whole or cut off, without the banners and complaints around them.

@@ -45,7 +45,46 @@ std::string ranges_of(const std::set<Numeral>& numerals) {
     return numerals.size() == 1 ? ranges.front() : "[" + join(ranges, ",") + "]";
 }
 
+// Of "node[001-003,7].site". False if it is not of that form, or there is no room.
+bool add_unfolded(std::string_view piece, std::size_t most, std::vector<std::string>& names) {
+    const auto open = piece.find('[');
+    const auto close = piece.find(']');
+    if (open == std::string_view::npos) {
+        names.emplace_back(piece);
+        return names.size() <= most;
+    }
+    if (close == std::string_view::npos || close < open || has_text(piece.substr(close), "["))
+        return false;
+    for (const auto range : split(piece.substr(open + 1, close - open - 1), ',')) {
+        const auto ends = split(range, '-');
+        const auto first = parse_number<std::uint32_t>(ends.front());
+        const auto last = parse_number<std::uint32_t>(ends.back());
+        if (!first || !last || *last < *first || names.size() + (*last - *first) >= most)
+            return false;
+        for (std::uint64_t value = *first; value <= *last; value++) {
+            const Numeral numeral{std::max(ends.front().size(), std::to_string(value).size()), value};
+            names.push_back(std::string{piece.substr(0, open)} + numeral.str() + std::string{piece.substr(close + 1)});
+        }
+    }
+    return true;
+}
+
 } // namespace
+
+std::vector<std::string> unfold_names(const std::string& folded, std::size_t most) {
+    constexpr std::size_t longest_piece = 4096;
+    std::vector<std::string> names;
+    bool in_brackets = false;
+    for (std::size_t start = 0, i = 0; i <= folded.size(); i++) {
+        in_brackets = folded[i] == '[' || (in_brackets && folded[i] != ']');
+        if (i < folded.size() && (folded[i] != ',' || in_brackets))
+            continue;
+        if (i - start > longest_piece || !add_unfolded(std::string_view{folded}.substr(start, i - start), most, names))
+            return {folded};
+        start = i + 1;
+    }
+    return names;
+}
 
 std::string fold_names(const std::vector<std::string>& names) {
     std::set<std::string> plain;

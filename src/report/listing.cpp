@@ -72,6 +72,16 @@ ListedDevice device_from(const Json& json, std::uint32_t index) {
     return listed;
 }
 
+Dmi dmi_from(const Json& json) {
+    Dmi dmi;
+    for (const auto& item : json.items()) {
+        if (!item.value().is_string())
+            throw BadJson{quote(item.key()) + " is not a string"};
+        dmi.insert_or_assign(item.key(), item.value().get<std::string>());
+    }
+    return dmi;
+}
+
 Listing listing_from(const Json& json) {
     if (has(json, "version") && number_at(json, "version") > document_version)
         throw BadJson{"its version, " + std::to_string(number_at(json, "version")) + ", is newer than this program"};
@@ -80,8 +90,7 @@ Listing listing_from(const Json& json) {
     listing.host_name = text_or_empty(json, "host");
     listing.machine = text_or_empty(json, "machine");
     if (has(json, "dmi"))
-        for (const auto& item : member(json, "dmi").items())
-            listing.dmi.emplace(item.key(), text_at(member(json, "dmi"), item.key().c_str()));
+        listing.dmi = dmi_from(member(json, "dmi"));
     std::set<std::string> names;
     for (const auto& device : array_at(json, "devices")) {
         listing.devices.push_back(device_from(device, static_cast<std::uint32_t>(listing.devices.size())));

@@ -25,11 +25,13 @@ tests:
           - exp_labels: {instance: c, code: pending, severity: warning}
             exp_annotations: {summary: 'c: pending', description: Run 'rdmaname verify' on the node.}
 
-  - name: A repair fires, and a reboot after an old one does not
+  - name: A repair fires, also before the first scrape, and a reboot after an old one does not
     interval: 1m
     input_series:
       - {series: 'rdmaname_repairs_total{instance="a"}', values: 0x5 1x5}
       - {series: 'rdmaname_repairs_total{instance="b"}', values: 3x5 0x5}
+      - {series: 'rdmaname_repairs_total{instance="c"}', values: 1x10}
+      - {series: 'node_boot_time_seconds{instance="c"}', values: 0x10}
     alert_rule_test:
       - eval_time: 10m
         alertname: RdmaNamesRepaired
@@ -37,7 +39,9 @@ tests:
           - exp_labels: {instance: a, severity: warning}
             exp_annotations:
               summary: 'a: something else renames RDMA devices'
-              description: Run 'rdmaname check' on the node.
+              description: &check Run 'rdmaname check' on the node.
+          - exp_labels: {instance: c, severity: warning}
+            exp_annotations: {summary: 'c: something else renames RDMA devices', description: *check}
 
   - name: The minority of one hardware fires, and both of a pair that disagrees
     interval: 1m

@@ -123,7 +123,7 @@ TEST_CASE_METHOD(Cluster, "compare shows the minority, and how it differs") {
     }
     SECTION("a further card") {
         devices(5).push_back(listed_card("mlx5_ib8", 0x100, Link::infiniband));
-        wanted = "warning other-card node005: it has mlx5_ib8, which most do not\n";
+        wanted = "warning other-card node005: it has mlx5_ib8 (15b3:101c MT_1), which most do not\n";
     }
     SECTION("firmware, rule and partition key") {
         for (auto& listed : devices(1))
@@ -132,7 +132,7 @@ TEST_CASE_METHOD(Cluster, "compare shows the minority, and how it differs") {
         devices(3)[0].details.ports[0].pkeys = {{0x7fff}, {0x8012}};
         wanted = "warning other-firmware node001: the firmware of mlx5_an0,mlx5_ib[0-7] is 20.27, not 20.28\n"
                  "warning other-rule node002: the rule of mlx5_an0 is none, not /r:1\n"
-                 "error other-pkey node003: the partition key of mlx5_ib0 is 0x8012, not 0x800b\n";
+                 "error other-pkey node003: the partition key of mlx5_ib0 is 0x8012+0x7fff, not 0x800b+0x7fff\n";
     }
     SECTION("a port that is down, whose key means nothing") {
         devices(6)[2].details.ports[0] = {1, Link::infiniband, "down", "", {{0xffff}}};
@@ -171,6 +171,12 @@ TEST_CASE_METHOD(Cluster, "A single node with few of the cards is an outlier, un
     for (auto& node : nodes)
         node.machine = node.devices.size() == 9 ? "96 CPUs" : "120 CPUs";
     CHECK(findings_in(comparison()) == "warning no-peer node004: no other node has this hardware\n");
+}
+
+TEST_CASE_METHOD(Cluster, "A small group that has some of a large one's cards draws a warning") {
+    add_nodes(8);
+    add_nodes(2, 3);
+    CHECK(findings_in(comparison()) == "warning fewer-cards node[009-010]: only some of the cards of another group\n");
 }
 
 TEST_CASE_METHOD(Cluster, "With no majority, compare says so") {
@@ -227,6 +233,15 @@ TEST_CASE_METHOD(Cluster, "A node that fails or is cut off is reported, and the 
                "4: {\n4:   \"host\": \"node009\",\n";
         wanted = "node008: it printed 'rdmaname: no RDMA support'\nerror no-listing: node009: its output is cut off\n";
     }
+    SECTION("by srun, for a node that never ran the command") {
+        text = stream({"0", "1", "2"}, 1) + "srun: error: Node failure on node[004-005]\n";
+        wanted = "2 more could not be read";
+    }
+    SECTION("by a tool that puts no label on the rest") {
+        text = listing_json(nodes[0]) + listing_json(nodes[1]) + "clush: a[4-5] (2): exited with exit code 255\n" +
+               listing_json(nodes[2]) + "a4: Warning: a new key\na4: no route\n";
+        wanted = "2 more could not be read";
+    }
     SECTION("by cat") {
         text = listing_json(nodes[0]) + cut + listing_json(nodes[1]) + listing_json(nodes[2]);
         wanted = "node009: its output is cut off\n";
@@ -244,5 +259,5 @@ TEST_CASE_METHOD(Cluster, "In a folder, files name the nodes that do not name th
     collection.add_path(tree.root);
     CHECK_THAT(comparison_text(compare_fleet(std::move(collection).finish())),
                mentions("2 more could not be read") && mentions("alike: a[1-2],node003\n") &&
-                   mentions("a4: it printed nothing") && mentions("its version, 99, is newer"));
+                   mentions("a4: it printed no listing") && mentions("its version, 99, is newer"));
 }

@@ -104,6 +104,26 @@ TEST_CASE_METHOD(JobHost, "A stale setting in a file is told with its line") {
     CHECK_FALSE(fault().fix.as_root);
 }
 
+TEST_CASE_METHOD(JobHost, "Of a profile, what every login is sure to run counts") {
+    for (const auto& [text, stale] :
+         std::map<std::string, bool>{{"export NCCL_IB_HCA='=mlx5_9' # old", true},
+                                     {"export NCCL_DEBUG=INFO NCCL_IB_HCA=mlx5_9", true},
+                                     {"NCCL_IB_HCA=mlx5_9; export NCCL_IB_HCA", true},
+                                     {"f() {\n  return\n}\nexport NCCL_IB_HCA=mlx5_9", true},
+                                     {"NCCL_IB_HCA=mlx5_9 run-once", false},
+                                     {"old() {\n  export NCCL_IB_HCA=mlx5_9\n}", false},
+                                     {"if old; then :; export NCCL_IB_HCA=mlx5_9; fi", false},
+                                     {"[ -e /old ] || return\nexport NCCL_IB_HCA=mlx5_9", false},
+                                     {"export NCCL_IB_HCA=mlx5_9\nunset NCCL_IB_HCA", false}}) {
+        INFO(text);
+        put("/etc/profile.d/a.sh", text);
+        CHECK(faults() == (stale ? "error stale-setting" : ""));
+    }
+    put("/etc/profile.d/a.sh", "export A=1 UCX_NET_DEVICES=mlx5_9:1");
+    CHECK(fix().empty());
+    CHECK_THAT(fault().fix.advice, mentions("make it UCX_NET_DEVICES=mlx5_ib0:1,mlx5_ib1:1"));
+}
+
 TEST_CASE_METHOD(JobHost, "A GPU without peer memory is a warning at most") {
     put("/proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.1\n");
     CHECK(faults() == "warning no-peer-memory");

@@ -269,6 +269,15 @@ TEST_CASE_METHOD(HostTree, "A RoCE port needs a routable GID, in any slot") {
     variables["NCCL_IB_GID_INDEX"] = "1";
     CHECK(faults() == "error stale-setting");
     CHECK(fix() == "unset NCCL_IB_GID_INDEX");
+
+    variables = {{"NCCL_IB_GID_INDEX", "2"}, {"NCCL_IB_HCA", "=mlx5_ib0"}};
+    add({"irdma0", "0000:17:00.0", "8086:159b", "ice", {"eth"}, "eth3"});
+    CHECK(faults() == "warning no-gid");
+    put("/sys/class/infiniband/irdma0/ports/1/state", "1: DOWN");
+    put("/sys/class/net/eth3/flags", "0x1002");
+    CHECK(faults() == "warning port-down");
+    variables["NCCL_IB_HCA"] = "irdma0";
+    CHECK(faults() == "error port-down");
 }
 
 TEST_CASE_METHOD(HostTree, "The partition key that is shown is the tenant's, in either slot") {
