@@ -5,7 +5,7 @@
 source harness/service.sh
 
 textfile=/var/lib/prometheus/node-exporter/rdmaname.prom
-link=/etc/rdmaname/textfile-directory
+choice=/etc/rdmaname/textfile-directory
 
 scrape() (
 	exec 3<>/dev/tcp/127.0.0.1/9100
@@ -63,18 +63,18 @@ kill "$exporter"
 
 it "a link chooses another directory, even a user's, and a link to /dev/null none"
 install -d -o prometheus -m 700 /srv/metrics
-ln -s /srv/metrics "$link"
+ln -s /srv/metrics "$choice"
 systemctl restart rdmaname.service
 eventually test -s /srv/metrics/rdmaname.prom
 expect_equal "$(stat -c %a /srv/metrics/rdmaname.prom)" 644
-ln -sfn /dev/null "$link"
+ln -sfn /dev/null "$choice"
 systemctl restart rdmaname.service
 eventually status_matches missing
 expect test ! -e /srv/metrics/rdmaname.prom -a ! -e "$textfile"
 
 it 'a link that leads nowhere is told, and the service works on'
-ln -sfn /srv/absent "$link"
+ln -sfn /srv/absent "$choice"
 systemctl restart rdmaname.service
 eventually logged RDMANAME_EVENT=failure
 expect status_matches missing
-rm "$link"
+rm "$choice"
