@@ -1,6 +1,5 @@
 #include "fleet/collection.h"
 
-#include "fleet/streams.h"
 #include "model/ranges.h"
 #include "rules/decode.h"
 #include "rules/syntax_error.h"
@@ -74,11 +73,28 @@ void Collection::add_path(const std::string& path) {
             add_file(path + "/" + name);
 }
 
+// What is longer than any one listing is a stream, and is not kept whole.
 void Collection::add_file(const std::string& path) {
+    const std::string source = stem_of(path);
+    StreamSplitter splitter{[&](const NodeOutput& output) { add_output(output, source); }, true};
+    std::string start;
+    bool is_long = false;
     try {
-        add_text(read_input(path, largest_input), stem_of(path));
+        read_input_in_pieces(path, largest_input, [&](std::string_view piece) {
+            if (is_long)
+                return splitter.feed(piece);
+            const bool was_short = start.size() <= largest_listing;
+            start += piece;
+            is_long = was_short && start.size() > largest_listing && !has_foreign_lines(start);
+            if (is_long)
+                splitter.feed(std::exchange(start, {}));
+        });
+        if (is_long)
+            splitter.finish();
+        else
+            add_text(start, source);
     } catch (const Failure& failure) {
-        fleet_.lost.push_back({stem_of(path), failure.what()});
+        fleet_.lost.push_back({source, failure.what()});
     }
 }
 
@@ -92,17 +108,22 @@ void Collection::add_text(std::string_view bytes, const std::string& source) {
         return;
     }
     const Origin file{source, source == standard_input ? Origin::Kind::stream : Origin::Kind::file};
-    const auto add_output = [&](const NodeOutput& output) {
-        Origin origin{output.host.empty() ? output.label : output.host, Origin::Kind::label};
-        if (output.label.empty())
-            origin = {source};
-        else if (output.host.empty() && parse_number<unsigned>(output.label))
-            origin = {"task" + output.label};
-        if (!add_whole(output.text, origin))
-            add_pieces(output.text, origin);
-    };
-    if (!add_whole(bytes, file) && !split_stream(bytes, add_output))
+    if (add_whole(bytes, file))
+        return;
+    StreamSplitter splitter{[&](const NodeOutput& output) { add_output(output, source); }, false};
+    splitter.feed(bytes);
+    if (!splitter.finish())
         add_pieces(bytes, file);
+}
+
+void Collection::add_output(const NodeOutput& output, const std::string& source) {
+    Origin origin{output.host.empty() ? output.label : output.host, Origin::Kind::label};
+    if (output.label.empty())
+        origin = {source};
+    else if (output.host.empty() && parse_number<unsigned>(output.label))
+        origin = {"task" + output.label};
+    if (!add_whole(output.text, origin))
+        add_pieces(output.text, origin);
 }
 
 bool Collection::add_whole(std::string_view text, const Origin& origin) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fleet/node.h"
+#include "fleet/streams.h"
 
 namespace rdmaname {
 
@@ -37,6 +38,7 @@ private:
     };
 
     void add_file(const std::string& path);
+    void add_output(const NodeOutput& output, const std::string& source);
     bool add_whole(std::string_view text, const Origin& origin);
     void add_pieces(std::string_view text, Origin origin);
     void add_node(Listing listing, const Origin& origin);

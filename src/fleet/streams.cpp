@@ -2,8 +2,6 @@
 
 #include "model/text.h"
 
-#include <unordered_map>
-
 namespace rdmaname {
 
 namespace {
@@ -76,36 +74,42 @@ Labelled attribute_line(std::string_view line) {
 
 } // namespace
 
-bool split_stream(std::string_view stream, const std::function<void(const NodeOutput&)>& take) {
-    struct Talker {
-        NodeOutput output;
-        bool has_begun = false;
-        bool has_answered = false;
-    };
-    std::vector<Talker> talkers;
-    std::unordered_map<std::string_view, std::size_t> positions;
-    bool is_stream = false;
-    while (!stream.empty()) {
-        const auto [label, host, text, tells_failure] = attribute_line(take_line(stream));
-        const auto [position, is_new] = positions.try_emplace(label, talkers.size());
-        Talker& talker =
-            is_new ? talkers.emplace_back(Talker{{std::string{label}, "", ""}}) : talkers[position->second];
-        talker.output.text.append(text).push_back('\n');
-        if (!host.empty())
-            talker.output.host = host;
-        talker.has_begun = talker.has_begun || text.starts_with('{');
-        is_stream = is_stream || tells_failure || (talker.has_begun && !label.empty());
-        if (is_stream && talker.has_begun && text.starts_with('}') && trim(text) == "}") {
-            take(talker.output);
-            std::string{}.swap(talker.output.text);
-            talker.has_begun = false;
-            talker.has_answered = true;
-        }
+void StreamSplitter::add_line(std::string_view line) {
+    const auto [label, host, text, tells_failure] = attribute_line(line);
+    auto found = by_label_.find(label);
+    if (found == by_label_.end()) {
+        Talker& added = talkers_.emplace_back(Talker{{std::string{label}, "", ""}});
+        found = by_label_.emplace(added.output.label, &added).first;
     }
-    for (const auto& [output, has_begun, has_answered] : talkers)
-        if (is_stream && (has_begun || (!has_answered && !output.label.empty())))
-            take(output);
-    return is_stream;
+    Talker& talker = *found->second;
+    talker.output.text.append(text).push_back('\n');
+    if (!host.empty())
+        talker.output.host = host;
+    talker.has_begun = talker.has_begun || text.starts_with('{');
+    is_stream_ = is_stream_ || tells_failure || (talker.has_begun && !label.empty());
+    if (is_stream_ && talker.has_begun && text.starts_with('}') && trim(text) == "}") {
+        take_(talker.output);
+        std::string{}.swap(talker.output.text);
+        talker.has_begun = false;
+        talker.has_answered = true;
+    }
+}
+
+void StreamSplitter::feed(std::string_view piece) {
+    for (auto end = piece.find('\n'); end != std::string_view::npos; end = piece.find('\n')) {
+        add_line(unfinished_line_.empty() ? piece.substr(0, end) : unfinished_line_.append(piece, 0, end));
+        unfinished_line_.clear();
+        piece.remove_prefix(end + 1);
+    }
+    unfinished_line_ += piece;
+}
+
+bool StreamSplitter::finish() {
+    add_line(unfinished_line_);
+    for (const auto& [output, has_begun, has_answered] : talkers_)
+        if (is_stream_ && (has_begun || (!has_answered && !output.label.empty())))
+            take_(output);
+    return is_stream_;
 }
 
 std::vector<std::string> find_documents(std::string_view text) {

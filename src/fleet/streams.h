@@ -1,9 +1,11 @@
 // Takes apart what pdsh, clush or `srun --label` have collected.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace rdmaname {
@@ -16,8 +18,34 @@ struct NodeOutput {
 };
 
 // Hands each output over as soon as it is whole, and at the end those of the nodes that gave no whole one. What the
-// tool itself says of a node counts as that node's. False, with nothing handed over, if it is no such stream.
-bool split_stream(std::string_view stream, const std::function<void(const NodeOutput&)>& take);
+// tool itself says of a node counts as that node's.
+class StreamSplitter {
+public:
+    using Take = std::function<void(const NodeOutput&)>;
+
+    // Unless it is known to be a stream, nothing is handed over before a label or a tool's line shows that it is one.
+    StreamSplitter(Take take, bool is_stream) : take_{std::move(take)}, is_stream_{is_stream} {}
+
+    // A piece may end anywhere.
+    void feed(std::string_view piece);
+    // Whether it was a stream.
+    bool finish();
+
+private:
+    struct Talker {
+        NodeOutput output;
+        bool has_begun = false;
+        bool has_answered = false;
+    };
+
+    void add_line(std::string_view line);
+
+    Take take_;
+    bool is_stream_;
+    std::string unfinished_line_;
+    std::deque<Talker> talkers_;
+    std::unordered_map<std::string_view, Talker*> by_label_;
+};
 
 // The JSON documents in a text, whole or cut off, without the banners and complaints around them.
 std::vector<std::string> find_documents(std::string_view text);

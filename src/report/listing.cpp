@@ -72,6 +72,20 @@ ListedDevice device_from(const Json& json, std::uint32_t index) {
     return listed;
 }
 
+// Nearly all are as we wrote them, and need no decoding.
+Json parse_saved_json(std::string_view bytes) {
+    try {
+        if (!has_text(bytes, {"\0", 1})) // which the library would take for the end
+            return parse_json(bytes);
+    } catch (const BadJson&) {
+    }
+    try {
+        return parse_json(decode_text(bytes));
+    } catch (const SyntaxError& error) {
+        throw BadJson{error.what()};
+    }
+}
+
 Dmi dmi_from(const Json& json) {
     Dmi dmi;
     for (const auto& item : json.items()) {
@@ -178,11 +192,7 @@ std::string listing_json(const Listing& listing) {
 Listing read_listing(std::string_view bytes) {
     if (bytes.size() > largest_listing)
         throw BadJson{"it is larger than " + std::to_string(largest_listing >> 20) + " MiB"};
-    try {
-        return listing_from(parse_json(decode_text(bytes)));
-    } catch (const SyntaxError& error) {
-        throw BadJson{error.what()};
-    }
+    return listing_from(parse_saved_json(bytes));
 }
 
 Listing parse_listing(std::string_view bytes, const std::string& source) {

@@ -23,6 +23,10 @@ void close_directory(DIR* directory) {
     closedir(directory);
 }
 
+Failure too_large(const std::string& path, std::size_t limit) {
+    return Failure{"cannot read " + printable(path) + ": it is larger than " + std::to_string(limit) + " bytes", EFBIG};
+}
+
 // The expected size is only a hint: a file may grow, and those of /proc report none.
 std::string read_all(int fd, std::size_t expected, const std::string& path, std::size_t limit) {
     std::string bytes;
@@ -38,12 +42,7 @@ std::string read_all(int fd, std::size_t expected, const std::string& path, std:
         }
         used += static_cast<std::size_t>(std::max<ssize_t>(got, 0));
     }
-    throw Failure{"cannot read " + printable(path) + ": it is larger than " + std::to_string(limit) + " bytes", EFBIG};
-}
-
-std::size_t size_hint(int fd) {
-    struct stat status {};
-    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? static_cast<std::size_t>(status.st_size) : 0;
+    throw too_large(path, limit);
 }
 
 void write_all(const Fd& file, std::string_view bytes, const std::string& path) {
@@ -80,14 +79,30 @@ std::optional<std::string> read_file(const std::string& path, std::size_t limit)
     return read_all(file.get(), static_cast<std::size_t>(status.st_size), path, limit);
 }
 
-std::string read_input(const std::string& path, std::size_t limit) {
-    if (path == "-")
-        return read_all(STDIN_FILENO, size_hint(STDIN_FILENO), "standard input", limit);
+void read_input_in_pieces(const std::string& path, std::size_t limit,
+                          const std::function<void(std::string_view)>& take) {
+    const std::string name = path == "-" ? "standard input" : path;
     // Opened without blocking, a FIFO that has no writer reads as empty.
-    const Fd file{open(path.c_str(), reading)};
-    if (!file || fcntl(file.get(), F_SETFL, 0) < 0)
-        throw errno_failure(errno, "read", path);
-    return read_all(file.get(), size_hint(file.get()), path, limit);
+    const Fd file{path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), reading)};
+    if (!file || (path != "-" && fcntl(file.get(), F_SETFL, 0) < 0))
+        throw errno_failure(errno, "read", name);
+    std::array<char, 32768> piece{};
+    std::size_t total = 0;
+    while (const ssize_t got = read(file.get(), piece.data(), piece.size())) {
+        if (got < 0 && errno != EINTR)
+            throw errno_failure(errno, "read", name);
+        const auto size = static_cast<std::size_t>(std::max<ssize_t>(got, 0));
+        total += size;
+        if (total > limit)
+            throw too_large(name, limit);
+        take({piece.data(), size});
+    }
+}
+
+std::string read_input(const std::string& path, std::size_t limit) {
+    std::string bytes;
+    read_input_in_pieces(path, limit, [&](std::string_view piece) { bytes += piece; });
+    return bytes;
 }
 
 std::string read_part(const std::string& path, std::size_t offset, std::size_t limit) {

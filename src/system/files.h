@@ -3,6 +3,7 @@
 
 #include "model/text.h"
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,8 @@ std::optional<std::string> read_file(const std::string& path, std::size_t limit)
 
 // The same for what a user names on the command line, which may also be a pipe, or "-" for standard input.
 std::string read_input(const std::string& path, std::size_t limit);
+void read_input_in_pieces(const std::string& path, std::size_t limit,
+                          const std::function<void(std::string_view)>& take);
 
 // At most `limit` bytes from `offset` on.
 std::string read_part(const std::string& path, std::size_t offset, std::size_t limit);

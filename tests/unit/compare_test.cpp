@@ -261,3 +261,15 @@ TEST_CASE_METHOD(Cluster, "In a folder, files name the nodes that do not name th
                mentions("2 more could not be read") && mentions("alike: a[1-2],node003\n") &&
                    mentions("a4: it printed no listing") && mentions("its version, 99, is newer"));
 }
+
+TEST_CASE_METHOD(Cluster, "A stream that is too long to be kept whole gives the same") {
+    add_nodes(3, 2);
+    drop(3, 1);
+    const std::string lines = stream({"node001", "node002", "node003"}, 1) + "node004: {";
+    // So that the first piece to be split ends inside a listing.
+    const Tree tree{{"/all", std::string(largest_listing + 32768 - lines.size() / 2, 'x') + "\n" + lines}};
+    Collection collection;
+    collection.add_path(tree.root + "/all");
+    CHECK(comparison_text(compare_fleet(std::move(collection).finish())) == compared(lines));
+    CHECK_THAT(compared(lines), mentions("node003: mlx5_ib1 is missing") && mentions("node004: its output is cut off"));
+}
