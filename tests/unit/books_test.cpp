@@ -189,7 +189,11 @@ TEST_CASE_METHOD(Machine, "The next pass finishes an apply that was killed betwe
 
 TEST_CASE_METHOD(Machine, "An apply that was killed is finished in its own mode") {
     boot({on_bus(2)});
-    const Mode mode = GENERATE(Mode::apply, Mode::renumber);
+    Mode mode = Mode::apply;
+    SECTION("apply") {}
+    SECTION("apply --renumber") {
+        mode = Mode::renumber;
+    }
     begin_applying(lock, paths, look(paths, {.mode = mode, .rule_files = read_rule_files(paths)}), mode);
 
     // The pass finds no devices, and only renumbering forgets a card that is gone.
