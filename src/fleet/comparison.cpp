@@ -80,7 +80,7 @@ void count_ballot(const Ballot& ballot, Aspect aspect, std::string_view device, 
     std::stable_sort(camps.begin(), camps.end(),
                      [](const Camp& a, const Camp& b) { return a.nodes.size() > b.nodes.size(); });
     if (!has_majority)
-        gists[{std::move(camps), aspect, std::nullopt, {}}].emplace_back(device);
+        gists[Gist{std::move(camps), aspect, std::nullopt, std::string_view{}}].emplace_back(device);
 }
 
 Gists find_gists(const Peers& peers) {

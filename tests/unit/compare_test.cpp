@@ -270,6 +270,7 @@ TEST_CASE_METHOD(Cluster, "A stream that is too long to be kept whole gives the 
     const Tree tree{{"/all", std::string(largest_listing + 32768 - lines.size() / 2, 'x') + "\n" + lines}};
     Collection collection;
     collection.add_path(tree.root + "/all");
-    CHECK(comparison_text(compare_fleet(std::move(collection).finish())) == compared(lines));
+    const Fleet fleet = std::move(collection).finish();
+    CHECK(comparison_text(compare_fleet(fleet)) == compared(lines));
     CHECK_THAT(compared(lines), mentions("node003: mlx5_ib1 is missing") && mentions("node004: its output is cut off"));
 }
