@@ -1,5 +1,7 @@
 #include "fleet/slots.h"
 
+#include <algorithm>
+
 namespace rdmaname {
 
 namespace {
