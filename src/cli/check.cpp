@@ -1,6 +1,7 @@
 #include "cli/operands.h"
 #include "engine/rivals.h"
 #include "lint/lint.h"
+#include "model/text.h"
 #include "report/document.h"
 #include "report/terminal.h"
 #include "store/rule_directories.h"
