@@ -4,6 +4,7 @@
 #include "report/listing.h"
 #include "report/log.h"
 #include "report/terminal.h"
+#include "system/machine.h"
 #include "system/sysfs.h"
 
 namespace rdmaname {
@@ -17,6 +18,7 @@ Exit run_list(const Invocation& invocation) {
 
     Listing listing = list_devices(paths, view);
     listing.dmi = read_dmi(paths, public_dmi_fields());
+    listing.machine = machine_type(paths);
 
     if (invocation.has("json"))
         print(listing_json(listing));

@@ -137,7 +137,7 @@ std::string by_port(const Details& details, std::string (*get)(const Port&)) {
 }
 
 Listing list_devices(const Paths& paths, const View& view) {
-    Listing listing{host_name(), view.host.dmi, {}, view.host.idle, machine_type(paths)};
+    Listing listing{host_name(), view.host.dmi, {}, view.host.idle};
     for (std::size_t d = 0; d < view.devices().size(); d++) {
         const Device& device = view.devices()[d].device;
         listing.devices.push_back({device, read_details(paths, device), view.plan.rule_of(d)});

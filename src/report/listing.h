@@ -25,7 +25,7 @@ struct Listing {
     Host host() const;
 };
 
-// With only the DMI fields that the rules in force ask for.
+// With only the DMI fields that the rules in force ask for, and without the machine.
 Listing list_devices(const Paths& paths, const View& view);
 
 // One value a port, or one for all if they agree.
