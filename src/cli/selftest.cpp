@@ -12,11 +12,7 @@ Exit run_selftest_verb(const Invocation& invocation) {
     const Facts facts = gather_facts(invocation.paths, own_variables(), survey_devices);
     const Selftest selftest = run_selftest(facts, names, run_loopback);
     print(invocation.has("json") ? selftest_json(selftest) : selftest_text(selftest));
-
-    Findings findings;
-    for (const auto& remark : selftest.remarks)
-        findings.push_back(as_finding(remark));
-    return invocation.exit_for(findings);
+    return invocation.exit_for(selftest.findings());
 }
 
 } // namespace

@@ -21,10 +21,9 @@ bool calls_renamer(std::string_view command) {
 
 // Scripts keep the path of rdma_rename in a variable, and Azure's monitor only restarts the unit that renames.
 bool script_line_renames(std::string_view line) {
-    const auto has = [&](std::string_view word) { return line.find(word) != std::string_view::npos; };
-    if (trim(line).starts_with('#') || !(has("rdma") || has("NAME_")))
+    if (trim(line).starts_with('#') || !(has_text(line, "rdma") || has_text(line, "NAME_")))
         return false;
-    return has("NAME_FIXED") || has("persistent_rdma_naming") || calls_renamer(line);
+    return has_text(line, "NAME_FIXED") || has_text(line, "persistent_rdma_naming") || calls_renamer(line);
 }
 
 } // namespace

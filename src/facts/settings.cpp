@@ -53,7 +53,8 @@ void add_assignment(std::string_view text, Setting setting, bool is_certain, Ass
     if ((left.size() != 1 && !exported) || !has_text(text, "=") || !contains(watched_variables, left.back()))
         return;
     setting.variable = left.back();
-    setting.lead = exported ? "export " : "";
+    if (exported)
+        setting.lead = "export ";
     found.erase(setting.variable);
     if (const auto value = literal_value(text.substr(text.find('=') + 1)); value && is_certain) {
         setting.value = *value;
@@ -87,10 +88,8 @@ void add_file(Reader& reader, const std::string& file, std::string_view prefix, 
         add_statements(line, {"", "", Place{file, number}, "export ", true}, is_certain, found);
     });
     for (auto& [variable, setting] : found)
-        if (variable.starts_with(prefix)) {
-            setting.lead = syntax == Syntax::shell ? "export " : setting.lead;
+        if (variable.starts_with(prefix))
             facts.settings.push_back(std::move(setting));
-        }
 }
 
 } // namespace

@@ -118,10 +118,6 @@ Findings without_nodes(const std::vector<FleetFinding>& told) {
     return findings;
 }
 
-std::string fleet_verdict(const Findings& findings) {
-    return findings.empty() ? "ok" : count(findings, Severity::error) > 0 ? "error" : "warning";
-}
-
 std::string fleet_summary(const Comparison& comparison, const Findings& findings) {
     std::size_t nodes = 0;
     std::size_t differing = 0;
@@ -131,7 +127,7 @@ std::string fleet_summary(const Comparison& comparison, const Findings& findings
     }
     const bool split =
         std::any_of(findings.begin(), findings.end(), [](const Finding& f) { return f.code == "no-majority"; });
-    return fleet_verdict(findings) + ": " + count_of(nodes, "node") + " in " +
+    return verdict_word(findings) + ": " + count_of(nodes, "node") + " in " +
            count_of(comparison.groups.size(), "group") + "; " +
            (split            ? "no majority"
             : differing == 0 ? "none differs"
@@ -186,7 +182,7 @@ std::string comparison_json(const Comparison& comparison) {
     for (const auto& group : comparison.groups)
         groups.push_back(group_json(group));
     return format_json({{"version", document_version},
-                        {"verdict", fleet_verdict(findings)},
+                        {"verdict", verdict_word(findings)},
                         {"summary", fleet_summary(comparison, findings)},
                         {"groups", std::move(groups)},
                         {"findings", std::move(list)}});

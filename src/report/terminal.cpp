@@ -35,6 +35,10 @@ void print(std::string_view text) {
     std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
+std::string verdict_word(const Findings& findings) {
+    return findings.empty() ? "ok" : count(findings, Severity::error) > 0 ? "error" : "warning";
+}
+
 std::string summary_line(const std::string& summary) {
     const std::string word = summary.substr(0, summary.find(':'));
     const Colour colour = word == "ok" ? Colour::green : word == "error" ? Colour::red : Colour::yellow;

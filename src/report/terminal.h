@@ -12,6 +12,9 @@ std::string coloured(Colour colour, const std::string& text);
 
 void print(std::string_view text);
 
+// "ok", "warning" or "error".
+std::string verdict_word(const Findings& findings);
+
 // "ok: 9 devices" as a line, with its first word in the colour of that verdict.
 std::string summary_line(const std::string& summary);
 

@@ -39,7 +39,7 @@ Verdict::Verdict(const View& view, Findings found)
 }
 
 std::string Verdict::word() const {
-    return findings.empty() ? "ok" : std::string{to_string(findings.front().severity)};
+    return verdict_word(findings);
 }
 
 std::string Verdict::summary() const {

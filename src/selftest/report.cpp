@@ -13,18 +13,11 @@ std::string outcome_of(const PortTest& test) {
     return test.passed() ? "passed" : test.failed() ? "failed" : "skipped";
 }
 
-std::string verdict_of(const Selftest& selftest) {
-    const auto& remarks = selftest.remarks;
-    const bool error =
-        std::any_of(remarks.begin(), remarks.end(), [](const Remark& r) { return r.level == Remark::Level::error; });
-    return error ? "error" : remarks.empty() ? "ok" : "warning";
-}
-
 std::string tally_of(const Selftest& selftest) {
     std::map<std::string, unsigned> counts;
     for (const auto& test : selftest.tests)
         counts[outcome_of(test)]++;
-    return verdict_of(selftest) + ": " + std::to_string(counts["passed"]) + " passed, " +
+    return verdict_word(selftest.findings()) + ": " + std::to_string(counts["passed"]) + " passed, " +
            std::to_string(counts["failed"]) + " failed, " + std::to_string(counts["skipped"]) + " skipped";
 }
 
@@ -65,7 +58,7 @@ std::string selftest_json(const Selftest& selftest) {
     for (const auto& test : selftest.tests)
         tests.push_back(test_json(test));
     return format_json({{"version", document_version},
-                        {"verdict", verdict_of(selftest)},
+                        {"verdict", verdict_word(selftest.findings())},
                         {"summary", tally_of(selftest)},
                         {"tests", tests},
                         {"findings", faults_json(selftest.remarks)}});

@@ -107,6 +107,13 @@ std::string PortTest::name() const {
     return printable(device) + (port > 0 ? ":" + std::to_string(port) : "");
 }
 
+Findings Selftest::findings() const {
+    Findings all;
+    for (const auto& remark : remarks)
+        all.push_back(as_finding(remark));
+    return all;
+}
+
 std::string errno_name(int error) {
     // strerrorname_np() is newer than the oldest glibc that we build with.
 #define NAMED(code)                                                                                                    \

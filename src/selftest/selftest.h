@@ -24,6 +24,8 @@ struct Selftest {
     std::vector<PortTest> tests;
     // One for each failure, and after them the findings of `doctor` that explain one.
     Remarks remarks;
+
+    Findings findings() const;
 };
 
 // With no names, every port that jobs are meant to use and every other that seems to work.
