@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# The cost of one udev event to our helper, and to rdma-core's rdma_rename.
+# shellcheck disable=SC2034 # The measures use the variables.
+# Making the device of one udev event, for our helper and for rdma-core's rdma_rename.
 
 helper=/usr/lib/udev/rdmaname-udev
 peer=/usr/lib/udev/rdma_rename
@@ -52,45 +53,4 @@ expect_ndv4_names() {
 		expect_name "010$card:00:00.0" "mlx5_ib$((card - 1))"
 	done
 	expect_name a3f1:00:02.0 mlx5_an0
-}
-
-run_helper() {
-	replug
-	ACTION=add "sample_$1" "helper-$1" "$helper"
-	expect_name "$address" "$name"
-}
-
-# NAME_FIXED is its cheapest policy: it reads nothing from sysfs.
-run_peer() {
-	replug
-	"sample_$1" "peer-$1" "$peer ${DEVPATH##*/} NAME_FIXED $name"
-	expect_name "$address" "$name"
-}
-
-# measure_events WHERE ROUNDS MACHINE_LINE NAME
-measure_events() {
-	local where=$1 rounds=$2 round
-	export SUBSYSTEM=infiniband DEVPATH
-	choose_device "$3" "$4"
-	stop_listeners
-
-	echo "Timing $rounds events of each kind with $where"
-	for ((round = 0; round < rounds; round++)); do
-		run_peer time
-		run_helper time
-		find_device "$address"
-		ACTION=move sample_time move "$helper"
-		ACTION=add sample_time replay "$helper"
-	done
-	for ((round = 0; round < 5; round++)); do
-		run_peer rss
-		run_helper rss
-	done
-	find_device "$address"
-	[[ $(ACTION=move "$helper") == *RDMANAME_RULE=?* ]] || fail "the helper printed no rule for $name"
-
-	result "New device, $where" ms helper-time rdma_rename peer-time 1.5x 1.0x
-	result "Replayed add, $where" ms replay rdma_rename peer-time '' ''
-	result "Move event, $where" ms move rdma_rename peer-time '' ''
-	result "Helper peak RSS, $where" MiB helper-rss rdma_rename peer-rss '4 MiB' '2 MiB'
 }

@@ -17,7 +17,7 @@ add_sample() {
 	printf '%f\n' "$2" >>"$samples/$1"
 }
 
-# sample_time SERIES COMMAND: adds the milliseconds of one run to SERIES.
+# sample_time SERIES COMMAND: adds the milliseconds of one run to SERIES. In the lab each is a million instructions.
 # The shell's own fork costs more than the programs measured, and would pull every ratio toward 1.
 sample_time() {
 	local seconds
