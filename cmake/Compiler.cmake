@@ -1,6 +1,17 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# With CMAKE_UNITY_BUILD, a folder is one unit.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+# Also where the compiler does not do so by default. The bundle has a link option of its own for it.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT RDMANAME_STATIC_BUNDLE)
+    include(CheckPIESupported)
+    check_pie_supported()
+endif()
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast -Wformat=2
                     -Woverloaded-virtual -Wimplicit-fallthrough)
@@ -8,7 +19,7 @@ if(RDMANAME_WERROR)
     add_compile_options(-Werror)
 endif()
 
-# What a program does not call is not loaded.
+# Both programs link whole folders, and keep only what they call.
 add_compile_options(-ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
@@ -16,9 +27,6 @@ if(RDMANAME_SANITIZE)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
-else()
-    # We have no assert() of our own, and those of the JSON library run for every value.
-    add_compile_definitions(NDEBUG)
 endif()
 
 if(RDMANAME_FUZZ)

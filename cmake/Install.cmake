@@ -23,15 +23,11 @@ file(CREATE_LINK ../rdmaname-guard.service ${PROJECT_BINARY_DIR}/guard.link SYMB
 install(FILES ${PROJECT_BINARY_DIR}/guard.link DESTINATION ${RDMANAME_UNIT_DIR}/sysinit.target.wants
         RENAME rdmaname-guard.service)
 
-if(RDMANAME_HELPER_ONLY)
-    get_directory_property(targets DIRECTORY src BUILDSYSTEM_TARGETS)
-    list(REMOVE_ITEM targets rdmaname-udev)
-    set_target_properties(${targets} PROPERTIES EXCLUDE_FROM_ALL ON)
+if(RDMANAME_STATIC_BUNDLE)
     return()
 endif()
 
 install(TARGETS rdmaname RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
-install(TARGETS rdmaname-watch RUNTIME DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/rdmaname)
 list(JOIN RDMANAME_TEXTFILE_DIRS " -" textfile_dirs)
 list(TRANSFORM RDMANAME_TEXTFILE_DIRS APPEND /rdmaname.prom OUTPUT_VARIABLE textfiles)
 list(JOIN textfiles "\nr! " textfile_lines)

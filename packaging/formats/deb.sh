@@ -12,17 +12,21 @@ debian_changelog() {
 }
 
 build() {
-	local tree=$work/rdmaname
+	local tree=$work/rdmaname options=(terse crossbuildcanrunhostbinaries)
 	install_build_dependencies ${arch:+"$arch"}
-	[[ $tests == OFF ]] || install_packages catch2${arch:+":$arch"} ${arch:+qemu-user}
+	[[ -z $arch ]] || install_packages qemu-user
+	if $quick; then
+		options+=(nocheck noautodbgsym)
+		export DEB_CXXFLAGS_STRIP=-g
+	fi
 
 	say "Building rdmaname $version"
 	copy_source "$tree"
 	cp -r "$tree/packaging/debian" "$tree/"
 	debian_changelog >"$tree/debian/changelog"
-	# Debug information is slow to compile, and would be thrown away.
-	(cd "$tree" && DEB_BUILD_OPTIONS="noautodbgsym terse crossbuildcanrunhostbinaries${DEB_BUILD_OPTIONS:+ $DEB_BUILD_OPTIONS}" DEB_CXXFLAGS_STRIP=-g \
-		RDMANAME_TESTS=$tests dpkg-buildpackage --build=binary --no-sign --no-pre-clean ${arch:+--host-arch "$arch"} >&2)
+	(cd "$tree" && DEB_BUILD_OPTIONS="${options[*]} ${DEB_BUILD_OPTIONS:-}" \
+		RDMANAME_CMAKE_OPTIONS="-DRDMANAME_WERROR=$RDMANAME_WERROR -DCMAKE_UNITY_BUILD=$unity" \
+		dpkg-buildpackage --build=binary --no-sign --no-pre-clean ${arch:+--host-arch "$arch"} >&2)
 
 	local package=("$work"/rdmaname_*.deb)
 	if $lint; then
@@ -30,5 +34,6 @@ build() {
 		say "Checking it with lintian"
 		lintian --allow-root --fail-on error,warning "${package[0]}" >&2
 	fi
+	$quick || deliver "$work"/rdmaname-dbgsym_*deb "$out" >/dev/null
 	deliver "${package[0]}" "$out"
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # packaging/build sets the variables.
 
-linked_in=(libc6-dev libnl-3-dev nlohmann-json3-dev)
+linked_in=(libc6-dev libnl-3-dev nlohmann-json3-dev libspdlog-dev libfmt-dev)
 
 # The README's install command must not bring the guard along unasked.
 set_guard_aside() {
@@ -30,14 +30,16 @@ build() {
 
 	say "Building a static rdmaname-udev $version"
 	# Not this host's directories: Debian 12's /lib is only a link on the systems that the bundle is for.
-	# -Os as in the .deb, whose speed is the one measured.
-	cmake -S "$root" -B "$work/build" -G Ninja -DCMAKE_CXX_FLAGS=-Os -DCMAKE_INSTALL_PREFIX=/usr \
+	eval "$(DEB_BUILD_MAINT_OPTIONS=hardening=+all DEB_CXXFLAGS_STRIP=-g dpkg-buildflags --export=sh)"
+	CXXFLAGS+=" $CPPFLAGS"
+	cmake -S "$root" -B "$work/build" -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_INSTALL_PREFIX=/usr \
 		-DRDMANAME_UDEV_DIR=/usr/lib/udev -DRDMANAME_UNIT_DIR=/usr/lib/systemd/system \
-		-DRDMANAME_HELPER_ONLY=ON -DRDMANAME_STATIC_HELPER=ON -DRDMANAME_WERROR="$RDMANAME_WERROR" >&2
+		-DRDMANAME_STATIC_BUNDLE=ON -DRDMANAME_WERROR="$RDMANAME_WERROR" >&2
 	cmake --build "$work/build" >&2
 	DESTDIR=$bundle cmake --install "$work/build" --strip >/dev/null
-	[[ $(readelf --program-headers "$bundle/usr/lib/udev/rdmaname-udev") != *INTERP* ]] ||
-		die "the helper came out linked dynamically"
+	local headers
+	headers=$(readelf --program-headers "$bundle/usr/lib/udev/rdmaname-udev")
+	[[ $headers == *'file type is DYN'* && $headers != *INTERP* ]] || die "the helper is not a static PIE"
 
 	set_guard_aside "$bundle"
 	add_papers "$bundle"

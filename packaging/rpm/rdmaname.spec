@@ -2,8 +2,7 @@
 # which differ between the RPM distributions and are absent from Debian's rpm.
 
 %bcond_with werror
-# The RPM distributions have no static libnl.
-%bcond_with static_helper
+%bcond_without tests
 
 %global udevdir %{_prefix}/lib/udev
 %global unitdir %{_prefix}/lib/systemd/system
@@ -16,14 +15,10 @@
 %global reload_udev [ ! -S /run/udev/control ] || udevadm control --reload || :
 
 Name:           rdmaname
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Stable names for RDMA devices
-%if %{with static_helper}
-License:        MIT AND LGPL-2.1-only AND LGPL-2.1-or-later
-%else
 License:        MIT
-%endif
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  /usr/bin/go-md2man
@@ -42,8 +37,8 @@ BuildRequires:  gcc-toolset-12-gcc-c++
 %else
 BuildRequires:  gcc-c++ >= 11
 %endif
-%if 0%{?rhel} || 0%{?fedora}
-BuildRequires:  libstdc++-static
+%if %{with tests}
+BuildRequires:  cmake(Catch2)
 %endif
 
 Requires:       systemd-udev
@@ -68,8 +63,8 @@ GUID, driver or link type.
 . /opt/rh/gcc-toolset-12/enable
 %endif
 %set_build_flags
-cmake -S . -B build -DCMAKE_INSTALL_PREFIX=%{_prefix} -DBUILD_TESTING=OFF -DRDMANAME_MANUALS=ON \
-    -DRDMANAME_WERROR=%{with werror} -DRDMANAME_STATIC_HELPER=%{with static_helper} \
+cmake -S . -B build -DCMAKE_INSTALL_PREFIX=%{_prefix} -DBUILD_TESTING=%{with tests} -DRDMANAME_MANUALS=ON \
+    -DRDMANAME_WERROR=%{with werror} \
     -DRDMANAME_UDEV_DIR=%{udevdir} -DRDMANAME_UNIT_DIR=%{unitdir}
 cmake --build build %{?_smp_mflags}
 
@@ -78,6 +73,11 @@ cmake --build build %{?_smp_mflags}
 DESTDIR=%{buildroot} cmake --install build %{!?_enable_debug_packages:--strip}
 gzip -9n %{buildroot}%{_mandir}/man?/*
 install -D -m 644 -t %{buildroot}%{presetdir} packaging/rpm/80-rdmaname.preset
+
+%check
+%if %{with tests}
+ctest --test-dir build --no-tests=error --output-on-failure
+%endif
 
 %pre
 # Our udev rule is live from the moment it is unpacked. An event before the next scriptlet must find a snapshot, or it
@@ -167,5 +167,5 @@ fi
 %{_mandir}/man8/rdmaname*.8*
 
 %changelog
-* Fri Dec 25 2026 The rdmaname authors <authors@rdmaname.invalid> - 0.1.0-1
+* Fri Dec 25 2026 The rdmaname authors <authors@rdmaname.invalid> - 0.2.0-1
 - The commit log lists the changes.

@@ -3,13 +3,12 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
 #include "engine/audit.h"
-#include "engine/books.h"
-#include "engine/guard.h"
-#include "report/env_file.h"
-#include "report/log.h"
+#include "engine/recorder.h"
 #include "report/plan_report.h"
 #include "report/terminal.h"
+#include "rivals/guard.h"
 #include "system/files.h"
+#include "system/log.h"
 #include "system/process.h"
 
 namespace rdmaname {
@@ -21,34 +20,34 @@ void reload_udev(const Paths& paths) {
         log(Priority::warning, "'udevadm control --reload' failed; udev may go by its old rules for a few seconds");
 }
 
-Application apply_under_lock(const Invocation& invocation) {
+ApplyResult apply_and_record(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
-    const Lock lock{paths};
-    // First, or an event could hand a device that we have just named to rdma-core's rule.
-    if (renew_guard(lock, paths))
-        reload_udev(paths);
     const bool renumber = invocation.has("renumber");
-    Application application =
-        apply_rules(lock, paths, renumber ? Mode::renumber : Mode::apply, invocation.has("force"));
-    if (application.outcome == Application::Outcome::done) {
-        keep_books(lock, paths, application.view, renumber ? Baseline::renumbered : Baseline::unchanged);
-        keep_env_file(lock, paths, application.view);
-        append(application.findings, record_findings(application.view));
-    }
-    return application;
+    ApplyResult result;
+    const auto apply = [&](const Lock& lock) {
+        // First, or an event could hand a device that we have just named to rdma-core's rule.
+        if (renew_guard(lock, paths))
+            reload_udev(paths);
+        result = apply_rules(lock, paths, invocation.kernel, renumber ? Mode::renumber : Mode::apply,
+                             invocation.has("force"));
+        return result.outcome == ApplyResult::Outcome::done ? std::optional{result.context} : std::nullopt;
+    };
+    if (const auto recorded = rename_and_record(paths, apply, renumber ? Forget::numbers : Forget::nothing))
+        append(result.findings, record_findings(*recorded));
+    return result;
 }
 
 Exit run_apply(const Invocation& invocation) {
     require_root("apply");
-    require_rdma_support(invocation.paths);
-    const Application application = apply_under_lock(invocation);
+    require_rdma_support(invocation.paths, invocation.kernel);
+    const ApplyResult result = apply_and_record(invocation);
 
-    const bool done = application.outcome == Application::Outcome::done;
-    const PlanReport report = report_plan(application.plan, application.findings,
-                                          done ? PlanReport::Stage::done : PlanReport::Stage::refused);
+    const bool done = result.outcome == ApplyResult::Outcome::done;
+    const PlanReport report =
+        report_plan(result.plan, result.findings, done ? PlanReport::Stage::done : PlanReport::Stage::refused);
     print(invocation.has("json") ? plan_json(report) : plan_text(report));
-    explain_if_no_devices(application.view.host);
-    return application.outcome == Application::Outcome::in_use ? Exit::in_use : invocation.exit_for(report.findings);
+    explain_if_no_devices(result.context.host);
+    return result.outcome == ApplyResult::Outcome::in_use ? Exit::in_use : invocation.exit_for(report.findings);
 }
 
 } // namespace

@@ -1,9 +1,9 @@
 #include "cli/operands.h"
-#include "engine/rivals.h"
-#include "lint/lint.h"
 #include "model/text.h"
-#include "report/document.h"
 #include "report/terminal.h"
+#include "rivals/rivals.h"
+#include "rules/lint/lint.h"
+#include "store/json.h"
 #include "store/rule_directories.h"
 
 namespace rdmaname {

@@ -1,6 +1,6 @@
 #include "cli/operands.h"
+#include "doctor/facts/gather.h"
 #include "doctor/report.h"
-#include "facts/gather.h"
 #include "report/terminal.h"
 
 namespace rdmaname {
@@ -9,11 +9,10 @@ namespace {
 
 Exit run_doctor(const Invocation& invocation) {
     const Paths paths = chosen_paths(invocation);
-    const Facts facts = gather_facts(paths, own_variables(), paths.root.empty() ? survey_devices : Surveyor{});
+    const Facts facts = gather_facts(paths, own_variables(), paths.root.empty() ? ask_libibverbs : ProbeFunction{});
     const Diagnosis diagnosis = diagnose(facts);
     print(invocation.has("json") ? diagnosis_json(diagnosis) : diagnosis_text(diagnosis));
-    const std::string word = diagnosis.word();
-    return word == "error" || (word != "ok" && invocation.has("strict")) ? Exit::errors_found : Exit::fine;
+    return invocation.exit_for(diagnosis.findings);
 }
 
 } // namespace

@@ -1,12 +1,13 @@
 #include "cli/verb.h"
-#include "engine/view.h"
+#include "engine/list_devices.h"
+#include "jobs/consumers.h"
 #include "model/text.h"
 #include "naming/verdict.h"
-#include "report/consumers.h"
-#include "report/log.h"
+#include "report/env_report.h"
 #include "report/no_devices.h"
 #include "report/terminal.h"
 #include "rules/syntax_error.h"
+#include "system/log.h"
 
 namespace rdmaname {
 
@@ -27,13 +28,13 @@ std::vector<std::string> chosen_consumers(const Invocation& invocation) {
 
 Exit run_env(const Invocation& invocation) {
     const auto consumers = chosen_consumers(invocation);
-    const View view = look_steadily(invocation.paths, {});
-    const Selection selection = select_ports(list_devices(invocation.paths, view), *view.rules, invocation.operands);
+    const PlanContext context = read_consistently(invocation.paths, invocation.kernel);
+    const Selection selection = select_ports(list_devices(invocation.paths, context), invocation.operands);
 
     Environment environment = environment_for(consumers, selection);
-    if (!view.dormant() && !names_final(view.plan))
+    if (!context.inactive() && !names_final(context.plan))
         environment.warnings.emplace_back("the names are not final yet; see 'rdmaname wait'");
-    for (const auto& finding : view.plan.awaited.missing)
+    for (const auto& finding : context.plan.awaited.missing)
         environment.warnings.push_back(finding.message);
     for (const auto& warning : environment.warnings)
         log(Priority::warning, warning);
@@ -41,7 +42,7 @@ Exit run_env(const Invocation& invocation) {
     print(invocation.has("json") ? environment_json(environment, selection) : export_lines(environment));
     if (!selection.chosen.empty())
         return invocation.has("strict") && !environment.warnings.empty() ? Exit::errors_found : Exit::fine;
-    log(Priority::error, view.devices().empty() ? why_no_devices(view.host.idle) : selection.why_empty);
+    log(Priority::error, context.devices().empty() ? why_no_devices(context.host.idle) : selection.why_empty);
     return Exit::errors_found;
 }
 

@@ -2,25 +2,25 @@
 #include "cli/verb.h"
 #include "model/text.h"
 #include "report/history_report.h"
-#include "report/log.h"
 #include "report/terminal.h"
+#include "system/log.h"
 
 namespace rdmaname {
 
 namespace {
 
 Exit run_history(const Invocation& invocation) {
-    const View view = look(invocation.paths, {});
-    const History history{invocation.paths, view.snapshot.machine};
+    const PlanContext context = read_and_plan(invocation.paths, invocation.kernel);
+    const History history{invocation.paths, context.snapshot.machine};
     const auto boots = history.boots();
     print(invocation.has("json") ? history_json(boots) : history_text(boots));
 
     if (const std::size_t unread = history.lines() - boots.size(); unread > 0)
         log(Priority::warning, "left out " + count_of(unread, "line") + " of " + History::path(invocation.paths) +
                                    ": damaged, or from a newer release");
-    if (history.lines() == 0 && !view.devices().empty())
+    if (history.lines() == 0 && !context.devices().empty())
         log(Priority::info, "no history yet: rdmaname.service writes it once names have settled");
-    explain_if_no_devices(view.host);
+    explain_if_no_devices(context.host);
     return Exit::fine;
 }
 

@@ -1,13 +1,13 @@
-#include "udevrules/import.h"
+#include "rivals/udev/import.h"
 
 #include "cli/verb.h"
-#include "report/document.h"
-#include "report/log.h"
 #include "report/terminal.h"
 #include "rules/syntax_error.h"
+#include "store/json.h"
 #include "store/rule_directories.h"
 #include "system/failure.h"
 #include "system/files.h"
+#include "system/log.h"
 
 namespace rdmaname {
 
@@ -29,7 +29,7 @@ Exit run_import(const Invocation& invocation) {
     const std::string& path = invocation.operands.front();
     Imported imported = import_file(invocation.paths, path);
     if (imported.rules == 0 && imported.findings.empty())
-        imported.findings.push_back({"untranslated", Severity::warning, "",
+        imported.findings.push_back({Code::untranslated, Severity::warning, "",
                                      printable(path) + " has no udev rule that renames an RDMA device",
                                      "'rdmaname check' shows the files that do."});
 

@@ -1,9 +1,11 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
+#include "engine/list_devices.h"
 #include "model/text.h"
-#include "report/listing.h"
-#include "report/log.h"
+#include "report/listing_table.h"
 #include "report/terminal.h"
+#include "store/listing_file.h"
+#include "system/log.h"
 #include "system/machine.h"
 #include "system/sysfs.h"
 
@@ -13,10 +15,10 @@ namespace {
 
 Exit run_list(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
-    require_rdma_support(paths);
-    const View view = look_steadily(paths, {});
+    require_rdma_support(paths, invocation.kernel);
+    const PlanContext context = read_consistently(paths, invocation.kernel);
 
-    Listing listing = list_devices(paths, view);
+    Listing listing = list_devices(paths, context);
     listing.dmi = read_dmi(paths, public_dmi_fields());
     listing.machine = machine_type(paths);
 
@@ -24,10 +26,10 @@ Exit run_list(const Invocation& invocation) {
         print(listing_json(listing));
     else if (!listing.devices.empty())
         print(listing_table(listing));
-    explain_if_no_devices(view.host);
-    for (const auto& name : view.host.hidden_names)
+    explain_if_no_devices(context.host);
+    for (const auto& name : context.host.hidden_names)
         log(Priority::warning, "sysfs cannot show the device " + quote(name) + "; rename it with 'rdma dev set'");
-    if (view.snapshot.held && !listing.devices.empty() && !invocation.has("json"))
+    if (context.snapshot.held && !listing.devices.empty() && !invocation.has("json"))
         log(Priority::info, "no rules are in force yet: see 'rdmaname plan', then run 'rdmaname apply' or reboot");
     return Exit::fine;
 }

@@ -1,9 +1,9 @@
 #include "cli/verb.h"
 #include "model/text.h"
-#include "report/log.h"
 #include "report/terminal.h"
-#include "rules/syntax_error.h"
 #include "system/failure.h"
+#include "system/log.h"
+#include "system/netlink.h"
 
 #include <cstdio>
 
@@ -28,16 +28,6 @@ std::string general_help(const std::vector<Verb>& verbs) {
                   "\nSee rdmaname(8).\n";
 }
 
-const Verb& find_verb(const std::vector<Verb>& verbs, const std::string& word) {
-    std::vector<std::string> names;
-    for (const auto& verb : verbs) {
-        if (verb.name == word)
-            return verb;
-        names.push_back(verb.name);
-    }
-    throw UsageError{"unknown verb " + quote(word) + ". " + suggest(word, names)};
-}
-
 Exit run(std::vector<std::string> arguments) {
     const auto verbs = all_verbs();
     const std::string first = arguments.empty() ? "" : arguments.front();
@@ -46,17 +36,14 @@ Exit run(std::vector<std::string> arguments) {
         return Exit::fine;
     }
     if (first == "--help" || first == "-h" || first == "help") {
-        print(arguments.size() > 1 ? verb_help(find_verb(verbs, arguments[1])) : general_help(verbs));
+        arguments.erase(arguments.begin());
+        print(!arguments.empty() ? verb_help(take_verb(verbs, arguments)) : general_help(verbs));
         return Exit::fine;
     }
 
-    // Flags may come before the verb, as in "rdmaname --json verify".
-    const auto word =
-        std::find_if(arguments.begin(), arguments.end(), [](const auto& a) { return !a.starts_with('-'); });
-    const Verb& verb = word == arguments.end() ? verbs.front() : find_verb(verbs, *word);
-    if (word != arguments.end())
-        arguments.erase(word);
-    const Invocation invocation = parse_arguments(verb, std::move(arguments));
+    const Verb& verb = take_verb(verbs, arguments);
+    NetlinkKernel kernel;
+    const Invocation invocation = parse_arguments(verb, std::move(arguments), kernel);
     if (!invocation.has("help"))
         return verb.run(invocation);
     print(verb_help(verb));
@@ -69,6 +56,7 @@ Exit run(std::vector<std::string> arguments) {
 
 int main(int argc, char** argv) {
     using namespace rdmaname;
+    log_to_terminal();
     try {
         const Exit status = run({argv + std::min(argc, 1), argv + argc});
         if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)

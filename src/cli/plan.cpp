@@ -1,9 +1,9 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
 #include "engine/apply.h"
-#include "report/listing.h"
 #include "report/plan_report.h"
 #include "report/terminal.h"
+#include "store/listing_file.h"
 #include "store/rule_directories.h"
 #include "system/files.h"
 
@@ -21,28 +21,28 @@ RuleFiles chosen_rule_files(const Invocation& invocation) {
 }
 
 // As a fresh install on that machine would.
-View look_at_other(const std::string& machine_file, const RuleFiles& files) {
-    View view;
-    view.rules = std::make_unique<const Rules>(parse_rules(files));
-    view.host = parse_listing(read_input(machine_file, largest_listing), machine_file).host();
-    view.plan = make_plan(*view.rules, view.host, &view.valid_record(), {}, view.now, Mode::apply);
-    return view;
+PlanContext plan_for_listing(const std::string& machine_file, const RuleFiles& files) {
+    PlanContext context;
+    context.rules = std::make_unique<const Rules>(parse_rules(files));
+    context.host = parse_listing(read_input(machine_file, largest_listing), machine_file).host();
+    context.plan = make_plan(*context.rules, context.host, &context.valid_record(), {}, context.now, Mode::apply);
+    return context;
 }
 
 Exit run_plan(const Invocation& invocation) {
     const auto machine = invocation.value("machine");
-    const Question question{.mode = invocation.has("renumber") ? Mode::renumber : Mode::apply,
-                            .rule_files = chosen_rule_files(invocation)};
+    const PlanRequest request{.mode = invocation.has("renumber") ? Mode::renumber : Mode::apply,
+                              .rule_files = chosen_rule_files(invocation)};
     if (!machine)
-        require_rdma_support(invocation.paths);
-    const View view =
-        machine ? look_at_other(*machine, *question.rule_files) : look_steadily(invocation.paths, question);
+        require_rdma_support(invocation.paths, invocation.kernel);
+    const PlanContext context = machine ? plan_for_listing(*machine, *request.rule_files)
+                                        : read_consistently(invocation.paths, invocation.kernel, request);
 
-    PlanReport report = report_plan(view.plan, objections(view), PlanReport::Stage::proposed);
+    PlanReport report = report_plan(context.plan, blocking_findings(context), PlanReport::Stage::proposed);
     if (invocation.has("verbose"))
-        explain_plan(report, view.plan, *view.rules, view.host.dmi);
+        explain_plan(report, context.plan, *context.rules, context.host.dmi);
     print(invocation.has("json") ? plan_json(report) : plan_text(report));
-    explain_if_no_devices(view.host);
+    explain_if_no_devices(context.host);
     return invocation.exit_for(report.findings);
 }
 

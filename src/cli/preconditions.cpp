@@ -1,8 +1,8 @@
 #include "cli/preconditions.h"
 
-#include "report/log.h"
 #include "report/no_devices.h"
 #include "system/failure.h"
+#include "system/log.h"
 
 namespace rdmaname {
 

@@ -1,7 +1,7 @@
 // What several verbs make sure of before they start, or say at the end.
 #pragma once
 
-#include "engine/view.h"
+#include "engine/plan_context.h"
 
 namespace rdmaname {
 

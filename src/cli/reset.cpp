@@ -1,9 +1,9 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
-#include "engine/books.h"
+#include "engine/recorder.h"
 #include "report/terminal.h"
 #include "system/failure.h"
-#include "system/machine.h"
+#include "system/mounts.h"
 
 namespace rdmaname {
 
@@ -14,7 +14,7 @@ Exit run_reset(const Invocation& invocation) {
     require_root("reset");
     if (!var_is_mounted(paths))
         throw Failure{"the file system of " + paths.var + " is not mounted"};
-    close_books(Lock{paths}, paths);
+    reset_record(paths);
     print("The record and the history are deleted. Names stay, and nothing is recorded until the next boot.\n");
     return Exit::fine;
 }

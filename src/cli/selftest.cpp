@@ -1,7 +1,7 @@
 #include "cli/operands.h"
-#include "facts/gather.h"
+#include "doctor/facts/gather.h"
+#include "doctor/selftest/selftest_report.h"
 #include "report/terminal.h"
-#include "selftest/report.h"
 
 namespace rdmaname {
 
@@ -9,10 +9,10 @@ namespace {
 
 Exit run_selftest_verb(const Invocation& invocation) {
     const auto names = port_names(invocation);
-    const Facts facts = gather_facts(invocation.paths, own_variables(), survey_devices);
+    const Facts facts = gather_facts(invocation.paths, own_variables(), ask_libibverbs);
     const Selftest selftest = run_selftest(facts, names, run_loopback);
     print(invocation.has("json") ? selftest_json(selftest) : selftest_text(selftest));
-    return invocation.exit_for(selftest.findings());
+    return invocation.exit_for(selftest.findings);
 }
 
 } // namespace

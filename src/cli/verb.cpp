@@ -28,7 +28,34 @@ UsageError bad_option(const std::vector<Option>& options, const std::string& wor
     return UsageError{"unknown option " + quote(word) + ". " + suggest(word.substr(0, word.find('=')), names)};
 }
 
+// getopt_long() takes any beginning of an option's name.
+bool takes_next_word(const std::vector<Verb>& verbs, std::string_view word) {
+    const auto takes_value = [&](const Option& o) {
+        return o.value && std::string_view{o.name}.starts_with(word.substr(2));
+    };
+    return word.size() > 2 && word.starts_with("--") &&
+           std::ranges::any_of(verbs, [&](const Verb& verb) { return std::ranges::any_of(verb.options, takes_value); });
+}
+
 } // namespace
+
+const Verb& take_verb(const std::vector<Verb>& verbs, std::vector<std::string>& arguments) {
+    std::size_t position = 0;
+    while (position < arguments.size() && arguments[position].starts_with('-'))
+        position += takes_next_word(verbs, arguments[position]) ? 2U : 1U;
+    if (position >= arguments.size())
+        return verbs.front();
+
+    const std::string word = arguments[position];
+    arguments.erase(arguments.begin() + static_cast<std::ptrdiff_t>(position));
+    std::vector<std::string> names;
+    for (const auto& verb : verbs) {
+        if (verb.name == word)
+            return verb;
+        names.push_back(verb.name);
+    }
+    throw UsageError{"unknown verb " + quote(word) + ". " + suggest(word, names)};
+}
 
 std::vector<std::string> Invocation::values(const std::string& option) const {
     std::vector<std::string> found;
@@ -43,11 +70,11 @@ std::optional<std::string> Invocation::value(const std::string& option) const {
 }
 
 Exit Invocation::exit_for(const Findings& findings) const {
-    const bool failed = count(findings, Severity::error) > 0 || (has("strict") && !findings.empty());
+    const bool failed = gravest(findings) >= (has("strict") ? Severity::unknown : Severity::error);
     return failed ? Exit::errors_found : Exit::fine;
 }
 
-Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments) {
+Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments, Kernel& kernel) {
     const auto options = options_of(verb);
     std::string letters = ":";
     std::vector<option> table;
@@ -66,11 +93,11 @@ Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments)
         argv.push_back(argument.data());
     argv.push_back(nullptr);
 
-    Invocation invocation;
+    Invocation invocation{kernel};
     optind = 0;
     for (int code = 0; (code = getopt_long(static_cast<int>(arguments.size()), argv.data(), letters.c_str(),
                                            table.data(), nullptr)) != -1;) {
-        const auto row = std::find_if(table.begin(), table.end(), [&](const option& o) { return o.val == code; });
+        const auto row = std::ranges::find_if(table, [&](const option& o) { return o.val == code; });
         if (row == table.end()) {
             const bool letter = code == '?' && optopt > 0 && optopt < first_long_code;
             throw bad_option(options,

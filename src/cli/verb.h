@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/finding.h"
+#include "system/kernel.h"
 #include "system/paths.h"
 
 #include <map>
@@ -28,9 +29,10 @@ constexpr Option json_option{"json", nullptr, "Print JSON"};
 constexpr Option strict_option{"strict", nullptr, "Fail on warnings too"};
 
 struct Invocation {
-    Paths paths;
-    std::multimap<std::string, std::string> options;
-    std::vector<std::string> operands;
+    Kernel& kernel;
+    Paths paths{};
+    std::multimap<std::string, std::string> options{};
+    std::vector<std::string> operands{};
 
     bool has(const std::string& option) const { return options.contains(option); }
     std::vector<std::string> values(const std::string& option) const;
@@ -48,8 +50,12 @@ struct Verb {
     Exit (*run)(const Invocation&);
 };
 
+// Takes the verb out of the arguments, or gives the first verb if they have none. Options may come before it, as in
+// "rdmaname --timeout 5 wait". Throws UsageError.
+const Verb& take_verb(const std::vector<Verb>& verbs, std::vector<std::string>& arguments);
+
 // `arguments` are those after the verb. --help is an option of every verb. Throws UsageError.
-Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments);
+Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments, Kernel& kernel);
 std::string verb_help(const Verb& verb);
 
 Verb list_verb();

@@ -1,8 +1,8 @@
 #include "cli/operands.h"
 #include "engine/audit.h"
+#include "ibverbs/usability.h"
 #include "report/terminal.h"
 #include "report/verdict_report.h"
-#include "verbs/probe.h"
 
 namespace rdmaname {
 
@@ -10,17 +10,11 @@ namespace {
 
 Exit run_verify(const Invocation& invocation) {
     const auto demanded = port_names(invocation);
-    const View view = look_steadily(invocation.paths, {});
+    const PlanContext context = read_consistently(invocation.paths, invocation.kernel);
 
-    auto trials = trials_for(view.plan.state);
-    for (const auto& name : demanded)
-        std::erase_if(trials, [&](const Trial& t) { return t.name == name.device; });
-    for (const auto& name : demanded)
-        trials.push_back({name.device, name.port, Severity::error});
-
-    Findings findings = audit(invocation.paths, view);
-    append(findings, probe(invocation.paths, trials));
-    const Verdict verdict{view, std::move(findings)};
+    Findings findings = audit(invocation.paths, context);
+    append(findings, find_unusable(invocation.paths, context.plan.state, demanded));
+    const Verdict verdict{context, std::move(findings)};
     print(invocation.has("json") ? verdict_json(verdict) : verdict_text(verdict));
     return invocation.exit_for(verdict.findings);
 }

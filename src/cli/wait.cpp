@@ -1,11 +1,10 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
-#include "engine/books.h"
-#include "engine/pass.h"
+#include "engine/reconcile.h"
+#include "engine/recorder.h"
 #include "model/text.h"
 #include "naming/settling.h"
 #include "naming/verdict.h"
-#include "report/env_file.h"
 #include "report/terminal.h"
 #include "report/verdict_report.h"
 #include "system/directory_watch.h"
@@ -19,9 +18,9 @@ namespace {
 using namespace std::chrono_literals;
 
 // Longer than any deadline of settling.
-constexpr Time default_timeout = patience + 60s;
+constexpr Time default_timeout = settle_timeout + 60s;
 
-// Not all that matters changes a file that can be watched: a mount, for one.
+// Not all that matters changes a file that can be watched: a mount, for one. And inotify may have no watch to spare.
 constexpr Time longest_sleep = 1s;
 
 Time parse_timeout(const std::optional<std::string>& text) {
@@ -30,43 +29,43 @@ Time parse_timeout(const std::optional<std::string>& text) {
     const auto parts = split(*text, '.');
     const auto seconds = parse_number<std::uint32_t>(parts.front());
     const std::string fraction = parts.size() == 2 ? std::string{parts.back()} + "000" : "000";
-    if (!seconds || parts.size() > 2 || !std::all_of(fraction.begin(), fraction.end(), is_digit))
+    if (!seconds || parts.size() > 2 || !std::ranges::all_of(fraction, is_digit))
         throw UsageError{quote(*text) + " is no number of seconds."};
     return std::chrono::seconds{*seconds} + Time{parse_number<unsigned>(fraction.substr(0, 3)).value_or(0)};
 }
 
 // Root does what is left to do, so that names become final and are recorded with or without the service.
-View advance(const Paths& paths, Time time_left) {
+PlanContext advance(const Paths& paths, Kernel& kernel, Time time_left) {
     if (geteuid() != 0)
-        return look_steadily(paths, {});
+        return read_consistently(paths, kernel);
     try {
-        const Lock lock{paths, std::clamp(std::chrono::ceil<std::chrono::seconds>(time_left), 1s, Lock::usual_wait)};
-        View view = run_pass(lock, paths, {}).view;
-        keep_books(lock, paths, view);
-        keep_env_file(lock, paths, view);
-        return view;
+        const auto lock_wait = std::clamp(std::chrono::ceil<std::chrono::seconds>(time_left), 1s, Lock::usual_wait);
+        const auto step = [&](const Lock& lock) { return reconcile(lock, paths, kernel); };
+        return rename_and_record(paths, step, Forget::nothing, lock_wait).value();
     } catch (const Failure&) {
         // It may be root in a container. The helper and the service report what is really wrong.
-        return look_steadily(paths, {});
+        return read_consistently(paths, kernel);
     }
 }
 
 // With no card and no record to go by, a driver that udev is still loading may bring the first.
-bool may_yet_begin(const Paths& paths, const View& view) {
-    return view.devices().empty() && !view.plan.state.had_record && view.now < patience && udev_is_busy(paths);
+bool may_yet_begin(const Paths& paths, const PlanContext& context) {
+    return context.devices().empty() && !context.plan.state.had_record && context.now < settle_timeout &&
+           udev_is_busy(paths);
 }
 
-Exit conclude_wait(const Invocation& invocation, const View& view, bool final) {
-    Findings findings = view.plan.awaited.missing;
+Exit conclude_wait(const Invocation& invocation, const PlanContext& context, bool final) {
+    Findings findings = context.plan.awaited.missing;
     if (!final)
-        findings.insert(findings.begin(), {"unsettled", Severity::error, "", "time ran out before the names were final",
-                                           "'rdmaname verify' says what they are waiting for."});
-    if (const Verdict verdict{view, findings}; invocation.has("json"))
+        findings.insert(findings.begin(),
+                        {Code::unsettled, Severity::error, "", "time ran out before the names were final",
+                         "'rdmaname verify' says what they are waiting for."});
+    if (const Verdict verdict{context, findings}; invocation.has("json"))
         print(verdict_json(verdict));
     else if (!findings.empty())
         print(verdict_text(verdict));
     else
-        explain_if_no_devices(view.host);
+        explain_if_no_devices(context.host);
     return invocation.exit_for(findings);
 }
 
@@ -77,12 +76,12 @@ Exit run_wait(const Invocation& invocation) {
     for (;;) {
         changes.watch_replacements(paths.run);
         changes.watch_deletions(paths.udev_run);
-        const View view = advance(paths, limit - uptime());
-        const bool final = view.dormant() || (names_final(view.plan) && !may_yet_begin(paths, view));
+        const PlanContext context = advance(paths, invocation.kernel, limit - uptime());
+        const bool final = context.inactive() || (names_final(context.plan) && !may_yet_begin(paths, context));
         const Time now = uptime();
         if (final || now >= limit)
-            return conclude_wait(invocation, view, final);
-        changes.sleep(std::min({limit, now + longest_sleep, next_due(view.plan.state).value_or(limit)}) - now + 1ms);
+            return conclude_wait(invocation, context, final);
+        changes.sleep(std::min({limit, now + longest_sleep, next_due(context.plan.state).value_or(limit)}) - now);
     }
 }
 

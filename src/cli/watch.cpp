@@ -1,16 +1,15 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
-#include "system/failure.h"
+#include "service/loop.h"
 
 namespace rdmaname {
 
 namespace {
 
-// A program of its own, so that the other verbs do not load libsystemd, libudev and all that these need.
-Exit run_watch(const Invocation& /*invocation*/) {
+Exit run_watch(const Invocation& invocation) {
     require_root("watch");
-    execl(RDMANAME_WATCH, RDMANAME_WATCH, nullptr);
-    throw errno_failure(errno, "run", RDMANAME_WATCH);
+    serve(invocation.paths, invocation.kernel);
+    return Exit::fine;
 }
 
 } // namespace

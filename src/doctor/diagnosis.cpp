@@ -1,24 +1,23 @@
 #include "doctor/diagnosis.h"
 
-#include "checks/checks.h"
-#include "checks/roles.h"
+#include "doctor/checks/checks.h"
+#include "doctor/checks/roles.h"
 #include "model/text.h"
 
 namespace rdmaname {
 
 namespace {
 
-using Level = Remark::Level;
-using Status = Examined::Status;
+using Status = AdapterDiagnosis::Status;
 
 struct AdapterCheck {
     Layer layer;
-    Remarks (*run)(const Facts&, const Adapter&);
+    Findings (*run)(const Facts&, const Adapter&);
 };
 
 struct HostCheck {
     Layer layer = Layer::hardware;
-    Remarks (*run)(const Facts&) = nullptr;
+    Findings (*run)(const Facts&) = nullptr;
     bool needs_device = false; // with none, what it found would follow from that
 };
 
@@ -44,43 +43,42 @@ constexpr std::array host_checks{
 };
 
 // A fault of the host shows on each adapter, and is told once.
-void add_remark(Remarks& remarks, Remark remark, Layer layer) {
-    remark.layer = layer;
-    if (!contains(remarks, remark))
-        remarks.push_back(std::move(remark));
+void add_finding(Findings& findings, Finding finding, Layer layer) {
+    finding.layer = layer;
+    if (!contains(findings, finding))
+        findings.push_back(std::move(finding));
 }
 
 // Up to the first layer with an error.
-Remarks climb_layers(const Facts& facts, const Adapter& adapter) {
-    Remarks remarks;
+Findings climb_layers(const Facts& facts, const Adapter& adapter) {
+    Findings findings;
     for (const auto& [layer, run] : adapter_checks) {
         if (facts.blind.contains(layer)) {
-            add_remark(remarks,
-                       unknown("the layer '" + std::string{to_string(layer)} + "' and those above it were not checked"),
-                       layer);
+            add_finding(findings, unknown("the layer '" + to_string(layer) + "' and those above it were not checked"),
+                        layer);
             break;
         }
-        for (auto& remark : run(facts, adapter))
-            add_remark(remarks, std::move(remark), layer);
-        if (std::any_of(remarks.begin(), remarks.end(), [](const Remark& r) { return r.level == Level::error; }))
+        for (auto& finding : run(facts, adapter))
+            add_finding(findings, std::move(finding), layer);
+        if (std::ranges::any_of(findings, [](const Finding& r) { return r.severity == Severity::error; }))
             break;
     }
-    return remarks;
+    return findings;
 }
 
-Examined examine(const Facts& facts, const Adapter& adapter, Remarks& told) {
+AdapterDiagnosis examine(const Facts& facts, const Adapter& adapter, Findings& told) {
     constexpr std::array by_level{Status::ok, Status::unknown, Status::warning, Status::error};
-    Examined examined{&adapter, Status::ok, why_not_for_jobs(facts, adapter), {}};
+    AdapterDiagnosis examined{&adapter, Status::ok, why_not_for_jobs(facts, adapter), {}};
     const bool unused = !examined.why_unused.empty();
-    for (auto& remark : climb_layers(facts, adapter)) {
-        examined.status = std::max(examined.status, by_level.at(static_cast<std::size_t>(remark.level)));
-        if (remark.is_fault())
-            examined.faults.push_back(remark);
+    for (auto& finding : climb_layers(facts, adapter)) {
+        examined.status = std::max(examined.status, by_level.at(static_cast<std::size_t>(finding.severity)));
+        if (finding.is_fault())
+            examined.faults.push_back(finding);
         // Whoever made a VF means it to work, if not on this host.
-        if (unused && remark.code == "no-guid")
-            remark.level = Level::warning;
-        if (!unused || remark.code == "no-guid")
-            add_remark(told, remark, remark.layer);
+        if (unused && finding.code == Code::no_guid)
+            finding.severity = Severity::warning;
+        if (!unused || finding.code == Code::no_guid)
+            add_finding(told, finding, finding.layer);
     }
     if (unused && (examined.status != Status::ok || !why_never_for_jobs(facts, adapter).empty()))
         examined.status = Status::unused;
@@ -91,39 +89,27 @@ Examined examine(const Facts& facts, const Adapter& adapter, Remarks& told) {
 
 } // namespace
 
-std::string_view to_string(Examined::Status status) {
+std::string_view to_string(AdapterDiagnosis::Status status) {
     constexpr std::array names{"ok", "unused", "unknown", "warning", "error"};
     return names.at(static_cast<std::size_t>(status));
 }
 
-std::string Diagnosis::word() const {
-    constexpr std::array words{"ok", "unknown", "warning", "error"};
-    return words.at(static_cast<std::size_t>(remarks.empty() ? Level::note : remarks.front().level));
-}
-
 Diagnosis diagnose(const Facts& facts) {
     Diagnosis diagnosis;
-    Remarks& remarks = diagnosis.remarks;
+    Findings& findings = diagnosis.findings;
     for (const auto& adapter : facts.adapters)
-        diagnosis.adapters.push_back(examine(facts, adapter, remarks));
+        diagnosis.adapters.push_back(examine(facts, adapter, findings));
     for (const auto& [layer, run, needs_device] : host_checks)
         if (!facts.blind.contains(layer) && (!needs_device || facts.has_device()))
-            for (auto& remark : run(facts))
-                add_remark(remarks, std::move(remark), layer);
+            for (auto& finding : run(facts))
+                add_finding(findings, std::move(finding), layer);
     for (const auto& [layer, message] : facts.unread)
-        add_remark(remarks, unknown(message), layer);
+        add_finding(findings, unknown(message), layer);
 
-    std::stable_sort(remarks.begin(), remarks.end(), [](const Remark& a, const Remark& b) {
-        return a.level != b.level ? a.level > b.level : a.layer < b.layer;
+    std::ranges::stable_sort(findings, [](const Finding& a, const Finding& b) {
+        return a.severity != b.severity ? a.severity > b.severity : a.layer < b.layer;
     });
     return diagnosis;
-}
-
-Finding as_finding(const Remark& fault) {
-    const Fix& fix = fault.fix;
-    return {fault.code, fault.level == Level::error ? Severity::error : Severity::warning, fault.device, fault.saw,
-            fix.advice +
-                (fix.commands.empty() ? "" : (fix.as_root ? " As root: " : " Run: ") + join(fix.commands, "; "))};
 }
 
 } // namespace rdmaname

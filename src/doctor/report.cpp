@@ -2,9 +2,9 @@
 
 #include "model/ranges.h"
 #include "model/text.h"
-#include "report/document.h"
-#include "report/listing.h"
 #include "report/terminal.h"
+#include "store/json.h"
+#include "store/listing_file.h"
 
 namespace rdmaname {
 
@@ -12,16 +12,17 @@ namespace {
 
 std::string summary_of(const Diagnosis& diagnosis) {
     const auto& adapters = diagnosis.adapters;
-    const auto broken = std::count_if(adapters.begin(), adapters.end(),
-                                      [](const Examined& e) { return e.status == Examined::Status::error; });
+    const auto broken = std::ranges::count_if(
+        adapters, [](const AdapterDiagnosis& e) { return e.status == AdapterDiagnosis::Status::error; });
     std::vector<std::string> codes;
-    for (const auto& remark : diagnosis.remarks)
-        if (remark.is_fault() && !contains(codes, remark.code))
-            codes.push_back(remark.code);
-    const std::string found = !codes.empty()                  ? join(codes, ", ")
-                              : diagnosis.word() == "unknown" ? "no fault found, but not all could be checked"
-                                                              : "no fault found";
-    return diagnosis.word() + ": " + count_of(adapters.size(), "adapter") +
+    for (const auto& finding : diagnosis.findings)
+        if (finding.is_fault() && !contains(codes, to_string(finding.code)))
+            codes.push_back(to_string(finding.code));
+    const std::string found = !codes.empty() ? join(codes, ", ")
+                              : verdict_word(diagnosis.findings) == "unknown"
+                                  ? "no fault found, but not all could be checked"
+                                  : "no fault found";
+    return verdict_word(diagnosis.findings) + ": " + count_of(adapters.size(), "adapter") +
            (broken > 0 ? ", " + std::to_string(broken) + " broken; " : "; ") + found;
 }
 
@@ -37,16 +38,17 @@ std::string links_of(const Adapter& adapter) {
     return adapter.has_device() ? join(links, "; ") : "no RDMA device";
 }
 
-std::string status_of(const Examined& examined) {
+std::string status_of(const AdapterDiagnosis& examined) {
     std::string word{to_string(examined.status)};
-    if (examined.status == Examined::Status::unused)
+    if (examined.status == AdapterDiagnosis::Status::unused)
         return word + ": " + examined.why_unused;
     if (examined.faults.empty())
         return word;
-    const Remark& last = examined.faults.back();
-    return examined.status == Examined::Status::error ? "broken at the layer '" + std::string{to_string(last.layer)} +
-                                                            "' (" + last.code + "); later ones not reached"
-                                                      : word + " (" + examined.faults.front().code + ")";
+    const Finding& last = examined.faults.back();
+    return examined.status == AdapterDiagnosis::Status::error
+               ? "broken at the layer '" + to_string(last.layer) + "' (" + to_string(last.code) +
+                     "); later ones not reached"
+               : word + " (" + to_string(examined.faults.front().code) + ")";
 }
 
 // Adapters that are alike share a line.
@@ -55,11 +57,10 @@ std::string adapter_lines(const Diagnosis& diagnosis) {
     for (const auto& examined : diagnosis.adapters) {
         const std::string text = " (" + links_of(*examined.adapter) + "): " + status_of(examined);
         const bool foldable = examined.adapter->has_device();
-        auto group =
-            std::find_if(groups.begin(), groups.end(), [&](const auto& g) { return foldable && g.first == text; });
+        auto group = std::ranges::find_if(groups, [&](const auto& g) { return foldable && g.first == text; });
         if (group == groups.end())
             group = groups.insert(group, {text, {}});
-        group->second.push_back(foldable ? examined.adapter->name : examined.adapter->function->address.str());
+        group->second.push_back(foldable ? examined.adapter->name : examined.adapter->function->pci.str());
     }
     std::string lines;
     for (const auto& [text, names] : groups)
@@ -67,87 +68,38 @@ std::string adapter_lines(const Diagnosis& diagnosis) {
     return lines;
 }
 
-std::string explanation(const std::vector<const Remark*>& alike) {
-    const Remark& first = *alike.front();
-    const bool error = first.level == Remark::Level::error;
-    std::string text = "\n";
-    std::vector<std::string> commands;
-    for (const Remark* fault : alike) {
-        text += coloured(error ? Colour::red : Colour::yellow, error ? "error" : "warning") + " " + first.code + ": " +
-                printable(fault->saw) + "\n";
-        for (const auto& command : fault->fix.commands)
-            if (!contains(commands, command))
-                commands.push_back(command);
-    }
-    text += "  Why it matters: " + first.why + "\n  Fix" +
-            (!commands.empty() && first.fix.as_root ? ", as root: " : ": ") + printable(first.fix.advice) + "\n";
-    for (const auto& command : commands)
-        text += "      " + printable(command) + "\n";
-    return text;
-}
-
-Json adapter_json(const Examined& examined) {
+Json adapter_json(const AdapterDiagnosis& examined) {
     const Adapter& adapter = *examined.adapter;
     Json ports = Json::array();
     for (const auto& port : adapter.ports)
         ports.push_back(port_json(port));
-    const Remark* fault = examined.faults.empty() ? nullptr : &examined.faults.back();
+    const Finding* fault = examined.faults.empty() ? nullptr : &examined.faults.back();
     return {{"name", text_or_null(adapter.name)},
-            {"pci", text_or_null(adapter.function ? adapter.function->address.str() : "")},
-            {"pci_id", text_or_null(adapter.function ? adapter.function->id : "")},
+            {"pci", text_or_null(adapter.function ? adapter.function->pci.str() : "")},
+            {"pci_id", text_or_null(adapter.function ? adapter.function->pci_id : "")},
             {"status", to_string(examined.status)},
             {"unused", text_or_null(examined.why_unused)},
             {"layer", text_or_null(fault ? std::string{to_string(fault->layer)} : "")},
-            {"code", text_or_null(fault ? fault->code : "")},
+            {"code", text_or_null(fault ? to_string(fault->code) : "")},
             {"ports", ports}};
 }
 
-Json asides_json(const Remarks& remarks, Remark::Level level) {
+Json asides_json(const Findings& findings, Severity severity) {
     Json list = Json::array();
-    for (const auto& remark : remarks)
-        if (remark.level == level)
-            list.push_back({{"layer", to_string(remark.layer)}, {"message", remark.saw}});
+    for (const auto& finding : findings)
+        if (finding.severity == severity)
+            list.push_back({{"layer", to_string(finding.layer)}, {"message", finding.message}});
     return list;
 }
 
 } // namespace
 
-std::string faults_text(const Remarks& remarks) {
-    std::vector<std::vector<const Remark*>> groups;
-    for (const auto& remark : remarks) {
-        if (!remark.is_fault())
-            continue;
-        const auto gist = [](const Remark& r) { return std::tie(r.level, r.code, r.why, r.fix.advice, r.fix.as_root); };
-        const auto group =
-            std::find_if(groups.begin(), groups.end(), [&](const auto& g) { return gist(*g.front()) == gist(remark); });
-        (group == groups.end() ? groups.emplace_back() : *group).push_back(&remark);
-    }
-    std::string text;
-    for (const auto& group : groups)
-        text += explanation(group);
-    return text;
-}
-
-Json faults_json(const Remarks& remarks) {
-    Json list = Json::array();
-    for (const auto& remark : remarks) {
-        if (!remark.is_fault())
-            continue;
-        Json& json = list.emplace_back(findings_json({as_finding(remark)}).front());
-        json["layer"] = to_string(remark.layer);
-        json["why"] = remark.why;
-        json["fix"] = {
-            {"advice", remark.fix.advice}, {"commands", remark.fix.commands}, {"as_root", remark.fix.as_root}};
-    }
-    return list;
-}
-
 std::string diagnosis_text(const Diagnosis& diagnosis) {
     std::string asides;
-    for (const auto& remark : diagnosis.remarks)
-        if (!remark.is_fault())
-            asides += (remark.level == Remark::Level::note ? "note: " : "unknown: ") + printable(remark.saw) + "\n";
-    const std::string faults = faults_text(diagnosis.remarks);
+    for (const auto& finding : diagnosis.findings)
+        if (!finding.is_fault())
+            asides += (finding.severity == Severity::note ? "note: " : "unknown: ") + printable(finding.message) + "\n";
+    const std::string faults = format_findings(diagnosis.findings);
     return summary_line(summary_of(diagnosis)) + adapter_lines(diagnosis) + faults +
            (faults.empty() || asides.empty() ? "" : "\n") + asides;
 }
@@ -157,12 +109,12 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
     for (const auto& examined : diagnosis.adapters)
         adapters.push_back(adapter_json(examined));
     return format_json({{"version", document_version},
-                        {"verdict", diagnosis.word()},
+                        {"verdict", verdict_word(diagnosis.findings)},
                         {"summary", summary_of(diagnosis)},
                         {"adapters", adapters},
-                        {"findings", faults_json(diagnosis.remarks)},
-                        {"unknown", asides_json(diagnosis.remarks, Remark::Level::unknown)},
-                        {"notes", asides_json(diagnosis.remarks, Remark::Level::note)}});
+                        {"findings", findings_json(diagnosis.findings)},
+                        {"unknown", asides_json(diagnosis.findings, Severity::unknown)},
+                        {"notes", asides_json(diagnosis.findings, Severity::note)}});
 }
 
 } // namespace rdmaname

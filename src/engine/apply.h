@@ -1,23 +1,23 @@
 // Putting the rules on disk in force, all or nothing.
 #pragma once
 
-#include "engine/view.h"
+#include "engine/plan_context.h"
 
 namespace rdmaname {
 
-struct Application {
+struct ApplyResult {
     enum class Outcome { done, faulty, in_use };
 
     Outcome outcome = Outcome::done;
-    View view;
+    PlanContext context;
     Plan plan;         // as it was before the renames
     Findings findings; // the errors among them are why nothing was done
 };
 
-// Why the plan of this view cannot be applied, and what it leaves unnamed.
-Findings objections(const View& view);
+// Why this plan cannot be applied, and what it leaves unnamed.
+Findings blocking_findings(const PlanContext& context);
 
 // Throws Failure, after undoing what it did.
-Application apply_rules(const Lock& lock, const Paths& paths, Mode mode, bool even_in_use);
+ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, Mode mode, bool even_in_use);
 
 } // namespace rdmaname

@@ -1,46 +1,45 @@
 #include "engine/audit.h"
 
-#include "engine/rivals.h"
 #include "model/text.h"
 #include "naming/verdict.h"
+#include "rivals/rivals.h"
 #include "store/rule_directories.h"
 
 namespace rdmaname {
 
 namespace {
 
-Findings rule_findings(const Paths& paths, const View& view) {
-    const RuleFiles& in_force = view.snapshot.files;
+Findings rule_findings(const Paths& paths, const PlanContext& context) {
+    const RuleFiles& in_force = context.snapshot.files;
     const RuleFiles files = read_rule_files_or(paths, in_force);
-    if (files == in_force && !view.snapshot.held)
-        return view.rules->errors;
+    if (files == in_force && !context.snapshot.held)
+        return context.rules->errors;
 
     const Rules on_disk = parse_rules(files);
     Findings findings = on_disk.errors;
-    for (Finding error : view.rules->errors) {
+    for (Finding error : context.rules->errors) {
         if (contains(on_disk.errors, error))
             continue;
-        error.hint = "The file has changed since, but this version is in force: run 'rdmaname apply'.";
+        error.fix.advice = "The file has changed since, but this version is in force: run 'rdmaname apply'.";
         findings.push_back(error);
     }
-    if (!findings.empty() || on_disk.mean_the_same(*view.rules))
+    if (!findings.empty() || on_disk.mean_the_same(*context.rules))
         return findings;
 
     const auto pending = [](const std::string& message, const std::string& hint) {
         return Findings{
-            {"pending", Severity::warning, "", message, "'rdmaname plan' shows what would change. " + hint}};
+            {Code::pending, Severity::warning, "", message, "'rdmaname plan' shows what would change. " + hint}};
     };
-    if (view.snapshot.held)
+    if (context.snapshot.held)
         return pending("no rules are in force yet", "Run 'rdmaname apply', or reboot.");
-    if (parse_rules({files.local, in_force.shipped}).mean_the_same(*view.rules))
+    if (parse_rules({files.local, in_force.shipped}).mean_the_same(*context.rules))
         return pending("newer shipped rules are installed and not in force",
                        "Only 'rdmaname apply' puts them in force.");
     return pending("the rule files have changed since they were put in force", "Run 'rdmaname apply', or reboot.");
 }
 
 void name_suspects(const Paths& paths, Findings& findings) {
-    const auto contested = [](const Finding& f) { return f.code == "contested"; };
-    if (std::none_of(findings.begin(), findings.end(), contested))
+    if (!has_code(findings, Code::contested))
         return;
     Findings unread;
     auto rivals = find_rivals(paths, unread);
@@ -51,46 +50,46 @@ void name_suspects(const Paths& paths, Findings& findings) {
     for (const auto& rival : rivals)
         suspects.push_back(rival.where);
     for (auto& finding : findings)
-        if (contested(finding)) {
+        if (finding.code == Code::contested) {
             finding.message +=
                 suspects.empty() ? "; no udev rule or unit here does that" : "; suspected: " + join(suspects, ", ");
-            finding.hint += suspects.empty() ? "" : " 'rdmaname check' says how to remove it.";
+            finding.fix.advice += suspects.empty() ? "" : " 'rdmaname check' says how to remove it.";
         }
 }
 
 } // namespace
 
-Findings record_findings(const View& view) {
+Findings record_findings(const PlanContext& context) {
     using Status = RecordFile::Status;
     Findings findings;
     const auto add = [&](const std::string& message, const std::string& hint) {
-        findings.push_back({"record", Severity::warning, "", message, hint});
+        findings.push_back({Code::record, Severity::warning, "", message, hint});
     };
-    if (view.record && view.record->status == Status::damaged)
-        add(view.record->path + " is damaged: " + view.record->problem,
+    if (context.record && context.record->status == Status::damaged)
+        add(context.record->path + " is damaged: " + context.record->problem,
             "rdmaname.service or 'rdmaname accept' sets it aside and writes a new one.");
-    if (view.record && view.record->status == Status::newer)
-        add(view.record->path + " is from a newer release (" + view.record->problem +
+    if (context.record && context.record->status == Status::newer)
+        add(context.record->path + " is from a newer release (" + context.record->problem +
                 ") and is neither used nor changed",
             "Upgrade rdmaname, or run 'rdmaname reset' and reboot.");
-    if (view.record && view.record->status == Status::unreadable)
-        add(view.record->problem,
+    if (context.record && context.record->status == Status::unreadable)
+        add(context.record->problem,
             "Names do not settle without it. Mend the cause, or run 'rdmaname reset' and reboot.");
-    if (view.stored_state && !view.stored_state->record_problem.empty())
-        add(view.stored_state->record_problem,
+    if (context.stored_state && !context.stored_state->record_problem.empty())
+        add(context.stored_state->record_problem,
             "The next boot may not know of this one's names. Mend the cause; the service tries again every minute.");
     return findings;
 }
 
-Findings audit(const Paths& paths, const View& view) {
-    if (view.switched_off)
-        return {{"disabled", Severity::warning, "", "renaming is switched off by rdmaname=0 on the kernel command line",
-                 "Remove it there, and reboot."}};
-    Findings findings = rule_findings(paths, view);
-    if (!view.snapshot.held) {
-        append(findings,
-               judge_names(view.plan, *view.rules, view.host, view.valid_record(), view.boot(paths), view.now));
-        append(findings, record_findings(view));
+Findings audit(const Paths& paths, const PlanContext& context) {
+    if (context.switched_off)
+        return {{Code::disabled, Severity::warning, "",
+                 "renaming is switched off by rdmaname=0 on the kernel command line", "Remove it there, and reboot."}};
+    Findings findings = rule_findings(paths, context);
+    if (!context.snapshot.held) {
+        append(findings, check_plan(context.plan, *context.rules, context.host, context.valid_record(),
+                                    context.boot(paths), context.now));
+        append(findings, record_findings(context));
         name_suspects(paths, findings);
     }
     return findings;

@@ -4,6 +4,7 @@
 #include "rules/decode.h"
 #include "rules/syntax_error.h"
 #include "store/json.h"
+#include "store/listing_file.h"
 #include "system/failure.h"
 #include "system/files.h"
 

@@ -47,69 +47,71 @@ void add_absentees(Ballot& ballot, const Peers& peers, const Slot& slot) {
             ballot[contains(node->idle_ids, pci_id) ? card_idle : card_absent].push_back(node);
 }
 
-Camp camp_of(const Ballot::value_type& entry) {
-    Camp camp{{}, std::string{entry.first}};
+ValueGroup value_group_of(const Ballot::value_type& entry) {
+    ValueGroup value_group{{}, std::string{entry.first}};
     for (const FleetNode* node : entry.second)
-        camp.nodes.push_back(node->name);
-    return camp;
+        value_group.nodes.push_back(node->name);
+    return value_group;
 }
 
 std::string_view commonest(const Ballot& ballot) {
-    const auto most = std::max_element(ballot.begin(), ballot.end(),
-                                       [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
+    const auto most = std::ranges::max_element(
+        ballot, [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
     return most == ballot.end() ? "" : most->first;
 }
 
 // Devices that differ in the same way on the same nodes share a difference. The order is by nodes.
-using Gist = std::tuple<std::vector<Camp>, Aspect, std::optional<std::string>, std::string_view>;
-using Gists = std::map<Gist, std::vector<std::string>>;
+using DifferenceKey = std::tuple<std::vector<ValueGroup>, Aspect, std::optional<std::string>, std::string_view>;
+using DevicesByDifference = std::map<DifferenceKey, std::vector<std::string>>;
 
-void count_ballot(const Ballot& ballot, Aspect aspect, std::string_view device, Gists& gists) {
+void count_ballot(const Ballot& ballot, Aspect aspect, std::string_view device, DevicesByDifference& differences) {
     std::size_t voters = 0;
     for (const auto& entry : ballot)
         voters += entry.second.size();
     const auto usual = commonest(ballot);
     const bool has_majority = 2 * ballot.at(usual).size() > voters;
 
-    std::vector<Camp> camps;
+    std::vector<ValueGroup> value_groups;
     for (const auto& entry : ballot)
         if (!has_majority)
-            camps.push_back(camp_of(entry));
+            value_groups.push_back(value_group_of(entry));
         else if (entry.first != usual)
-            gists[{{camp_of(entry)}, aspect, std::string{usual}, {}}].emplace_back(device);
-    std::stable_sort(camps.begin(), camps.end(),
-                     [](const Camp& a, const Camp& b) { return a.nodes.size() > b.nodes.size(); });
+            differences[{{value_group_of(entry)}, aspect, std::string{usual}, {}}].emplace_back(device);
+    std::ranges::stable_sort(value_groups,
+                             [](const ValueGroup& a, const ValueGroup& b) { return a.nodes.size() > b.nodes.size(); });
     if (!has_majority)
-        gists[Gist{std::move(camps), aspect, std::nullopt, std::string_view{}}].emplace_back(device);
+        differences[DifferenceKey{std::move(value_groups), aspect, std::nullopt, std::string_view{}}].emplace_back(
+            device);
 }
 
-Gists find_gists(const Peers& peers) {
-    Gists gists;
+DevicesByDifference find_differences(const Peers& peers) {
+    DevicesByDifference differences;
     for (auto& [slot, ballots] : collect_votes(peers)) {
         const auto device = commonest(ballot_for(ballots, Aspect::name));
         Ballot& cards = ballot_for(ballots, Aspect::card);
         // To list all who lack a rare card would take time for each such card.
         if (!cards.empty() && 2 * cards[card_present].size() < peers.nodes.size()) {
-            gists[{{camp_of(*cards.begin())}, Aspect::card, std::string{card_absent}, slot.model}].emplace_back(device);
+            differences[{{value_group_of(*cards.begin())}, Aspect::card, std::string{card_absent}, slot.model}]
+                .emplace_back(device);
             cards.clear();
         } else if (!cards.empty()) {
             add_absentees(cards, peers, slot);
         }
         for (std::size_t aspect = 0; aspect < aspect_count; aspect++)
             if (ballots.at(aspect).size() > 1)
-                count_ballot(ballots.at(aspect), static_cast<Aspect>(aspect), device, gists);
+                count_ballot(ballots.at(aspect), static_cast<Aspect>(aspect), device, differences);
     }
-    return gists;
+    return differences;
 }
 
 Group compare_peers(const Peers& peers) {
     Group group{peers.hardware, peers.typical->machine, {}, {}, {}, peers.may_lack_cards};
     std::unordered_set<std::string> differing;
-    for (auto& [gist, devices] : find_gists(peers)) {
-        const auto& [camps, aspect, usual, model] = gist;
-        group.differences.push_back({aspect, std::move(devices), usual, camps, std::string{model}});
-        for (const auto& camp : camps)
-            differing.insert(camp.nodes.begin(), camp.nodes.end());
+    for (auto& [key, devices] : find_differences(peers)) {
+        const auto& [value_groups, aspect, usual, model] = key;
+        group.differences.push_back({aspect, std::move(devices), usual, value_groups, std::string{model}});
+        for (const auto& value_group : value_groups)
+            differing.insert(value_group.nodes.begin(), value_group.nodes.end());
     }
     for (const FleetNode* node : peers.nodes) {
         group.nodes.push_back(node->name);

@@ -10,19 +10,19 @@ constexpr std::string_view card_present = "present";
 constexpr std::string_view card_absent = "absent";
 constexpr std::string_view card_idle = "without an RDMA device";
 
-struct Camp {
+struct ValueGroup {
     std::vector<std::string> nodes;
     std::string value;
 
-    auto operator<=>(const Camp&) const = default;
+    auto operator<=>(const ValueGroup&) const = default;
 };
 
 struct Difference {
     Aspect aspect = Aspect::card;
-    std::vector<std::string> devices; // by their commonest names
-    std::optional<std::string> usual; // what more than half have
-    std::vector<Camp> camps;          // one minority; with no majority all, the largest first
-    std::string model;                // of a card that few have
+    std::vector<std::string> devices;     // by their commonest names
+    std::optional<std::string> usual;     // what more than half have
+    std::vector<ValueGroup> value_groups; // one minority; with no majority all, the largest first
+    std::string model;                    // of a card that few have
 };
 
 struct Group {

@@ -36,7 +36,7 @@ std::vector<HardwareType> hardware_types(const std::vector<FleetNode>& nodes) {
     std::vector<HardwareType> types;
     for (auto& [models, type] : by_models)
         types.emplace_back(std::move(type)).models = models;
-    std::stable_sort(types.begin(), types.end(), [](const HardwareType& a, const HardwareType& b) {
+    std::ranges::stable_sort(types, [](const HardwareType& a, const HardwareType& b) {
         return std::pair{a.nodes.size(), a.models.size()} > std::pair{b.nodes.size(), b.models.size()};
     });
     return types;
@@ -45,8 +45,7 @@ std::vector<HardwareType> hardware_types(const std::vector<FleetNode>& nodes) {
 // Lists of an earlier release do not say what machine they are of.
 bool may_be_one_machine(const HardwareType& a, const HardwareType& b) {
     return a.machines.contains("") || b.machines.contains("") ||
-           std::any_of(a.machines.begin(), a.machines.end(),
-                       [&](auto machine) { return b.machines.contains(machine); });
+           std::ranges::any_of(a.machines, [&](auto machine) { return b.machines.contains(machine); });
 }
 
 // Counting a card whose function is there and has no RDMA device.
@@ -130,8 +129,7 @@ std::vector<Peers> group_by_hardware(const std::vector<FleetNode>& nodes) {
     for (std::size_t g = 0; g < groups.size(); g++)
         for (std::size_t other = 0; other < std::min(groups.size(), most_candidates); other++)
             groups[g].may_lack_cards = groups[g].may_lack_cards || may_lack_cards_of(*leaders[g], *leaders[other]);
-    std::stable_sort(groups.begin(), groups.end(),
-                     [](const Peers& a, const Peers& b) { return a.nodes.size() > b.nodes.size(); });
+    std::ranges::stable_sort(groups, [](const Peers& a, const Peers& b) { return a.nodes.size() > b.nodes.size(); });
     return groups;
 }
 

@@ -37,15 +37,15 @@ NodeDevice node_device_from(const ListedDevice& listed) {
             place ? place->str() : "",
             child,
             {"", listed.device.name,
-             by_port(details, [](const Port& port) { return std::string{to_string(port.link)}; }),
-             by_port(details, [](const Port& port) { return port.state; }), keys_of(details),
+             details.by_port([](const Port& port) { return std::string{to_string(port.link)}; }),
+             details.by_port([](const Port& port) { return port.state; }), keys_of(details),
              listed.rule.empty() ? "none" : listed.rule, details.firmware}};
 }
 
 } // namespace
 
 FleetNode node_from(Listing listing) {
-    std::stable_sort(listing.devices.begin(), listing.devices.end(), [](const ListedDevice& a, const ListedDevice& b) {
+    std::ranges::stable_sort(listing.devices, [](const ListedDevice& a, const ListedDevice& b) {
         return std::is_lt(pci_order(a.device.card, b.device.card));
     });
     FleetNode node{std::move(listing.host_name), std::move(listing.machine), {}, {}, 0};

@@ -1,7 +1,7 @@
 // A node of a fleet, reduced to what is compared.
 #pragma once
 
-#include "report/listing.h"
+#include "model/listing.h"
 
 #include <array>
 

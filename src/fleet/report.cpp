@@ -2,8 +2,8 @@
 
 #include "model/ranges.h"
 #include "model/text.h"
-#include "report/document.h"
 #include "report/terminal.h"
+#include "store/json.h"
 
 namespace rdmaname {
 
@@ -12,17 +12,19 @@ namespace {
 struct AspectWords {
     const char* key;
     const char* noun;
+    Code code;
     Severity severity;
 };
 
 AspectWords words_for(Aspect aspect) {
-    constexpr std::array<AspectWords, aspect_count> words{{{"card", "presence", Severity::error},
-                                                           {"name", "name", Severity::error},
-                                                           {"link", "link layer", Severity::error},
-                                                           {"state", "port state", Severity::warning},
-                                                           {"pkey", "partition key", Severity::error},
-                                                           {"rule", "rule", Severity::warning},
-                                                           {"firmware", "firmware", Severity::warning}}};
+    constexpr std::array<AspectWords, aspect_count> words{
+        {{"card", "presence", Code::other_card, Severity::error},
+         {"name", "name", Code::other_name, Severity::error},
+         {"link", "link layer", Code::other_link, Severity::error},
+         {"state", "port state", Code::other_state, Severity::warning},
+         {"pkey", "partition key", Code::other_pkey, Severity::error},
+         {"rule", "rule", Code::other_rule, Severity::warning},
+         {"firmware", "firmware", Code::other_firmware, Severity::warning}}};
     return words.at(static_cast<std::size_t>(aspect));
 }
 
@@ -33,7 +35,7 @@ struct FleetFinding {
 
 std::string how_it_differs(const Difference& difference, const std::string& usual) {
     const std::string devices = fold_names(difference.devices);
-    const std::string& found = difference.camps.front().value;
+    const std::string& found = difference.value_groups.front().value;
     if (difference.aspect == Aspect::name)
         return usual + " is called " + found;
     if (difference.aspect != Aspect::card)
@@ -46,30 +48,31 @@ std::string how_it_differs(const Difference& difference, const std::string& usua
 }
 
 std::string how_they_split(const Difference& difference) {
-    constexpr std::size_t most_camps = 6;
-    std::vector<std::string> camps;
-    for (const auto& camp : difference.camps)
-        if (camps.size() < most_camps)
-            camps.push_back(camp.value + " on " + fold_names(camp.nodes));
-    if (const std::size_t more = difference.camps.size() - camps.size(); more > 0)
-        camps.push_back(std::to_string(more) + " more");
+    constexpr std::size_t most_value_groups = 6;
+    std::vector<std::string> value_groups;
+    for (const auto& value_group : difference.value_groups)
+        if (value_groups.size() < most_value_groups)
+            value_groups.push_back(value_group.value + " on " + fold_names(value_group.nodes));
+    if (const std::size_t more = difference.value_groups.size() - value_groups.size(); more > 0)
+        value_groups.push_back(std::to_string(more) + " more");
     return "there is no majority for the " + std::string{words_for(difference.aspect).noun} + " of " +
-           fold_names(difference.devices) + ": " + join(camps, "; ");
+           fold_names(difference.devices) + ": " + join(value_groups, "; ");
 }
 
 FleetFinding finding_for(const Difference& difference) {
     const AspectWords words = words_for(difference.aspect);
     FleetFinding told{
-        {"no-majority", words.severity, difference.devices.size() == 1 ? difference.devices.front() : "", "", ""}, {}};
-    for (const auto& camp : difference.camps)
-        told.nodes.insert(told.nodes.end(), camp.nodes.begin(), camp.nodes.end());
+        {Code::no_majority, words.severity, difference.devices.size() == 1 ? difference.devices.front() : "", "", ""},
+        {}};
+    for (const auto& value_group : difference.value_groups)
+        told.nodes.insert(told.nodes.end(), value_group.nodes.begin(), value_group.nodes.end());
     if (!difference.usual) {
         told.finding.message = printable(how_they_split(difference));
         return told;
     }
-    told.finding.code = std::string{"other-"} + words.key;
+    told.finding.code = words.code;
     told.finding.message = printable(fold_names(told.nodes) + ": " + how_it_differs(difference, *difference.usual));
-    if (difference.aspect == Aspect::card && difference.camps.front().value == card_present)
+    if (difference.aspect == Aspect::card && difference.value_groups.front().value == card_present)
         told.finding.severity = Severity::warning;
     return told;
 }
@@ -79,12 +82,12 @@ std::vector<FleetFinding> findings_of(const Group& group) {
     for (const auto& difference : group.differences)
         findings.push_back(finding_for(difference));
     if (group.may_lack_cards)
-        findings.push_back({{"fewer-cards", Severity::warning, "",
+        findings.push_back({{Code::fewer_cards, Severity::warning, "",
                              printable(fold_names(group.nodes)) + ": only some of the cards of another group",
                              "If that is the same hardware, the rest are missing."},
                             group.nodes});
     else if (group.nodes.size() == 1)
-        findings.push_back({{"no-peer", Severity::warning, "",
+        findings.push_back({{Code::no_peer, Severity::warning, "",
                              printable(group.nodes.front()) + ": no other node has this hardware", ""},
                             group.nodes});
     return findings;
@@ -97,7 +100,8 @@ std::vector<FleetFinding> findings_of(const std::vector<LostNode>& lost) {
     std::vector<FleetFinding> findings;
     findings.reserve(by_cause.size());
     for (const auto& [why, nodes] : by_cause)
-        findings.push_back({{"no-listing", Severity::error, "", printable(fold_names(nodes) + ": " + why), ""}, nodes});
+        findings.push_back(
+            {{Code::no_listing, Severity::error, "", printable(fold_names(nodes) + ": " + why), ""}, nodes});
     return findings;
 }
 
@@ -125,8 +129,7 @@ std::string fleet_summary(const Comparison& comparison, const Findings& findings
         nodes += group.nodes.size();
         differing += group.nodes.size() - group.alike.size();
     }
-    const bool split =
-        std::any_of(findings.begin(), findings.end(), [](const Finding& f) { return f.code == "no-majority"; });
+    const bool split = has_code(findings, Code::no_majority);
     return verdict_word(findings) + ": " + count_of(nodes, "node") + " in " +
            count_of(comparison.groups.size(), "group") + "; " +
            (split            ? "no majority"
@@ -137,9 +140,9 @@ std::string fleet_summary(const Comparison& comparison, const Findings& findings
 
 Json group_json(const Group& group) {
     Json differences = Json::array();
-    for (const auto& [aspect, devices, usual, camps, model] : group.differences) {
+    for (const auto& [aspect, devices, usual, value_groups, model] : group.differences) {
         Json found = Json::array();
-        for (const auto& [nodes, value] : camps)
+        for (const auto& [nodes, value] : value_groups)
             found.push_back({{"value", value}, {"nodes", nodes}});
         differences.push_back({{"aspect", words_for(aspect).key},
                                {"devices", devices},

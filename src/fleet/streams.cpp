@@ -78,20 +78,20 @@ void StreamSplitter::add_line(std::string_view line) {
     const auto [label, host, text, tells_failure] = attribute_line(line);
     auto found = by_label_.find(label);
     if (found == by_label_.end()) {
-        Talker& added = talkers_.emplace_back(Talker{{std::string{label}, "", ""}});
+        NodeStream& added = streams_.emplace_back(NodeStream{{std::string{label}, "", ""}});
         found = by_label_.emplace(added.output.label, &added).first;
     }
-    Talker& talker = *found->second;
-    talker.output.text.append(text).push_back('\n');
+    NodeStream& stream = *found->second;
+    stream.output.text.append(text).push_back('\n');
     if (!host.empty())
-        talker.output.host = host;
-    talker.has_begun = talker.has_begun || text.starts_with('{');
-    is_stream_ = is_stream_ || tells_failure || (talker.has_begun && !label.empty());
-    if (is_stream_ && talker.has_begun && text.starts_with('}') && trim(text) == "}") {
-        take_(talker.output);
-        std::string{}.swap(talker.output.text);
-        talker.has_begun = false;
-        talker.has_answered = true;
+        stream.output.host = host;
+    stream.has_begun = stream.has_begun || text.starts_with('{');
+    is_stream_ = is_stream_ || tells_failure || (stream.has_begun && !label.empty());
+    if (is_stream_ && stream.has_begun && text.starts_with('}') && trim(text) == "}") {
+        take_(stream.output);
+        std::string{}.swap(stream.output.text);
+        stream.has_begun = false;
+        stream.has_answered = true;
     }
 }
 
@@ -106,7 +106,7 @@ void StreamSplitter::feed(std::string_view piece) {
 
 bool StreamSplitter::finish() {
     add_line(unfinished_line_);
-    for (const auto& [output, has_begun, has_answered] : talkers_)
+    for (const auto& [output, has_begun, has_answered] : streams_)
         if (is_stream_ && (has_begun || (!has_answered && !output.label.empty())))
             take_(output);
     return is_stream_;

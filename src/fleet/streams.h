@@ -32,7 +32,7 @@ public:
     bool finish();
 
 private:
-    struct Talker {
+    struct NodeStream {
         NodeOutput output;
         bool has_begun = false;
         bool has_answered = false;
@@ -43,8 +43,8 @@ private:
     Take take_;
     bool is_stream_;
     std::string unfinished_line_;
-    std::deque<Talker> talkers_;
-    std::unordered_map<std::string_view, Talker*> by_label_;
+    std::deque<NodeStream> streams_;
+    std::unordered_map<std::string_view, NodeStream*> by_label_;
 };
 
 // The JSON documents in a text, whole or cut off, without the banners and complaints around them.

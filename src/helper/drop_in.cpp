@@ -3,6 +3,7 @@
 #include "helper/policy.h"
 #include "system/failure.h"
 #include "system/files.h"
+#include "system/log.h"
 #include "system/machine.h"
 #include "system/sysfs.h"
 
@@ -25,8 +26,8 @@ struct Found {
     std::string parent;
 };
 
-std::optional<Found> find_by_name(const Paths& paths, RdmaSocket& socket, const std::string& name) {
-    for (auto& device : socket.list())
+std::optional<Found> find_by_name(const Paths& paths, Kernel& kernel, const std::string& name) {
+    for (auto& device : kernel.list())
         if (device.name == name) {
             const auto facts = read_device(paths, name);
             return Found{std::move(device), facts ? facts->parent : ""};
@@ -35,20 +36,19 @@ std::optional<Found> find_by_name(const Paths& paths, RdmaSocket& socket, const 
 }
 
 // The event's name may by now be another card's, so its device is the one under the parent in DEVPATH.
-std::optional<Found> find_by_event(const Paths& paths, RdmaSocket& socket, const Event& event) {
+std::optional<Found> find_by_event(const Paths& paths, Kernel& kernel, const Event& event) {
     const std::string directory{directory_name(event.devpath)};
     const auto names = list_directory(paths.sys + directory);
     const bool only_child = names.size() == 1 && !directory.starts_with("/devices/virtual/");
-    auto found = find_by_name(paths, socket, only_child ? names.front() : std::string{base_name(event.devpath)});
+    auto found = find_by_name(paths, kernel, only_child ? names.front() : std::string{base_name(event.devpath)});
     if (!found || found->parent != directory_name(directory))
         return std::nullopt;
     // What sysfs said belongs to this index only if it still has that name.
-    const auto again = socket.get(found->device.index);
+    const auto again = kernel.get(found->device.index);
     return again && again->name == found->device.name ? found : std::nullopt;
 }
 
-void rename_by_policy(const Paths& paths, const Event& event, const std::vector<std::string>& words,
-                      const HelperLog& log) {
+void rename_by_policy(const Paths& paths, const Event& event, const std::vector<std::string>& words) {
     const auto policy = parse_policy(words[1]);
     if (!policy)
         throw QuietFailure{"unknown policy " + quote(words[1])};
@@ -57,9 +57,9 @@ void rename_by_policy(const Paths& paths, const Event& event, const std::vector<
     if (policy == Policy::kernel || switched_off(paths))
         return;
 
-    RdmaSocket socket;
+    NetlinkKernel kernel;
     const bool own_event = event.subsystem == "infiniband" && base_name(event.devpath) == words[0];
-    const auto found = own_event ? find_by_event(paths, socket, event) : find_by_name(paths, socket, words[0]);
+    const auto found = own_event ? find_by_event(paths, kernel, event) : find_by_name(paths, kernel, words[0]);
     // rdma-core's rule runs in every add event, and must not take back the name that an earlier rule has just given.
     if (!found || (policy != Policy::fixed && found->device.name != words[0]))
         throw QuietFailure{"there is no RDMA device " + quote(words[0])};
@@ -74,9 +74,9 @@ void rename_by_policy(const Paths& paths, const Event& event, const std::vector<
     const auto name = DeviceName::parse(*text);
     if (!name)
         throw Failure{action + "the name " + DeviceName::problem(*text).value_or("")};
-    if (const int error = socket.rename(found->device.index, *name); error != 0)
+    if (const int error = kernel.rename(found->device.index, *name); error != 0)
         throw Failure{action + rename_failure(error), error};
-    log(LOG_DEBUG, "renamed " + printable(found->device.name) + " to " + *text);
+    log(Priority::debug, "renamed " + printable(found->device.name) + " to " + *text);
     std::puts(text->c_str());
 }
 
@@ -90,14 +90,20 @@ int act_as_rdma_rename(const Paths& paths, const Event& event, int argc, char** 
     if (argc - optind < 2)
         return EXIT_FAILURE;
 
-    const HelperLog quiet{verbose, isatty(STDERR_FILENO) == 1};
+    const bool on_terminal = isatty(STDERR_FILENO) == 1;
+    start_log("rdmaname-udev");
+    log_to_syslog();
+    if (on_terminal)
+        log_to_terminal();
+    if (verbose)
+        log_verbosely();
     try {
-        rename_by_policy(paths, event, {argv + optind, argv + argc}, quiet);
+        rename_by_policy(paths, event, {argv + optind, argv + argc});
         return EXIT_SUCCESS;
-    } catch (const QuietFailure& failure) {
-        quiet(LOG_ERR, failure.what());
     } catch (const Failure& failure) {
-        HelperLog{verbose}(LOG_ERR, failure.what());
+        if (!on_terminal && !dynamic_cast<const QuietFailure*>(&failure))
+            log_to_terminal();
+        log(Priority::error, failure.what());
     }
     return EXIT_FAILURE;
 }

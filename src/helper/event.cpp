@@ -1,8 +1,9 @@
 #include "helper/event.h"
 
-#include "engine/pass.h"
+#include "engine/reconcile.h"
 #include "system/failure.h"
 #include "system/files.h"
+#include "system/log.h"
 #include "system/sysfs.h"
 
 namespace rdmaname {
@@ -10,45 +11,39 @@ namespace rdmaname {
 namespace {
 
 // Devices that the state does not know are left to their own add events.
-bool has_unfinished_renames(const View& view) {
-    return std::any_of(view.plan.renames.begin(), view.plan.renames.end(), [&](const Rename& rename) {
-        return DeviceName::is_temporary(rename.from) || view.seen_before(rename.index);
+bool has_unfinished_renames(const PlanContext& context) {
+    return std::ranges::any_of(context.plan.renames, [&](const Rename& rename) {
+        return DeviceName::is_temporary(rename.from) || context.seen_before(rename.index);
     });
 }
 
 // Whatever goes wrong, udev still has to learn that the device is ours, or rdma-core's rule would name it.
-View act_or_look(const Paths& paths, Mode mode, const HelperLog& log) {
+PlanContext reconcile_or_read(const Paths& paths, Kernel& kernel, Mode mode) {
     try {
-        Pass pass = run_pass(Lock{paths}, paths, {.mode = mode, .thorough = false});
-        if (pass.took_snapshot)
-            for (const auto& error : pass.view.rules->errors)
-                log(LOG_ERR, error.str());
-        for (const auto& remark : pass.remarks)
-            log(LOG_NOTICE, remark);
-        return std::move(pass.view);
+        return reconcile(Lock{paths}, paths, kernel, {.mode = mode, .for_report = false});
     } catch (const Failure& failure) {
-        View view = look(paths, {.thorough = false});
-        log(LOG_ERR, failure.what());
-        return view;
+        PlanContext context = read_and_plan(paths, kernel, {.for_report = false});
+        log(Priority::error, failure.what());
+        return context;
     }
 }
 
-View process(const Paths& paths, const Event& event, const HelperLog& log) {
+PlanContext process(const Paths& paths, Kernel& kernel, const Event& event) {
     if (event.action == "add")
-        return act_or_look(paths, Mode::arrival, log);
-    View view = look(paths, {.thorough = false});
-    return has_unfinished_renames(view) ? act_or_look(paths, Mode::heal, log) : std::move(view);
+        return reconcile_or_read(paths, kernel, Mode::move_provisional);
+    PlanContext context = read_and_plan(paths, kernel, {.for_report = false});
+    return has_unfinished_renames(context) ? reconcile_or_read(paths, kernel, Mode::name_new) : std::move(context);
 }
 
 // A PCI function that comes or goes changes what is awaited, and the state must say so before the quiet period ends.
-void note_pci_change(const Paths& paths, const HelperLog& log) {
+void note_pci_change(const Paths& paths, Kernel& kernel) {
     if (const auto stored = load_state(paths); stored && !stored->state.settling.done)
-        act_or_look(paths, Mode::heal, log);
+        reconcile_or_read(paths, kernel, Mode::name_new);
 }
 
 } // namespace
 
-std::optional<std::size_t> find_event_device(const std::vector<Tracked>& devices, const Event& event) {
+std::optional<std::size_t> find_event_device(const std::vector<DeviceState>& devices, const Event& event) {
     const auto name = base_name(event.devpath);
     const auto parent = directory_name(directory_name(event.devpath));
     std::vector<std::size_t> children;
@@ -68,34 +63,36 @@ std::optional<std::size_t> find_event_device(const std::vector<Tracked>& devices
     return std::nullopt;
 }
 
-std::string handle_event(const Paths& paths, const Event& event, const HelperLog& log) {
+std::string handle_event(const Paths& paths, Kernel& kernel, const Event& event) {
     if (event.subsystem == "pci") {
-        note_pci_change(paths, log);
+        note_pci_change(paths, kernel);
         return {};
     }
-    require_rdma_support(paths);
+    require_rdma_support(paths, kernel);
 
-    View view = process(paths, event, log);
-    auto position = find_event_device(view.devices(), event);
+    PlanContext context = process(paths, kernel, event);
+    auto position = find_event_device(context.devices(), event);
     // A listing can skip a device.
     if (!position && exists(paths.sys + event.devpath)) {
-        view = process(paths, event, log);
-        position = find_event_device(view.devices(), event);
+        context = process(paths, kernel, event);
+        position = find_event_device(context.devices(), event);
     }
     if (!position) {
-        log(LOG_DEBUG, printable(event.devpath) + " is gone");
+        log(Priority::debug, printable(event.devpath) + " is gone");
         return {};
     }
 
-    const Device& device = view.devices()[*position].device;
-    std::string rule = view.plan.rule_of(*position);
-    log(LOG_DEBUG,
+    const Device& device = context.devices()[*position].device;
+    std::string rule = context.plan.rule_of(*position);
+    log(Priority::debug,
         printable(device.name) + " (" + device.card.place() + "): " + (rule.empty() ? "no line matches" : rule));
-    for (const auto& conflict : view.plan.conflicts)
+    for (const auto& conflict : context.plan.conflicts)
         if (event.action == "add" && conflict.device == device.name)
-            log(conflict.severity == Severity::error ? LOG_ERR : LOG_WARNING, conflict.str());
+            log(conflict.severity == Severity::error ? Priority::error : Priority::warning, conflict.str());
+    // The links and aliases of its nodes hold its name, and a rename sends them no event.
     if (event.action == "move" && !rule.empty())
-        announce_change_to_siblings(paths, device);
+        for (const auto& node : read_nodes(paths, device))
+            announce_change(node);
     return rule;
 }
 

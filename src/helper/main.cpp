@@ -1,10 +1,12 @@
 // rdmaname-udev: run by udev for each event of an RDMA device, and by the package and a unit to prepare for that.
 
-#include "engine/guard.h"
 #include "helper/drop_in.h"
+#include "rivals/guard.h"
 #include "store/snapshot.h"
 #include "system/failure.h"
 #include "system/files.h"
+#include "system/log.h"
+#include "system/netlink.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -48,19 +50,20 @@ void hold(const Paths& paths) {
         save_snapshot(lock, paths, empty);
 }
 
-void serve_udev(const Paths& paths, const HelperLog& log) {
+void serve_udev(const Paths& paths) {
     const Event event = udev_event();
     if (event.action.empty() || event.devpath.empty())
         throw Failure{"ACTION and DEVPATH are not set: this program is for udev to run; see --help"};
-    if (const std::string rule = handle_event(paths, event, log); !rule.empty())
+    NetlinkKernel kernel;
+    if (const std::string rule = handle_event(paths, kernel, event); !rule.empty())
         std::printf("RDMANAME_RULE=%s\n", rule.c_str());
 }
 
-void run(const std::vector<std::string_view>& arguments, const HelperLog& log) {
+void run(const std::vector<std::string_view>& arguments) {
     const Paths paths;
     const std::string_view option = arguments.size() == 1 ? arguments.front() : "";
     if (arguments.empty())
-        serve_udev(paths, log);
+        serve_udev(paths);
     else if (option == "--guard")
         renew_guard(Lock{paths}, paths);
     else if (option == "--unguard")
@@ -82,14 +85,19 @@ void run(const std::vector<std::string_view>& arguments, const HelperLog& log) {
 int main(int argc, char** argv) {
     using namespace rdmaname;
     std::vector<std::string_view> arguments{argv + std::min(argc, 1), argv + argc};
-    const HelperLog log{std::erase(arguments, "-v") > 0};
+    // udev keeps standard error only at its debug level.
+    start_log("rdmaname-udev");
+    log_to_syslog();
+    log_to_terminal();
+    if (std::erase(arguments, "-v") > 0)
+        log_verbosely();
     try {
         if (arguments.size() > 1 || (argc > 0 && base_name(argv[0]) == "rdma_rename"))
             return act_as_rdma_rename({}, udev_event(), argc, argv);
-        run(arguments, log);
+        run(arguments);
         return EXIT_SUCCESS;
     } catch (const std::exception& error) {
-        log(LOG_ERR, error.what());
+        log(Priority::error, error.what());
         return EXIT_FAILURE;
     }
 }

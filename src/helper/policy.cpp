@@ -73,8 +73,7 @@ std::optional<std::string> pci_suffix(std::string function) {
 std::optional<Policy> parse_policy(std::string_view word) {
     // In the order of Policy.
     constexpr std::array words{"NAME_KERNEL", "NAME_FIXED", "NAME_GUID", "NAME_ONBOARD", "NAME_PCI", "NAME_FALLBACK"};
-    const auto* found = std::find(words.begin(), words.end(), word);
-    return found == words.end() ? std::nullopt : std::optional{static_cast<Policy>(found - words.begin())};
+    return parse_enum<Policy>(words, word);
 }
 
 std::optional<std::string> policy_name(Policy policy, const KernelDevice& device, const std::string& parent) {

@@ -1,5 +1,7 @@
 #include "model/card.h"
 
+#include "model/text.h"
+
 #include <array>
 #include <tuple>
 
@@ -9,14 +11,6 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kinds{"physical", "vf", "sf", "software"};
 constexpr std::array<std::string_view, 3> links{"unknown", "infiniband", "ethernet"};
-
-template <typename Enum, std::size_t N>
-std::optional<Enum> lookup(const std::array<std::string_view, N>& names, std::string_view text) {
-    for (std::size_t i = 0; i < N; i++)
-        if (names[i] == text)
-            return static_cast<Enum>(i);
-    return std::nullopt;
-}
 
 } // namespace
 
@@ -29,11 +23,11 @@ std::string_view to_string(Link link) {
 }
 
 std::optional<Kind> parse_kind(std::string_view text) {
-    return lookup<Kind>(kinds, text);
+    return parse_enum<Kind>(kinds, text);
 }
 
 std::optional<Link> parse_link(std::string_view text) {
-    return lookup<Link>(links, text);
+    return parse_enum<Link>(links, text);
 }
 
 std::string Card::place() const {

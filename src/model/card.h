@@ -39,6 +39,22 @@ struct Card {
     bool operator==(const Card&) const = default;
 };
 
+// Calls visit(key, member) for each fact. The record, the listing and the state all store a card by this list, so a new
+// fact is a member above and a line at the end here.
+template <typename CardOrConst, typename Visitor>
+void for_each_fact(CardOrConst& card, Visitor visit) {
+    visit("pci", card.pci);
+    visit("board_id", card.board_id);
+    visit("guid", card.guid);
+    visit("link", card.link);
+    visit("kind", card.kind);
+    visit("pci_id", card.pci_id);
+    visit("driver", card.driver);
+    visit("physfn", card.physfn);
+    visit("vf", card.vf);
+    visit("sf", card.sf);
+}
+
 bool same_address(const Card& a, const Card& b);
 bool same_guid(const Card& a, const Card& b);
 

@@ -16,7 +16,7 @@ std::optional<std::string> DeviceName::problem(std::string_view text) {
     for (std::size_t i = 0; i < text.size(); i++) {
         const char c = text[i];
         if (!is_letter(c) && !is_digit(c) && c != '_' && c != '-' && c != '.')
-            return "contains " + quote(text.substr(i, std::max<std::size_t>(1, utf8_length(text.substr(i)))));
+            return "contains " + quote(first_character(text.substr(i)).bytes);
     }
     if (!is_letter(text.front()))
         return "does not start with a letter";

@@ -1,39 +1,109 @@
+// Something that a person should know. Every verb, the service and the stored files use this one type.
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace rdmaname {
 
-enum class Severity { warning, error };
+// The codes of findings and of the journal's events. Users see them with "-" for "_". They are a stable interface,
+// listed in rdmaname(8) and rdmaname.service(8).
+// clang-format off
+#define RDMANAME_CODES(X) \
+    /* verify */ \
+    X(unsettled) X(missing) X(conflict) X(unnamed) X(misnamed) X(contested) X(unusable) X(rules) X(in_use) \
+    X(pending) X(order) X(reassigned) X(name_changed) X(not_kept) X(record) X(disabled) \
+    /* check and import */ \
+    X(rival) X(collision) X(never_matches) X(shadowed) X(name_too_long) X(name_prefix) X(kernel_name) \
+    X(unreadable) X(untranslated) X(udev_mistake) \
+    /* compare */ \
+    X(other_card) X(other_name) X(other_link) X(other_pkey) X(other_rule) X(other_firmware) X(other_state) \
+    X(no_majority) X(no_listing) X(fewer_cards) X(no_peer) \
+    /* doctor and selftest */ \
+    X(no_adapter) X(no_driver) X(no_rdma_device) X(ofed_too_new) X(ofed_not_built) X(network_direct) X(no_module) \
+    X(no_node) X(node_closed) X(no_provider) X(no_rc) X(port_down) X(no_subnet_manager) X(no_guid) X(no_gid) \
+    X(partition) X(no_ipoib_address) X(duplicate_mac) X(memlock) X(stale_setting) X(no_peer_memory) X(selftest) \
+    X(untested) \
+    /* events only */ \
+    X(verdict) X(repaired) X(added) X(left) X(returned) X(replaced) X(moved) X(applied) X(renamed) X(accepted) \
+    X(failure)
+// clang-format on
 
-constexpr std::string_view to_string(Severity severity) {
-    return severity == Severity::error ? "error" : "warning";
+#define RDMANAME_ENUMERATOR(name) name,
+enum class Code { none, RDMANAME_CODES(RDMANAME_ENUMERATOR) };
+#undef RDMANAME_ENUMERATOR
+
+std::string to_string(Code code);
+std::optional<Code> parse_code(std::string_view text);
+
+// Only `doctor` has the first two, and they have no code.
+enum class Severity { note, unknown, warning, error };
+
+std::string to_string(Severity severity);
+
+constexpr Severity error_if(bool condition) {
+    return condition ? Severity::error : Severity::warning;
 }
 
-// Something that a person should know. Codes are a stable interface, listed in rdmaname(8).
-struct Finding {
-    std::string code;
-    Severity severity = Severity::error;
-    std::string device; // empty if it concerns no single device
-    std::string message;
-    std::string hint;
+// What `doctor` checks, from the bottom up. Each needs those before it.
+enum class Layer { none, hardware, driver, modules, nodes, provider, port, address, names, limits, settings };
 
-    std::string str() const { return message + (hint.empty() ? "" : ". " + hint); }
+std::string to_string(Layer layer);
+
+struct Fix {
+    std::string advice;
+    std::vector<std::string> commands; // shell lines; a word in capitals is for the reader to fill in
+    bool as_root = true;
+
+    Fix(const char* text = "") : advice{text} {}
+    Fix(std::string text, std::vector<std::string> lines = {}, bool root = true)
+        : advice{std::move(text)}, commands{std::move(lines)}, as_root{root} {}
+
+    // The advice and the commands on one line.
+    std::string hint() const;
+
+    bool operator==(const Fix&) const = default;
+};
+
+struct Finding {
+    Code code = Code::none;
+    Severity severity = Severity::error;
+    std::string device{}; // empty if it concerns no single device
+    std::string message{};
+    Fix fix{};
+    std::string why{}; // it matters; only `doctor` and `selftest` say so, and give the layer
+    Layer layer = Layer::none;
+
+    bool is_fault() const { return severity >= Severity::warning; }
+    // The message and the hint on one line.
+    std::string str() const;
+
     bool operator==(const Finding&) const = default;
 };
 
 using Findings = std::vector<Finding>;
 
-inline std::size_t count(const Findings& findings, Severity severity) {
-    return static_cast<std::size_t>(
-        std::count_if(findings.begin(), findings.end(), [&](const Finding& f) { return f.severity == severity; }));
+inline Finding note(std::string text) {
+    return {.severity = Severity::note, .message = std::move(text)};
 }
 
-inline void append(Findings& findings, const Findings& more) {
-    findings.insert(findings.end(), more.begin(), more.end());
+inline Finding unknown(std::string text) {
+    return {.severity = Severity::unknown, .message = std::move(text)};
+}
+
+std::size_t count(const Findings& findings, Severity severity);
+bool has_code(const Findings& findings, Code code);
+// Severity::note if there is none.
+Severity gravest(const Findings& findings);
+// "ok", "unknown", "warning" or "error".
+std::string verdict_word(const Findings& findings);
+
+template <typename T>
+void append(std::vector<T>& list, const std::vector<T>& more) {
+    list.insert(list.end(), more.begin(), more.end());
 }
 
 } // namespace rdmaname

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/card.h"
+#include "model/pci_function.h"
 
 #include <chrono>
 #include <cstdint>
@@ -16,6 +17,14 @@ using Time = std::chrono::milliseconds;
 // DMI fields by file name. One that cannot be read is absent.
 using Dmi = std::map<std::string, std::string>;
 
+// Microsoft is the vendor of every Hyper-V guest. Only Azure sets this tag.
+constexpr const char* azure_dmi_field = "chassis_asset_tag";
+
+inline bool is_azure(const Dmi& dmi) {
+    const auto tag = dmi.find(azure_dmi_field);
+    return tag != dmi.end() && tag->second == "7783-7084-3265-9085-8269-3286-77";
+}
+
 struct Device {
     std::uint32_t index = 0; // the kernel's; the only handle that a rename does not change
     std::string name;
@@ -27,22 +36,11 @@ struct Device {
     bool operator==(const Device&) const = default;
 };
 
-// A physical PCI function of a network class that has no RDMA device.
-struct IdleFunction {
-    PciAddress pci;
-    std::string pci_id;
-    std::string driver;
-    bool infiniband_class = false;
-    bool bonded = false;
-
-    bool operator==(const IdleFunction&) const = default;
-};
-
 // What the machine looks like at one moment.
 struct Host {
     std::vector<Device> devices;
     Dmi dmi;
-    std::vector<IdleFunction> idle;
+    std::vector<PciFunction> idle; // physical network functions that have no RDMA device
     // Names that the kernel refused although no listed device has them: another network namespace holds them.
     std::vector<std::string> hidden_names;
 };

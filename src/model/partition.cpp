@@ -16,7 +16,7 @@ std::string PartitionKey::str() const {
 }
 
 std::optional<PartitionKey> telling_key(const std::vector<PartitionKey>& keys) {
-    const auto best = std::max_element(keys.begin(), keys.end(), [](PartitionKey a, PartitionKey b) {
+    const auto best = std::ranges::max_element(keys, [](PartitionKey a, PartitionKey b) {
         return std::pair{!a.is_default(), a.value} < std::pair{!b.is_default(), b.value};
     });
     return best == keys.end() ? std::nullopt : std::optional{*best};

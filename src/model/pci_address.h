@@ -22,4 +22,9 @@ struct PciAddress {
     auto operator<=>(const PciAddress&) const = default;
 };
 
+// Most cards make each port a PCI function of its own.
+constexpr bool on_one_card(const PciAddress& a, const PciAddress& b) {
+    return a.domain == b.domain && a.bus == b.bus && a.slot == b.slot;
+}
+
 } // namespace rdmaname

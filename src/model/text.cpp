@@ -1,6 +1,8 @@
 #include "model/text.h"
 
 #include <array>
+#include <cstring>
+#include <locale>
 
 namespace rdmaname {
 
@@ -12,12 +14,9 @@ std::string lower(std::string_view text) {
     return result;
 }
 
-std::string_view trim(std::string_view text) {
-    while (!text.empty() && is_blank(text.front()))
-        text.remove_prefix(1);
-    while (!text.empty() && is_blank(text.back()))
-        text.remove_suffix(1);
-    return text;
+std::string_view trim(std::string_view text, std::string_view blanks) {
+    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+    return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -31,10 +30,11 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     }
 }
 
-std::vector<std::string_view> words_of(std::string_view text) {
+std::vector<std::string_view> words_of(std::string_view text, std::string_view blanks) {
     std::vector<std::string_view> words;
-    for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size())))
-        words.push_back(text.substr(0, text.find_first_of(" \t\r\n")));
+    for (auto start = text.find_first_not_of(blanks); start != std::string_view::npos;
+         start = text.find_first_not_of(blanks, start + words.back().size()))
+        words.push_back(text.substr(start, text.find_first_of(blanks, start) - start));
     return words;
 }
 
@@ -48,37 +48,43 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
     return result;
 }
 
-std::size_t utf8_length(std::string_view text) {
-    const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
-    const unsigned lead = byte(0);
-    if (text.empty() || lead > 0xf4 || (lead >= 0x80 && lead < 0xc2))
-        return 0;
-    if (lead < 0x80)
-        return 1;
-    // Overlong forms, surrogates and code points past U+10FFFF.
-    if ((lead == 0xe0 && byte(1) < 0xa0) || (lead == 0xed && byte(1) > 0x9f) || (lead == 0xf0 && byte(1) < 0x90) ||
-        (lead == 0xf4 && byte(1) > 0x8f))
-        return 0;
-    const std::size_t length = 2U + (lead >= 0xe0 ? 1U : 0U) + (lead >= 0xf0 ? 1U : 0U);
-    for (std::size_t i = 1; i < length; i++)
-        if ((byte(i) & 0xc0) != 0x80)
-            return 0;
-    return length;
+Character first_character(std::string_view text) {
+    static const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+    const auto* begin = reinterpret_cast<const char8_t*>(text.data());
+    const char8_t* end = begin;
+    char32_t code_point = 0;
+    char32_t* written = &code_point;
+    std::mbstate_t state{};
+    utf8.in(state, begin, begin + text.size(), end, &code_point, &code_point + 1, written);
+    // libstdc++ before 14 lets surrogates through.
+    if (written == &code_point || (code_point >= 0xd800 && code_point <= 0xdfff))
+        return {text.substr(0, 1), std::nullopt};
+    return {text.substr(0, static_cast<std::size_t>(end - begin)), code_point};
 }
 
 std::string printable(std::string_view text) {
+    constexpr std::array<std::pair<char32_t, char32_t>, 10> unsafe{{{0, 0x1f},
+                                                                    {0x7f, 0x9f},
+                                                                    {0xad, 0xad},
+                                                                    {0x61c, 0x61c},
+                                                                    {0x200b, 0x200f},
+                                                                    {0x2028, 0x202e},
+                                                                    {0x2060, 0x206f},
+                                                                    {0xfeff, 0xfeff},
+                                                                    {0xfff9, 0xfffb},
+                                                                    {0xe0000, 0xe007f}}};
+    if (std::ranges::all_of(text, is_plain))
+        return std::string{text};
     std::string result;
     while (!text.empty()) {
-        const auto lead = static_cast<unsigned char>(text.front());
-        const std::size_t length = utf8_length(text);
-        const bool c1_control = length == 2 && lead == 0xc2 && static_cast<unsigned char>(text[1]) < 0xa0;
-        if (length == 0 || lead < 0x20 || lead == 0x7f || c1_control) {
-            result += "\\x" + hex(lead, 2);
-            text.remove_prefix(1);
-        } else {
-            result += text.substr(0, length);
-            text.remove_prefix(length);
-        }
+        const Character next = first_character(text);
+        const auto holds_it = [&](const auto& range) {
+            return next.code_point >= range.first && next.code_point <= range.second;
+        };
+        const bool safe = next.code_point && std::ranges::none_of(unsafe, holds_it);
+        for (const char byte : next.bytes)
+            result += safe ? std::string{byte} : "\\x" + hex(static_cast<unsigned char>(byte), 2);
+        text.remove_prefix(next.bytes.size());
     }
     return result;
 }
@@ -90,7 +96,7 @@ std::string quote(std::string_view text) {
 
 std::string shell_word(std::string_view text) {
     const auto plain = [](char c) { return is_letter(c) || is_digit(c) || has_text("_-+.,:/@%", {&c, 1}); };
-    if (!text.empty() && std::all_of(text.begin(), text.end(), plain))
+    if (!text.empty() && std::ranges::all_of(text, plain))
         return std::string{text};
     std::string word = "'";
     for (const char c : printable(text))
@@ -109,20 +115,8 @@ std::string hex(unsigned long long value, std::size_t width) {
     return std::string(width - std::min(width, length), '0').append(digits.data(), length);
 }
 
-bool natural_less(std::string_view a, std::string_view b) {
-    const auto key = [](std::string_view text) {
-        constexpr std::size_t widest = 64;
-        std::string padded;
-        for (std::size_t i = 0; i < text.size(); i++) {
-            if (is_digit(text[i]) && (i == 0 || !is_digit(text[i - 1]))) {
-                const std::size_t digits = std::min(text.find_first_not_of("0123456789", i), text.size()) - i;
-                padded.append(widest - std::min(widest, digits), '0');
-            }
-            padded += text[i];
-        }
-        return std::pair{padded, text};
-    };
-    return key(a) < key(b);
+bool natural_less(const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
 }
 
 std::string_view base_name(std::string_view path) {

@@ -20,12 +20,21 @@ constexpr bool is_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+// Printable ASCII.
+constexpr bool is_plain(char c) {
+    return c >= ' ' && c <= '~';
+}
+
 constexpr bool is_blank(char c) {
     return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }
 
 std::string lower(std::string_view text);
-std::string_view trim(std::string_view text);
+constexpr std::string_view all_blanks = " \t\r\n";
+// All that a shell, modprobe or libibverbs takes for a blank within a line.
+constexpr std::string_view shell_blanks = " \t";
+
+std::string_view trim(std::string_view text, std::string_view blanks = all_blanks);
 
 constexpr bool has_text(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
@@ -34,15 +43,19 @@ constexpr bool has_text(std::string_view text, std::string_view part) {
 // Empty pieces are kept, so there is always at least one.
 std::vector<std::string_view> split(std::string_view text, char separator);
 // The pieces between blanks; none is empty.
-std::vector<std::string_view> words_of(std::string_view text);
+std::vector<std::string_view> words_of(std::string_view text, std::string_view blanks = all_blanks);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
-// The length of the well-formed UTF-8 sequence that starts the text, or 0.
-std::size_t utf8_length(std::string_view text);
+// The first character of UTF-8 text. A byte that starts none comes alone, with no code point.
+struct Character {
+    std::string_view bytes;
+    std::optional<char32_t> code_point;
+};
+Character first_character(std::string_view text);
 
-// Outside text made safe for a terminal or a log: control codes and broken UTF-8 become \xNN.
+// Outside text made safe for a terminal or a log. Control codes, broken UTF-8, and characters that are invisible or
+// turn the direction of the text become \xNN.
 std::string printable(std::string_view text);
-
 // Outside text inside a message: printable, in quotes, and cut if it is long.
 std::string quote(std::string_view text);
 
@@ -61,7 +74,7 @@ std::string_view directory_name(std::string_view path);
 std::pair<std::string, std::string> split_number(const std::string& name);
 
 // Runs of digits compare as numbers: mlx5_ib2 comes before mlx5_ib10.
-bool natural_less(std::string_view a, std::string_view b);
+bool natural_less(const std::string& a, const std::string& b);
 
 template <std::unsigned_integral T>
 std::optional<T> parse_number(std::string_view text, int base = 10) {
@@ -71,6 +84,13 @@ std::optional<T> parse_number(std::string_view text, int base = 10) {
     if (error != std::errc{} || stop != end)
         return std::nullopt;
     return value;
+}
+
+// `names` is in the order of the enumerators.
+template <typename Enum, typename Names>
+std::optional<Enum> parse_enum(const Names& names, std::string_view text) {
+    const auto found = std::find(names.begin(), names.end(), text);
+    return found == names.end() ? std::nullopt : std::optional{static_cast<Enum>(found - names.begin())};
 }
 
 template <typename Range, typename Value>

@@ -1,14 +1,14 @@
 // What should be here and is not.
 #pragma once
 
-#include "naming/claims.h"
+#include "naming/assignment.h"
 
 namespace rdmaname {
 
 struct Awaited {
     Findings missing;
     std::set<std::string> patterns; // the counts that are incomplete for it
-    std::vector<IdleFunction> functions;
+    std::vector<PciFunction> functions;
     bool only_functions = true;
 };
 

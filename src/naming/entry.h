@@ -6,7 +6,7 @@
 namespace rdmaname {
 
 // A card's hold on a name.
-struct Claim {
+struct Assignment {
     std::string name;
     std::string pattern;            // of the line that gave it
     std::optional<unsigned> number; // its {n}; `keep` lines are numbered too, unseen, to tell their cards apart
@@ -15,11 +15,11 @@ struct Claim {
     std::string rule; // "file:line"
 
     bool keeps() const { return pattern == NameTemplate::keep; }
-    bool operator==(const Claim&) const = default;
+    bool operator==(const Assignment&) const = default;
 };
 
-// Whether one claim takes the place of the other.
-inline bool same_slot(const Claim& a, const Claim& b) {
+// Whether one assignment takes the place of the other.
+inline bool same_slot(const Assignment& a, const Assignment& b) {
     if (a.number && a.number == b.number && a.pattern == b.pattern)
         return true;
     return !a.keeps() && !b.keeps() && a.name == b.name;
@@ -27,7 +27,7 @@ inline bool same_slot(const Claim& a, const Claim& b) {
 
 struct Entry {
     Card card;
-    Claim claim;
+    Assignment assignment;
 
     bool operator==(const Entry&) const = default;
 };

@@ -1,4 +1,4 @@
-// Which devices are renamed now, given their claims.
+// Which devices are renamed now, given their assignments.
 #pragma once
 
 #include "naming/mode.h"
@@ -17,7 +17,7 @@ struct Moves {
     Findings conflicts;
 };
 
-// Marks the devices that it moves as owed, and counts repairs.
+// Marks the devices that it moves as rename_pending, and counts repairs.
 Moves plan_moves(State& state, const std::vector<std::string>& hidden_names, Mode mode, Time now);
 
 } // namespace rdmaname

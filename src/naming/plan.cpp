@@ -13,12 +13,12 @@ namespace {
 
 void take_record(State& state, const Record& record, const Rules& rules, const Dmi& dmi) {
     for (const auto& entry : record.entries)
-        state.vacancies.push_back({entry, true, ""});
+        state.reservations.push_back({entry, true, ""});
     // A typo must not cost a card its name.
     if (rules.errors.empty())
-        review_vacancies(state, rules, dmi);
+        review_reservations(state, rules, dmi);
     state.accepted_idle = record.accepted_idle;
-    state.had_record = !state.vacancies.empty();
+    state.had_record = !state.reservations.empty();
     state.record_taken = true;
 }
 
@@ -28,34 +28,34 @@ std::set<std::uint32_t> follow_host(State& state, const Host& host, Time now) {
     for (const auto& device : host.devices)
         unseen.emplace(device.index, &device);
 
-    std::vector<Tracked> present;
+    std::vector<DeviceState> present;
     present.reserve(host.devices.size());
-    std::vector<Claim> left;
+    std::vector<Assignment> left;
     for (auto& tracked : state.devices) {
         if (const auto node = unseen.extract(tracked.device.index)) {
             tracked.device = *node.mapped();
             present.push_back(std::move(tracked));
-        } else if (tracked.settled && tracked.claim) {
+        } else if (tracked.settled && tracked.assignment) {
             const Card& card = tracked.device.card;
-            state.vacancies.push_back({{card, *tracked.claim}, false, ""});
-            left.push_back(*tracked.claim);
+            state.reservations.push_back({{card, *tracked.assignment}, false, ""});
+            left.push_back(*tracked.assignment);
             if (card.kind == Kind::physical)
-                state.note(now, "left", tracked.claim->name,
-                           printable(tracked.claim->name) + " (" + card.place() + ") is gone");
+                state.note(now, Code::left, tracked.assignment->name,
+                           printable(tracked.assignment->name) + " (" + card.place() + ") is gone");
         }
     }
     state.devices = std::move(present);
-    for (const Claim& claim : left)
-        settle_neighbours(state, claim, now);
+    for (const Assignment& assignment : left)
+        settle_neighbours(state, assignment, now);
 
     auto& devices = state.devices;
     std::set<std::uint32_t> arrivals;
     for (const auto& [index, device] : unseen) {
-        devices.push_back({.device = *device, .first_name = device->name, .arrived = now, .claim = std::nullopt});
+        devices.push_back({.device = *device, .first_name = device->name, .arrived = now, .assignment = std::nullopt});
         arrivals.insert(index);
     }
 
-    const auto before = [](const Tracked& a, const Tracked& b) {
+    const auto before = [](const DeviceState& a, const DeviceState& b) {
         const auto order = pci_order(a.device.card, b.device.card);
         return std::is_eq(order) ? a.device.index < b.device.index : std::is_lt(order);
     };
@@ -66,27 +66,27 @@ std::set<std::uint32_t> follow_host(State& state, const Host& host, Time now) {
 
 void reopen(State& state, const Rules& rules, const Dmi& dmi, Mode mode) {
     if (mode == Mode::renumber) {
-        state.vacancies.clear();
+        state.reservations.clear();
         state.had_record = false;
-        std::erase_if(state.warnings, [](const Finding& f) { return f.code == "reassigned"; });
+        std::erase_if(state.warnings, [](const Finding& f) { return f.code == Code::reassigned; });
         for (auto& tracked : state.devices)
             tracked.settled = false;
     }
-    review_vacancies(state, rules, dmi);
+    review_reservations(state, rules, dmi);
     review_settled(state, rules, dmi);
 }
 
-void claim_names(Plan& plan, bool rules_broken) {
+void update_assignments(Plan& plan, bool rules_broken) {
     std::vector<std::string> before;
     before.reserve(plan.state.devices.size());
     for (const auto& tracked : plan.state.devices)
-        before.push_back(tracked.claim ? tracked.claim->name : "");
+        before.push_back(tracked.assignment ? tracked.assignment->name : "");
 
-    plan.conflicts = make_claims(plan.state, plan.matches, rules_broken);
+    plan.conflicts = assign_names(plan.state, plan.matches, rules_broken);
 
     for (std::size_t d = 0; d < before.size(); d++)
-        if (Tracked& tracked = plan.state.devices[d]; tracked.claim && tracked.claim->name != before[d])
-            tracked.owed = true;
+        if (DeviceState& tracked = plan.state.devices[d]; tracked.assignment && tracked.assignment->name != before[d])
+            tracked.rename_pending = true;
 }
 
 // What an admin orders is no news to them, so this leaves no notes. That a name went to another card is.
@@ -140,10 +140,10 @@ Plan make_plan(const Rules& rules, const Host& host, const Record* record, State
     Plan plan;
     plan.matches = match_devices(state, rules, host.dmi);
     plan.state = std::move(state);
-    claim_names(plan, !rules.errors.empty());
+    update_assignments(plan, !rules.errors.empty());
     for (const auto& tracked : plan.state.devices)
-        if (tracked.claim && arrivals.contains(tracked.device.index))
-            note_arrival(plan.state.settling, tracked.claim->required, now);
+        if (tracked.assignment && arrivals.contains(tracked.device.index))
+            note_arrival(plan.state.settling, tracked.assignment->required, now);
     settle(plan, rules, host, now, mode);
 
     auto moves = plan_moves(plan.state, host.hidden_names, mode, now);
@@ -153,8 +153,8 @@ Plan make_plan(const Rules& rules, const Host& host, const Record* record, State
 }
 
 std::string Plan::rule_of(std::size_t d) const {
-    if (const auto& claim = state.devices[d].claim)
-        return claim->rule;
+    if (const auto& assignment = state.devices[d].assignment)
+        return assignment->rule;
     return matches[d] ? matches[d]->origin : "";
 }
 
@@ -165,12 +165,13 @@ std::string Plan::target_of(std::size_t d) const {
     return last == renames.rend() ? device.name : last->to.str();
 }
 
-State carried_out(const Plan& plan) {
+State after_renames(const Plan& plan) {
     State state = plan.state;
     for (std::size_t d = 0; d < state.devices.size(); d++) {
-        Tracked& tracked = state.devices[d];
+        DeviceState& tracked = state.devices[d];
         tracked.device.name = plan.target_of(d);
-        tracked.owed = tracked.owed && tracked.claim && tracked.claim->name != tracked.device.name;
+        tracked.rename_pending =
+            tracked.rename_pending && tracked.assignment && tracked.assignment->name != tracked.device.name;
     }
     return state;
 }
@@ -178,12 +179,13 @@ State carried_out(const Plan& plan) {
 State accepted(const Plan& plan, const Host& host, Time now) {
     State state = plan.state;
     // Also the function of a recorded card that is dead but still on the bus.
-    const auto was_expected = [&](const IdleFunction& function) {
-        const auto of_its_kind = [&](const Tracked& t) { return t.claim && t.device.card.pci_id == function.pci_id; };
-        const auto its_entry = [&](const Vacancy& v) { return v.entry.card.pci == function.pci; };
+    const auto was_expected = [&](const PciFunction& function) {
+        const auto of_its_kind = [&](const DeviceState& t) {
+            return t.assignment && t.device.card.pci_id == function.pci_id;
+        };
+        const auto its_entry = [&](const ReservedName& v) { return v.entry.card.pci == function.pci; };
         return contains(plan.awaited.functions, function) || contains(state.accepted_idle, function.pci) ||
-               std::any_of(state.devices.begin(), state.devices.end(), of_its_kind) ||
-               std::any_of(state.vacancies.begin(), state.vacancies.end(), its_entry);
+               std::ranges::any_of(state.devices, of_its_kind) || std::ranges::any_of(state.reservations, its_entry);
     };
     std::vector<PciAddress> idle;
     for (const auto& function : host.idle)
@@ -193,16 +195,15 @@ State accepted(const Plan& plan, const Host& host, Time now) {
     settle_on_request(state, now);
     state.accepted_idle = std::move(idle);
     state.settling.awaited_functions.clear();
-    state.vacancies.clear();
+    state.reservations.clear();
     state.warnings.clear();
-    state.note(now, "accepted", "", "the present hardware is the baseline");
+    state.note(now, Code::accepted, "", "the present hardware is the baseline");
     return state;
 }
 
 bool needs_idle_functions(const State& state, const std::vector<Device>& devices) {
     const auto new_card = [&](const Device& d) { return d.card.kind == Kind::physical && !state.find(d.index); };
-    return !state.settling.done || !state.settling.awaited_functions.empty() ||
-           std::any_of(devices.begin(), devices.end(), new_card);
+    return !state.settling.done || !state.settling.awaited_functions.empty() || std::ranges::any_of(devices, new_card);
 }
 
 } // namespace rdmaname

@@ -26,7 +26,7 @@ struct Plan {
 Plan make_plan(const Rules& rules, const Host& host, const Record* record, State state, Time now, Mode mode);
 
 // The state once the plan's renames are made.
-State carried_out(const Plan& plan);
+State after_renames(const Plan& plan);
 
 // Takes the present hardware as all there is to be.
 State accepted(const Plan& plan, const Host& host, Time now);

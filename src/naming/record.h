@@ -6,19 +6,19 @@
 namespace rdmaname {
 
 // The name of a physical device that we leave alone.
-struct Sighting {
+struct UnmanagedDevice {
     Card card;
     std::string name;
     std::string boot; // the boot in which it had that name
 
-    bool operator==(const Sighting&) const = default;
+    bool operator==(const UnmanagedDevice&) const = default;
 };
 
 // What one boot hands to the next.
 struct Record {
     std::string machine;
     std::vector<Entry> entries;
-    std::vector<Sighting> others;
+    std::vector<UnmanagedDevice> others;
     std::vector<PciAddress> accepted_idle; // functions that an admin has told us not to wait for
     // The shipped rules that these names were made under. They stay in force until `apply`, so that an upgrade
     // cannot change a name.

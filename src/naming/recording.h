@@ -8,14 +8,21 @@ namespace rdmaname {
 // Whether names are in a condition to be handed on at all.
 bool may_record(const State& state, const Rules& rules);
 
+// What an admin has told the record to forget.
+enum class Forget {
+    nothing,
+    numbers,         // `apply --renumber`
+    unmanaged_names, // `accept`
+};
+
 // The old record brought up to date with a plan that has no renames left. Counts that are incomplete stay as they
 // were. `machine` and `shipped` are the caller's to fill in.
-Record updated_record(const Record& old, const Plan& plan, const std::string& boot);
+Record updated_record(Record old, const Plan& plan, const std::string& boot, Forget forget = Forget::nothing);
 
 // A physical device whose name is not of our making.
-bool left_alone(const Tracked& tracked);
+bool is_unmanaged(const DeviceState& tracked);
 
 // For each device of the state, what it was called when the record was made, or null.
-std::vector<const Sighting*> earlier_sightings(const State& state, const Record& record);
+std::vector<const UnmanagedDevice*> recorded_unmanaged(const State& state, const Record& record);
 
 } // namespace rdmaname

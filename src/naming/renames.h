@@ -15,7 +15,7 @@ struct Rename {
     bool operator==(const Rename&) const = default;
 };
 
-struct Wish {
+struct RenameRequest {
     std::uint32_t index = 0;
     std::string name;                 // the one it has
     std::optional<DeviceName> target; // another one, which no other device wants; or none, if it stays
@@ -23,10 +23,10 @@ struct Wish {
 
 struct Renames {
     std::vector<Rename> steps;
-    std::vector<std::size_t> blocked; // positions of the wishes whose target will not become free
+    std::vector<std::size_t> blocked; // positions of the requests whose target will not become free
 };
 
 // No step asks for a name that is in use at that moment. Each cycle costs one step through a temporary name.
-Renames order_renames(const std::vector<Wish>& wishes, const std::vector<std::string>& hidden_names);
+Renames order_renames(const std::vector<RenameRequest>& requests, const std::vector<std::string>& hidden_names);
 
 } // namespace rdmaname

@@ -1,29 +1,29 @@
 #include "naming/rule_change.h"
 
-#include "naming/claims.h"
+#include "naming/assignment.h"
 
 namespace rdmaname {
 
 namespace {
 
-// Brings the claim up to date with its line, if it still has one.
-bool renew(Claim& claim, const Card& card, const Rule* rule) {
-    if (!rule || rule->name.pattern() != claim.pattern || rule->start != claim.start ||
-        fixed_name(*rule, card).value_or(claim.name) != claim.name)
+// Brings the assignment up to date with its line, if it still has one.
+bool renew(Assignment& assignment, const Card& card, const Rule* rule) {
+    if (!rule || rule->name.pattern() != assignment.pattern || rule->start != assignment.start ||
+        fixed_name(*rule, card).value_or(assignment.name) != assignment.name)
         return false;
-    claim.required = rule->requires_card(card);
-    claim.rule = rule->origin;
+    assignment.required = rule->requires_card(card);
+    assignment.rule = rule->origin;
     return true;
 }
 
 } // namespace
 
-void review_vacancies(State& state, const Rules& rules, const Dmi& dmi) {
-    std::vector<Vacancy> kept;
-    for (auto& vacancy : state.vacancies)
-        if (renew(vacancy.entry.claim, vacancy.entry.card, rules.match(vacancy.entry.card, dmi)))
-            kept.push_back(std::move(vacancy));
-    state.vacancies = std::move(kept);
+void review_reservations(State& state, const Rules& rules, const Dmi& dmi) {
+    std::vector<ReservedName> kept;
+    for (auto& reservation : state.reservations)
+        if (renew(reservation.entry.assignment, reservation.entry.card, rules.match(reservation.entry.card, dmi)))
+            kept.push_back(std::move(reservation));
+    state.reservations = std::move(kept);
 }
 
 void review_settled(State& state, const Rules& rules, const Dmi& dmi) {
@@ -34,16 +34,16 @@ void review_settled(State& state, const Rules& rules, const Dmi& dmi) {
             fixed_names.insert(*name);
 
     for (std::size_t d = 0; d < matches.size(); d++) {
-        Tracked& tracked = state.devices[d];
-        if (!tracked.settled || !tracked.claim)
+        DeviceState& tracked = state.devices[d];
+        if (!tracked.settled || !tracked.assignment)
             continue;
-        Claim& claim = *tracked.claim;
-        const bool still_valid = renew(claim, tracked.device.card, matches[d]) &&
-                                 !(claim.number && !claim.keeps() && fixed_names.contains(claim.name));
-        // Its parent may be about to change names. It gets its own number back through the vacancy.
-        const bool follows_parent = still_valid && matches[d]->name.uses(NameTemplate::Field::pf);
+        Assignment& assignment = *tracked.assignment;
+        const bool still_valid = renew(assignment, tracked.device.card, matches[d]) &&
+                                 !(assignment.number && !assignment.keeps() && fixed_names.contains(assignment.name));
+        // Its parent may be about to change names. It gets its own number back through the reservation.
+        const bool follows_parent = still_valid && matches[d]->name.uses(Placeholder::Source::parent);
         if (follows_parent)
-            state.vacancies.push_back({{tracked.device.card, claim}, false, ""});
+            state.reservations.push_back({{tracked.device.card, assignment}, false, ""});
         tracked.settled = still_valid && !follows_parent;
     }
 }

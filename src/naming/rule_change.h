@@ -6,10 +6,10 @@
 
 namespace rdmaname {
 
-// Drops the vacancies whose card would now follow a line of another name or start.
-void review_vacancies(State& state, const Rules& rules, const Dmi& dmi);
+// Drops the reservations whose card would now follow a line of another name or start.
+void review_reservations(State& state, const Rules& rules, const Dmi& dmi);
 
-// The same for settled devices, which become open to a new claim. Only an admin's command may do this.
+// The same for settled devices, which become open to a new assignment. Only an admin's command may do this.
 void review_settled(State& state, const Rules& rules, const Dmi& dmi);
 
 } // namespace rdmaname

@@ -6,20 +6,20 @@ namespace rdmaname {
 
 namespace {
 
-bool provisional(const Tracked& tracked) {
-    return tracked.claim && !tracked.settled;
+bool provisional(const DeviceState& tracked) {
+    return tracked.assignment && !tracked.settled;
 }
 
-const Vacancy* vacancy_filled(const State& state, const Tracked& tracked) {
-    for (const auto& vacancy : state.vacancies)
-        if (tracked.claim && same_slot(vacancy.entry.claim, *tracked.claim))
-            return &vacancy;
+const ReservedName* reservation_filled(const State& state, const DeviceState& tracked) {
+    for (const auto& reservation : state.reservations)
+        if (tracked.assignment && same_slot(reservation.entry.assignment, *tracked.assignment))
+            return &reservation;
     return nullptr;
 }
 
 // Neither an address nor a GUID alone rules out that the name's owner is yet to come.
-bool is_back(const Vacancy* vacancy, const Card& card) {
-    return vacancy && same_address(vacancy->entry.card, card) && vacancy->entry.card.guid == card.guid;
+bool is_back(const ReservedName* reservation, const Card& card) {
+    return reservation && same_address(reservation->entry.card, card) && reservation->entry.card.guid == card.guid;
 }
 
 Time hardware_due(const Settling& settling) {
@@ -28,10 +28,10 @@ Time hardware_due(const Settling& settling) {
 
 // Devices that are not required have a quiet period of their own: a batch of VFs is numbered in order whatever the
 // order it comes in, and holds up nothing else.
-Time device_due(const State& state, const Tracked& tracked) {
-    if (tracked.claim->required || is_back(vacancy_filled(state, tracked), tracked.device.card))
+Time device_due(const State& state, const DeviceState& tracked) {
+    if (tracked.assignment->required || is_back(reservation_filled(state, tracked), tracked.device.card))
         return tracked.arrived;
-    return std::min(tracked.arrived + patience, state.settling.last_optional + quiet_period);
+    return std::min(tracked.arrived + settle_timeout, state.settling.last_optional + quiet_period);
 }
 
 // An optional card may be found just after the last required one, so its entry outlasts settling by a little.
@@ -39,51 +39,51 @@ Time forgetting_due(const Settling& settling) {
     return std::max(settling.last_required, settling.last_optional) + quiet_period;
 }
 
-bool forgettable(const Vacancy& vacancy) {
-    return vacancy.from_record && !vacancy.entry.claim.required;
+bool forgettable(const ReservedName& reservation) {
+    return reservation.from_record && !reservation.entry.assignment.required;
 }
 
 void reassigned(State& state, Time when, const std::string& name, const std::string& message) {
-    state.note(when, "reassigned", name, message);
-    state.warn({"reassigned", Severity::warning, name, message,
+    state.note(when, Code::reassigned, name, message);
+    state.warn({Code::reassigned, Severity::warning, name, message,
                 "Check that jobs still use the right card, then run 'rdmaname accept'."});
 }
 
-void note_outcome(State& state, const Tracked& tracked, const Vacancy* vacancy, Time when) {
+void note_outcome(State& state, const DeviceState& tracked, const ReservedName* reservation, Time when) {
     const Card& card = tracked.device.card;
-    const std::string& name = tracked.claim->name;
+    const std::string& name = tracked.assignment->name;
     const std::string shown = printable(name);
     const bool hot_plugged = state.settling.first_done && tracked.arrived > *state.settling.first_done;
-    if (!vacancy) {
+    if (!reservation) {
         if (hot_plugged || state.had_record)
-            state.note(when, "added", name, shown + " (" + card.place() + ") is new");
+            state.note(when, Code::added, name, shown + " (" + card.place() + ") is new");
         return;
     }
 
-    const Card& old = vacancy->entry.card;
+    const Card& old = reservation->entry.card;
     if (same_address(old, card) && old.guid != card.guid)
-        state.note(when, "replaced", name,
+        state.note(when, Code::replaced, name,
                    shown + " (" + card.place() + ") has the GUID " + card.guid.str() + ", not " + old.guid.str());
-    else if (same_address(old, card) && hot_plugged && (!vacancy->from_record || tracked.claim->required))
-        state.note(when, "returned", name, shown + " (" + card.place() + ") is back");
-    else if (old.pci != card.pci && (same_guid(old, card) || !tracked.claim->required))
-        state.note(when, "moved", name, shown + " is at " + card.place() + ", not " + old.place());
+    else if (same_address(old, card) && hot_plugged && (!reservation->from_record || tracked.assignment->required))
+        state.note(when, Code::returned, name, shown + " (" + card.place() + ") is back");
+    else if (old.pci != card.pci && (same_guid(old, card) || !tracked.assignment->required))
+        state.note(when, Code::moved, name, shown + " is at " + card.place() + ", not " + old.place());
     else if (old.pci != card.pci)
         reassigned(state, when, name,
                    shown + " was the card at " + old.place() + " and is now another one, at " + card.place());
 }
 
-// With a card, only the vacancies that this one has left for another line.
+// With a card, only the reservations that this one has left for another line.
 void end_superseded(State& state, Time when, const Card* card = nullptr) {
-    const auto ends = [&](const Vacancy& v) {
+    const auto ends = [&](const ReservedName& v) {
         return card ? v.superseded_at == card->place() : !v.superseded_at.empty();
     };
-    for (const auto& vacancy : state.vacancies)
-        if (const Claim& claim = vacancy.entry.claim; ends(vacancy) && claim.required)
-            reassigned(state, when, claim.name,
-                       "the card at " + vacancy.superseded_at + " was " + printable(claim.name) +
-                           ", and no longer gets that name from " + claim.rule);
-    std::erase_if(state.vacancies, ends);
+    for (const auto& reservation : state.reservations)
+        if (const Assignment& assignment = reservation.entry.assignment; ends(reservation) && assignment.required)
+            reassigned(state, when, assignment.name,
+                       "the card at " + reservation.superseded_at + " was " + printable(assignment.name) +
+                           ", and no longer gets that name from " + assignment.rule);
+    std::erase_if(state.reservations, ends);
 }
 
 } // namespace
@@ -94,52 +94,55 @@ void note_arrival(Settling& settling, bool required, Time now) {
         return;
     }
     if (settling.done || (!settling.begun && settling.deadline < now + quiet_period))
-        settling.deadline = now + patience;
+        settling.deadline = now + settle_timeout;
     settling.done = false;
     settling.last_required = now;
 }
 
 bool agrees_with_record(const State& state) {
-    const auto superseded = [](const Vacancy& v) { return v.entry.claim.required && !v.superseded_at.empty(); };
-    if (std::any_of(state.vacancies.begin(), state.vacancies.end(), superseded))
+    const auto superseded = [](const ReservedName& v) {
+        return v.entry.assignment.required && !v.superseded_at.empty();
+    };
+    if (std::ranges::any_of(state.reservations, superseded))
         return false;
     bool remembered = state.had_record;
     for (const auto& tracked : state.devices) {
-        if (!provisional(tracked) || !tracked.claim->required)
+        if (!provisional(tracked) || !tracked.assignment->required)
             continue;
-        const Vacancy* vacancy = vacancy_filled(state, tracked);
-        if (!vacancy || vacancy->entry.card.pci != tracked.device.card.pci ||
-            vacancy->entry.card.guid != tracked.device.card.guid)
+        const ReservedName* reservation = reservation_filled(state, tracked);
+        if (!reservation || reservation->entry.card.pci != tracked.device.card.pci ||
+            reservation->entry.card.guid != tracked.device.card.guid)
             return false;
         remembered = true;
     }
     return remembered;
 }
 
-void settle_device(State& state, Tracked& tracked, Time when) {
+void settle_device(State& state, DeviceState& tracked, Time when) {
     if (!provisional(tracked))
         return;
     // VFs come and go by the hundred, and that is no news.
     if (tracked.device.card.kind == Kind::physical)
-        note_outcome(state, tracked, vacancy_filled(state, tracked), when);
-    std::erase_if(state.vacancies, [&](const Vacancy& v) { return same_slot(v.entry.claim, *tracked.claim); });
+        note_outcome(state, tracked, reservation_filled(state, tracked), when);
+    std::erase_if(state.reservations,
+                  [&](const ReservedName& v) { return same_slot(v.entry.assignment, *tracked.assignment); });
     tracked.settled = true;
 }
 
 void settle_hardware(State& state, Time when) {
     for (auto& tracked : state.devices)
-        if (tracked.claim && tracked.claim->required)
+        if (tracked.assignment && tracked.assignment->required)
             settle_device(state, tracked, when);
     end_superseded(state, when);
     state.settling.done = true;
     state.settling.first_done = state.settling.first_done.value_or(when);
 }
 
-void settle_neighbours(State& state, const Claim& left, Time when) {
+void settle_neighbours(State& state, const Assignment& left, Time when) {
     if (!left.number)
         return;
     for (auto& tracked : state.devices)
-        if (provisional(tracked) && tracked.claim->pattern == left.pattern) {
+        if (provisional(tracked) && tracked.assignment->pattern == left.pattern) {
             settle_device(state, tracked, when);
             end_superseded(state, when, &tracked.device.card);
         }
@@ -159,7 +162,7 @@ void settle_due(State& state, Time now) {
             settle_device(state, tracked, now);
     end_superseded(state, now);
     if (now >= forgetting_due(state.settling))
-        std::erase_if(state.vacancies, forgettable);
+        std::erase_if(state.reservations, forgettable);
 }
 
 std::optional<Time> next_due(const State& state) {
@@ -169,7 +172,7 @@ std::optional<Time> next_due(const State& state) {
         return hardware_due(state.settling);
 
     std::optional<Time> due;
-    if (std::any_of(state.vacancies.begin(), state.vacancies.end(), forgettable))
+    if (std::ranges::any_of(state.reservations, forgettable))
         due = forgetting_due(state.settling);
     for (const auto& tracked : state.devices)
         if (provisional(tracked))

@@ -13,12 +13,12 @@ bool agrees_with_record(const State& state);
 // Makes the names of the required devices final.
 void settle_hardware(State& state, Time when);
 
-// Makes one device's name final, and ends the vacancy that it fills.
-void settle_device(State& state, Tracked& tracked, Time when);
+// Makes one device's name final, and ends the reservation that it fills.
+void settle_device(State& state, DeviceState& tracked, Time when);
 
-// The card with this claim has left. The provisional devices of its count were here beside it, so none of them is its
-// replacement: they keep the names that they have.
-void settle_neighbours(State& state, const Claim& left, Time when);
+// The card with this assignment has left. The provisional devices of its count were here beside it, so none of them is
+// its replacement: they keep the names that they have.
+void settle_neighbours(State& state, const Assignment& left, Time when);
 
 // Settles what has become due since the state was written.
 void settle_due(State& state, Time now);

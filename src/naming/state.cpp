@@ -18,9 +18,9 @@ void push_bounded(std::vector<T>& list, T item) {
 
 } // namespace
 
-void State::note(Time time, std::string code, std::string device, std::string message) {
+void State::note(Time time, Code code, std::string device, std::string message) {
     const unsigned serial = notes.empty() ? 1 : notes.back().serial + 1;
-    push_bounded(notes, {serial, time, std::move(code), std::move(device), std::move(message)});
+    push_bounded(notes, {serial, time, code, std::move(device), std::move(message)});
 }
 
 void State::warn(Finding finding) {
@@ -28,9 +28,8 @@ void State::warn(Finding finding) {
         push_bounded(warnings, std::move(finding));
 }
 
-const Tracked* State::find(std::uint32_t index) const {
-    const auto found =
-        std::find_if(devices.begin(), devices.end(), [&](const Tracked& t) { return t.device.index == index; });
+const DeviceState* State::find(std::uint32_t index) const {
+    const auto found = std::ranges::find_if(devices, [&](const DeviceState& t) { return t.device.index == index; });
     return found == devices.end() ? nullptr : &*found;
 }
 

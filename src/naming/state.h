@@ -7,41 +7,41 @@
 namespace rdmaname {
 
 constexpr Time quiet_period = std::chrono::seconds{5};
-constexpr Time patience = std::chrono::seconds{120};
+constexpr Time settle_timeout = std::chrono::seconds{120};
 
 // A device that is present.
-struct Tracked {
+struct DeviceState {
     Device device;
     std::string first_name; // under which we first saw it, and under which its add event may still be queued
     Time arrived{};
-    std::optional<Claim> claim;
-    bool settled = false; // the claim is final
-    // We have yet to give it the claimed name. This is stored before the rename, which is what tells a rename that
+    std::optional<Assignment> assignment;
+    bool settled = false; // the assignment is final
+    // We have yet to give it the assigned name. This is stored before the rename, which is what tells a rename that
     // was cut short from somebody else's.
-    bool owed = false;
+    bool rename_pending = false;
     unsigned repairs = 0; // in a row, each soon after the last
     Time last_repair{};
     bool contested = false;
 
-    bool has_claimed_name() const { return claim && (claim->keeps() || claim->name == device.name); }
-    bool operator==(const Tracked&) const = default;
+    bool has_assigned_name() const { return assignment && (assignment->keeps() || assignment->name == device.name); }
+    bool operator==(const DeviceState&) const = default;
 };
 
 // A name that waits for its card: one from the record, or that of a settled device that left.
-struct Vacancy {
+struct ReservedName {
     Entry entry;
     bool from_record = false;
-    // Where its card is now, if that is under another line. The vacancy ends when the hardware settles.
+    // Where its card is now, if that is under another line. The reservation ends when the hardware settles.
     std::string superseded_at;
 
-    bool operator==(const Vacancy&) const = default;
+    bool operator==(const ReservedName&) const = default;
 };
 
 // Something that happened, for the journal and the history.
 struct Note {
     unsigned serial = 0;
     Time time{};
-    std::string code;
+    Code code = Code::none;
     std::string device;
     std::string message;
 
@@ -54,9 +54,9 @@ struct Settling {
     bool done = false;
     Time last_required{}; // arrivals
     Time last_optional{};
-    Time deadline = patience;
+    Time deadline = settle_timeout;
     bool awaiting = false;
-    std::vector<IdleFunction> awaited_functions; // once done: those that never came
+    std::vector<PciFunction> awaited_functions; // once done: those that never came
     std::optional<Time> first_done;
     bool gave_up = false; // on such a function, at a deadline of this boot
 
@@ -65,8 +65,8 @@ struct Settling {
 
 // What this boot has seen and decided so far.
 struct State {
-    std::vector<Tracked> devices; // in PCI order
-    std::vector<Vacancy> vacancies;
+    std::vector<DeviceState> devices; // in PCI order
+    std::vector<ReservedName> reservations;
     Settling settling;
 
     // The record is taken in once a boot; from then on the state alone decides.
@@ -78,10 +78,10 @@ struct State {
     unsigned repairs = 0;
     std::vector<Note> notes; // the latest ones
 
-    void note(Time time, std::string code, std::string device, std::string message);
+    void note(Time time, Code code, std::string device, std::string message);
     void warn(Finding finding);
 
-    const Tracked* find(std::uint32_t index) const;
+    const DeviceState* find(std::uint32_t index) const;
 
     bool operator==(const State&) const = default;
 };

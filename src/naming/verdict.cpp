@@ -10,7 +10,7 @@ namespace rdmaname {
 
 namespace {
 
-std::string described(const Tracked& tracked) {
+std::string described(const DeviceState& tracked) {
     return printable(tracked.device.name) + " (" + tracked.device.card.place() + ")";
 }
 
@@ -21,27 +21,29 @@ Finding unsettled(const Plan& plan, Time now) {
         why = plan.state.settling.awaiting ? "waiting up to " + seconds + " s more for what is missing"
                                            : "they settle in " + seconds + " s unless another card comes";
     }
-    return {"unsettled", Severity::error, "", "names are not final: " + why, "'rdmaname wait' returns when they are."};
+    return {Code::unsettled, Severity::error, "", "names are not final: " + why,
+            "'rdmaname wait' returns when they are."};
 }
 
 void add_wrong_names(Findings& findings, const Plan& plan, Time now) {
     for (std::size_t d = 0; d < plan.state.devices.size(); d++) {
-        const Tracked& tracked = plan.state.devices[d];
+        const DeviceState& tracked = plan.state.devices[d];
         const std::string target = plan.target_of(d);
-        const std::string wanted = tracked.claim && !tracked.claim->keeps() ? tracked.claim->name : target;
-        const bool required = tracked.claim && tracked.claim->required;
-        const bool has_conflict = tracked.owed && target == tracked.device.name;
-        const bool on_its_way = tracked.owed && !tracked.settled && now < tracked.arrived + quiet_period;
+        const std::string wanted =
+            tracked.assignment && !tracked.assignment->keeps() ? tracked.assignment->name : target;
+        const bool required = tracked.assignment && tracked.assignment->required;
+        const bool has_conflict = tracked.rename_pending && target == tracked.device.name;
+        const bool on_its_way = tracked.rename_pending && !tracked.settled && now < tracked.arrived + quiet_period;
         if (wanted == tracked.device.name || has_conflict || on_its_way)
             continue;
 
-        const Severity severity = required ? Severity::error : Severity::warning;
+        const Severity severity = error_if(required);
         if (tracked.contested)
-            findings.push_back({"contested", severity, wanted,
+            findings.push_back({Code::contested, severity, wanted,
                                 "something keeps renaming " + wanted + ", which is now " + described(tracked),
                                 "Remove the other renamer, a udev rule or a service, then run 'rdmaname apply'."});
         else
-            findings.push_back({"misnamed", severity, wanted, described(tracked) + " should be " + wanted,
+            findings.push_back({Code::misnamed, severity, wanted, described(tracked) + " should be " + wanted,
                                 "Start rdmaname.service, which puts names back, or run 'rdmaname apply'."});
     }
 }
@@ -49,9 +51,10 @@ void add_wrong_names(Findings& findings, const Plan& plan, Time now) {
 // A card that is merged into a bond has its number on a fresh install too: the bond is made later.
 void add_absent_cards(Host& host, const State& state) {
     auto index = std::numeric_limits<std::uint32_t>::max();
-    for (const auto& vacancy : state.vacancies)
-        if (vacancy.entry.claim.required)
-            host.devices.push_back({index--, vacancy.entry.claim.name + '/', "", false, vacancy.entry.card});
+    for (const auto& reservation : state.reservations)
+        if (reservation.entry.assignment.required)
+            host.devices.push_back(
+                {index--, reservation.entry.assignment.name + '/', "", false, reservation.entry.card});
 }
 
 // Compares with the plan for a host that remembers nothing.
@@ -61,33 +64,36 @@ void add_order(Findings& findings, const Plan& plan, const Rules& rules, Host ho
     const State fresh = make_plan(rules, host, &none, {}, now, Mode::renumber).state;
     std::map<std::string, std::vector<std::string>> differences;
     for (const auto& tracked : plan.state.devices) {
-        const auto& claim = tracked.claim;
-        if (!claim || !claim->required || claim->keeps() || plan.awaited.patterns.contains(claim->pattern))
+        const auto& assignment = tracked.assignment;
+        if (!assignment || !assignment->required || assignment->keeps() ||
+            plan.awaited.patterns.contains(assignment->pattern))
             continue;
-        const Tracked* anew = fresh.find(tracked.device.index);
-        if (anew && anew->claim && anew->claim->name != claim->name && anew->claim->pattern == claim->pattern)
-            differences[claim->pattern].push_back(claim->name + " would be " + anew->claim->name);
+        const DeviceState* anew = fresh.find(tracked.device.index);
+        if (anew && anew->assignment && anew->assignment->name != assignment->name &&
+            anew->assignment->pattern == assignment->pattern)
+            differences[assignment->pattern].push_back(assignment->name + " would be " + anew->assignment->name);
     }
     for (const auto& [pattern, list] : differences)
-        findings.push_back({"order", Severity::warning, "",
+        findings.push_back({Code::order, Severity::warning, "",
                             "a fresh install would number " + pattern + " otherwise: " + join(list, ", "),
                             "To match such nodes, run 'rdmaname apply --renumber' while no job runs."});
 
     // The same again with the devices that are not ours out of the way.
     for (auto& device : host.devices)
-        if (const Tracked* tracked = plan.state.find(device.index); tracked && !tracked->claim)
+        if (const DeviceState* tracked = plan.state.find(device.index); tracked && !tracked->assignment)
             device.name += '/';
-    const auto went_around = [&](const Tracked& ideal) {
-        const Tracked* tracked = plan.state.find(ideal.device.index);
-        return tracked && !tracked->owed;
+    const auto went_around = [&](const DeviceState& ideal) {
+        const DeviceState* tracked = plan.state.find(ideal.device.index);
+        return tracked && !tracked->rename_pending;
     };
     for (const auto& ideal : make_plan(rules, host, &none, {}, now, Mode::renumber).state.devices)
         for (const auto& holder : plan.state.devices)
-            if (ideal.claim && ideal.claim->number && !holder.claim && holder.device.name == ideal.claim->name &&
-                went_around(ideal))
-                findings.push_back({"order", Severity::warning, holder.device.name,
-                                    ideal.claim->pattern + " skips " + described(holder) + ", which no line matches",
-                                    "Give that device another name, then run 'rdmaname apply --renumber'."});
+            if (ideal.assignment && ideal.assignment->number && !holder.assignment &&
+                holder.device.name == ideal.assignment->name && went_around(ideal))
+                findings.push_back(
+                    {Code::order, Severity::warning, holder.device.name,
+                     ideal.assignment->pattern + " skips " + described(holder) + ", which no line matches",
+                     "Give that device another name, then run 'rdmaname apply --renumber'."});
 }
 
 // The shapes that rdma-core's own rule makes: ibp59s0f0, roceP257p0s0, opao1, iwx0011223344556677.
@@ -101,18 +107,18 @@ bool named_by_rdma_core(std::string_view name) {
 }
 
 void add_foreign_names(Findings& findings, const Plan& plan, const Record& record, const std::string& boot) {
-    const auto earlier = earlier_sightings(plan.state, record);
+    const auto earlier = recorded_unmanaged(plan.state, record);
     for (std::size_t d = 0; d < earlier.size(); d++) {
-        const Tracked& tracked = plan.state.devices[d];
+        const DeviceState& tracked = plan.state.devices[d];
         const std::string& name = tracked.device.name;
-        const bool kept = tracked.claim && tracked.claim->keeps();
+        const bool kept = tracked.assignment && tracked.assignment->keeps();
         if (kept && named_by_rdma_core(name))
             findings.push_back(
-                {"not-kept", Severity::warning, name,
-                 tracked.claim->rule + ": " + described(tracked) + " was renamed before 'keep' could apply",
+                {Code::not_kept, Severity::warning, name,
+                 tracked.assignment->rule + ": " + described(tracked) + " was renamed before 'keep' could apply",
                  "Reboot. If it stays so, rebuild the initramfs without rdma-core's naming rule."});
         else if (earlier[d] && earlier[d]->boot != boot && earlier[d]->name != name && (kept || !plan.matches[d]))
-            findings.push_back({"name-changed", Severity::warning, name,
+            findings.push_back({Code::name_changed, Severity::warning, name,
                                 described(tracked) + " was " + printable(earlier[d]->name) + " in an earlier boot",
                                 "Give it a name of its own in a rule, or run 'rdmaname accept'."});
     }
@@ -120,8 +126,8 @@ void add_foreign_names(Findings& findings, const Plan& plan, const Record& recor
 
 } // namespace
 
-Findings judge_names(const Plan& plan, const Rules& rules, const Host& host, const Record& record,
-                     const std::string& boot, Time now) {
+Findings check_plan(const Plan& plan, const Rules& rules, const Host& host, const Record& record,
+                    const std::string& boot, Time now) {
     Findings findings;
     if (!plan.state.settling.done)
         findings.push_back(unsettled(plan, now));
@@ -136,9 +142,9 @@ Findings judge_names(const Plan& plan, const Rules& rules, const Host& host, con
 }
 
 bool names_final(const Plan& plan) {
-    return plan.state.settling.done && std::none_of(plan.renames.begin(), plan.renames.end(), [&](const Rename& r) {
-               const Tracked* tracked = plan.state.find(r.index);
-               return tracked && tracked->claim && tracked->claim->required;
+    return plan.state.settling.done && std::ranges::none_of(plan.renames, [&](const Rename& r) {
+               const DeviceState* tracked = plan.state.find(r.index);
+               return tracked && tracked->assignment && tracked->assignment->required;
            });
 }
 

@@ -5,11 +5,11 @@
 
 namespace rdmaname {
 
-// `plan` is one made in Mode::heal, which takes foreign renames as they are.
-Findings judge_names(const Plan& plan, const Rules& rules, const Host& host, const Record& record,
-                     const std::string& boot, Time now);
+// `plan` is one made in Mode::name_new, which takes foreign renames as they are.
+Findings check_plan(const Plan& plan, const Rules& rules, const Host& host, const Record& record,
+                    const std::string& boot, Time now);
 
-// Whether the required devices have settled, and we owe none of them a rename that can be made.
+// Whether the required devices have settled, and none of them has a rename pending that can be made.
 bool names_final(const Plan& plan);
 
 } // namespace rdmaname

@@ -1,8 +1,8 @@
 #include "report/history_report.h"
 
 #include "model/text.h"
-#include "report/document.h"
 #include "report/terminal.h"
+#include "store/json.h"
 
 namespace rdmaname {
 
@@ -24,7 +24,7 @@ std::string heading(const Boot& boot) {
 }
 
 std::string change(const Boot::Name& now, const Boot& before) {
-    const auto find = [&](auto like) { return std::find_if(before.devices.begin(), before.devices.end(), like); };
+    const auto find = [&](auto like) { return std::ranges::find_if(before.devices, like); };
     const auto namesake = find([&](const Boot::Name& old) { return old.name == now.name; });
     if (namesake != before.devices.end() && namesake->pci == now.pci)
         return namesake->guid == now.guid ? "" : "new GUID";
@@ -42,7 +42,7 @@ std::string names(const Boot& boot, const Boot* before) {
         rows.push_back({device.name, device.pci ? device.pci->str() : "", device.guid.str(),
                         before ? change(device, *before) : ""});
     for (const auto& old : before ? before->devices : std::vector<Boot::Name>{})
-        if (std::none_of(boot.devices.begin(), boot.devices.end(), [&](const Boot::Name& now) {
+        if (std::ranges::none_of(boot.devices, [&](const Boot::Name& now) {
                 return now.name == old.name || (old.pci && now.pci == old.pci);
             }))
             rows.push_back({old.name, old.pci ? old.pci->str() : "", old.guid.str(), "absent"});
@@ -57,10 +57,10 @@ std::string history_text(const std::vector<Boot>& boots) {
     for (const auto& boot : boots) {
         std::string body = names(boot, before);
         for (const auto& event : boot.events)
-            body += printable(event.time + "  " + event.code + ": " + event.message) + "\n";
+            body += printable(event.time + "  " + to_string(event.code) + ": " + event.message) + "\n";
         for (const auto& finding : boot.findings)
-            body += printable(std::string{to_string(finding.severity)} + " " + finding.code + ": " + finding.message) +
-                    "\n";
+            body +=
+                printable(to_string(finding.severity) + " " + to_string(finding.code) + ": " + finding.message) + "\n";
         text += (before ? "\n" : "") + coloured(Colour::bold, heading(boot)) + "\n" + indented(body);
         before = &boot;
     }

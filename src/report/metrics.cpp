@@ -35,11 +35,10 @@ std::string layout_labels(const State& state, const std::string& machine) {
     std::vector<const Card*> cards;
     for (const auto& tracked : state.devices)
         cards.push_back(&tracked.device.card);
-    for (const auto& vacancy : state.vacancies)
-        if (vacancy.entry.claim.required)
-            cards.push_back(&vacancy.entry.card);
-    const bool any_infiniband =
-        std::any_of(cards.begin(), cards.end(), [&](const Card* c) { return is_infiniband(*c); });
+    for (const auto& reservation : state.reservations)
+        if (reservation.entry.assignment.required)
+            cards.push_back(&reservation.entry.card);
+    const bool any_infiniband = std::ranges::any_of(cards, [&](const Card* c) { return is_infiniband(*c); });
     const auto counts = [&](const Card& card) {
         return card.kind == Kind::physical && (is_infiniband(card) || !any_infiniband);
     };
@@ -64,23 +63,24 @@ std::string layout_labels(const State& state, const std::string& machine) {
 
 } // namespace
 
-std::string metrics_text(const View& view, const Verdict& verdict, const std::string& machine) {
+std::string metrics_text(const PlanContext& context, const Verdict& verdict, const std::string& machine) {
     Samples verdicts;
     for (const char* word : {"ok", "warning", "error"})
         verdicts[labels({{"verdict", word}})] = verdict.word() == word ? "1" : "0";
     Samples findings;
     for (const auto& f : verdict.findings)
-        findings[labels({{"code", f.code}, {"severity", to_string(f.severity)}, {"device", f.device}})] = "1";
+        findings[labels({{"code", to_string(f.code)}, {"severity", to_string(f.severity)}, {"device", f.device}})] =
+            "1";
     Samples devices;
-    for (std::size_t d = 0; d < view.devices().size(); d++) {
-        const Device& device = view.devices()[d].device;
+    for (std::size_t d = 0; d < context.devices().size(); d++) {
+        const Device& device = context.devices()[d].device;
         devices[labels({{"device", device.name},
                         {"pci", device.card.pci ? device.card.pci->str() : ""},
                         {"board_id", device.card.board_id},
-                        {"rule", view.plan.rule_of(d)}})] = "1";
+                        {"rule", context.plan.rule_of(d)}})] = "1";
     }
     Samples settling;
-    if (const auto done = view.plan.state.settling.first_done)
+    if (const auto done = context.plan.state.settling.first_done)
         settling[""] = std::to_string(std::chrono::duration<double>{*done}.count());
 
     return family("verdict", "1 for the present verdict of rdmaname verify.", verdicts) +
@@ -90,7 +90,7 @@ std::string metrics_text(const View& view, const Verdict& verdict, const std::st
            family("settle_seconds", "Time from the boot until the names first were final.", settling) +
            family("device_info", "The card and the rule behind each device name.", devices) +
            family("layout_info", "The names of the fabric's cards. Nodes of one hardware should agree.",
-                  {{layout_labels(view.plan.state, machine), "1"}});
+                  {{layout_labels(context.plan.state, machine), "1"}});
 }
 
 } // namespace rdmaname

@@ -6,6 +6,6 @@
 namespace rdmaname {
 
 // `machine` is what machine_type() gives.
-std::string metrics_text(const View& view, const Verdict& verdict, const std::string& machine);
+std::string metrics_text(const PlanContext& context, const Verdict& verdict, const std::string& machine);
 
 } // namespace rdmaname

@@ -4,8 +4,8 @@
 
 namespace rdmaname {
 
-std::string why_no_devices(const std::vector<IdleFunction>& idle) {
-    const auto adapter = std::find_if(idle.begin(), idle.end(), [](const IdleFunction& function) {
+std::string why_no_devices(const std::vector<PciFunction>& idle) {
+    const auto adapter = std::ranges::find_if(idle, [](const PciFunction& function) {
         return function.infiniband_class || function.pci_id.starts_with("15b3:");
     });
     if (adapter == idle.end())

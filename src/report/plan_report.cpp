@@ -1,8 +1,8 @@
 #include "report/plan_report.h"
 
 #include "model/text.h"
-#include "report/document.h"
 #include "report/terminal.h"
+#include "store/json.h"
 #include "system/files.h"
 
 namespace rdmaname {
@@ -12,8 +12,8 @@ namespace {
 using Stage = PlanReport::Stage;
 
 std::size_t changes(const PlanReport& report) {
-    return static_cast<std::size_t>(std::count_if(report.devices.begin(), report.devices.end(),
-                                                  [](const PlannedDevice& d) { return d.target != d.device.name; }));
+    return static_cast<std::size_t>(
+        std::ranges::count_if(report.devices, [](const PlannedDevice& d) { return d.target != d.device.name; }));
 }
 
 std::string summary(const PlanReport& report) {
@@ -27,27 +27,26 @@ std::string summary(const PlanReport& report) {
     return count_of(changed, "device") + (report.stage == Stage::done ? " renamed." : " would be renamed.");
 }
 
-std::string why_this_name(const Tracked& tracked, const Rule* rule) {
+std::string why_this_name(const DeviceState& tracked, const Rule* rule) {
     if (tracked.device.sub_device)
         return "it is a sub-device, and those are never renamed";
-    if (!tracked.claim)
+    if (!tracked.assignment)
         return rule ? "it cannot have the name of that line; see the findings"
                     : "no line matches, so it is not touched";
-    const Claim& claim = *tracked.claim;
-    if (claim.keeps())
+    const Assignment& assignment = *tracked.assignment;
+    if (assignment.keeps())
         return "'keep' leaves it the name it has";
-    if (!claim.number)
-        return claim.name + " follows from the line alone";
-    return claim.name + " is number " + std::to_string(*claim.number) + " of the count " + claim.pattern +
-           ", which goes in PCI order and then stays with each card";
+    if (!assignment.number)
+        return assignment.name + " follows from the line alone";
+    return assignment.name + " is number " + std::to_string(*assignment.number) + " of the count " +
+           assignment.pattern + ", which goes in PCI order and then stays with each card";
 }
 
 } // namespace
 
-PlanReport report_plan(const Plan& plan, const Findings& objections, Stage stage) {
-    PlanReport report{stage, {}, objections};
-    const bool rules_broken =
-        std::any_of(objections.begin(), objections.end(), [](const Finding& f) { return f.code == "rules"; });
+PlanReport report_plan(const Plan& plan, const Findings& blocking_findings, Stage stage) {
+    PlanReport report{stage, {}, blocking_findings};
+    const bool rules_broken = has_code(blocking_findings, Code::rules);
     for (std::size_t d = 0; d < plan.state.devices.size(); d++) {
         const Device& device = plan.state.devices[d].device;
         report.devices.push_back(
@@ -61,20 +60,26 @@ PlanReport report_plan(const Plan& plan, const Findings& objections, Stage stage
 }
 
 void explain_plan(PlanReport& report, const Plan& plan, const Rules& rules, const Dmi& dmi) {
+    constexpr std::size_t most_explained = 100;
     for (std::size_t d = 0; d < report.devices.size(); d++) {
-        const Tracked& tracked = plan.state.devices[d];
+        const DeviceState& tracked = plan.state.devices[d];
         const Card& card = tracked.device.card;
         auto& reasons = report.devices[d].reasons;
-        for (auto rule = rules.lines.begin(); rule != rules.lines.end() && !tracked.device.sub_device; ++rule) {
-            const Condition* failed = rule->mismatch(card, dmi);
-            if (!failed) {
-                reasons.push_back(rule->origin + " matches");
-                break;
-            }
-            const std::string fact = failed->fact(card, dmi);
-            reasons.push_back(rule->origin + " needs " + failed->str() + ", and it has " +
+        const Rule* match = plan.matches[d];
+        // Every line before the one that matches has failed.
+        const std::size_t failed = tracked.device.sub_device ? 0
+                                   : match                   ? static_cast<std::size_t>(match - rules.lines.data())
+                                                             : rules.lines.size();
+        for (std::size_t line = 0; line < std::min(failed, most_explained); line++) {
+            const Condition* condition = rules.lines[line].mismatch(card, dmi);
+            const std::string fact = condition->fact(card, dmi);
+            reasons.push_back(rules.lines[line].origin + " needs " + condition->str() + ", and it has " +
                               (fact.empty() ? "none" : quote(fact)));
         }
+        if (failed > most_explained)
+            reasons.push_back("it also fails " + count_of(failed - most_explained, "further line"));
+        if (match)
+            reasons.push_back(match->origin + " matches");
         reasons.push_back(why_this_name(tracked, plan.matches[d]));
     }
 }

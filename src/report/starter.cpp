@@ -40,7 +40,7 @@ std::vector<Pin> pins_of(const Plan& plan) {
     std::map<std::string, unsigned> next_number; // past the highest: a gap may be the name of an absent card
     std::map<std::optional<PciAddress>, unsigned> on_function;
     for (const auto& tracked : plan.state.devices) {
-        if (const Pin pin = pin_of(tracked.claim ? tracked.claim->name : "", tracked.device); pin.number)
+        if (const Pin pin = pin_of(tracked.assignment ? tracked.assignment->name : "", tracked.device); pin.number)
             next_number[pin.stem] = std::max(next_number[pin.stem], *pin.number + 1);
         on_function[tracked.device.card.pci] +=
             tracked.device.card.kind == Kind::physical && !tracked.device.sub_device ? 1 : 0;
@@ -49,12 +49,12 @@ std::vector<Pin> pins_of(const Plan& plan) {
     std::vector<Pin> pins;
     for (const auto& tracked : plan.state.devices) {
         const Device& device = tracked.device;
-        const auto& claim = tracked.claim;
+        const auto& assignment = tracked.assignment;
         if (device.card.kind != Kind::physical || device.sub_device ||
-            (claim ? !claim->required || claim->keeps() : needs_kernel_name(device.card)))
+            (assignment ? !assignment->required || assignment->keeps() : needs_kernel_name(device.card)))
             continue;
         const std::string stem = offered_stem(device.card);
-        Pin pin = claim ? pin_of(claim->name, device) : Pin{stem, next_number[stem]++, &device};
+        Pin pin = assignment ? pin_of(assignment->name, device) : Pin{stem, next_number[stem]++, &device};
         pin.alone = device.card.pci && on_function[device.card.pci] == 1;
         pins.push_back(pin);
     }
@@ -103,13 +103,13 @@ std::string unpinned_lines(const Plan& plan) {
     std::map<std::string, unsigned> kept;
     bool unnamed_vfs = false;
     for (std::size_t d = 0; d < plan.matches.size(); d++) {
-        const Tracked& tracked = plan.state.devices[d];
+        const DeviceState& tracked = plan.state.devices[d];
         const Card& card = tracked.device.card;
-        if (tracked.claim && plan.matches[d] && (!tracked.claim->required || tracked.claim->keeps()))
+        if (tracked.assignment && plan.matches[d] && (!tracked.assignment->required || tracked.assignment->keeps()))
             carried.insert(plan.matches[d]);
-        else if (!tracked.claim && card.kind == Kind::physical && needs_kernel_name(card))
+        else if (!tracked.assignment && card.kind == Kind::physical && needs_kernel_name(card))
             kept[card.driver]++;
-        unnamed_vfs = unnamed_vfs || (!tracked.claim && card.kind == Kind::vf);
+        unnamed_vfs = unnamed_vfs || (!tracked.assignment && card.kind == Kind::vf);
     }
 
     std::string text;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <tuple>
 #include <unistd.h>
 
 namespace rdmaname {
@@ -22,6 +23,31 @@ std::string shown(const std::string& cell) {
     return cell.empty() ? "-" : printable(cell);
 }
 
+std::string heading_of(const Finding& finding) {
+    return coloured(finding.severity == Severity::error ? Colour::red : Colour::yellow, to_string(finding.severity)) +
+           " " + to_string(finding.code) + ": " + printable(finding.message) + "\n";
+}
+
+std::string explanation_of(const Findings& alike) {
+    const Finding& first = alike.front();
+    if (first.why.empty())
+        return heading_of(first) + (first.fix.advice.empty() ? "" : "  " + printable(first.fix.hint()) + "\n");
+
+    std::string text = "\n";
+    std::vector<std::string> commands;
+    for (const auto& finding : alike) {
+        text += heading_of(finding);
+        for (const auto& command : finding.fix.commands)
+            if (!contains(commands, command))
+                commands.push_back(command);
+    }
+    text += "  Why it matters: " + first.why + "\n  Fix" +
+            (!commands.empty() && first.fix.as_root ? ", as root: " : ": ") + printable(first.fix.advice) + "\n";
+    for (const auto& command : commands)
+        text += "      " + printable(command) + "\n";
+    return text;
+}
+
 } // namespace
 
 std::string coloured(Colour colour, const std::string& text) {
@@ -33,10 +59,6 @@ std::string coloured(Colour colour, const std::string& text) {
 void print(std::string_view text) {
     // main() asks the stream for errors.
     std::fwrite(text.data(), 1, text.size(), stdout);
-}
-
-std::string verdict_word(const Findings& findings) {
-    return findings.empty() ? "ok" : count(findings, Severity::error) > 0 ? "error" : "warning";
 }
 
 std::string summary_line(const std::string& summary) {
@@ -66,14 +88,17 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows) {
 }
 
 std::string format_findings(const Findings& findings) {
-    std::string text;
+    const auto key = [](const Finding& f) { return std::tie(f.severity, f.code, f.why, f.fix.advice, f.fix.as_root); };
+    std::vector<Findings> groups;
     for (const auto& finding : findings) {
-        const Colour colour = finding.severity == Severity::error ? Colour::red : Colour::yellow;
-        text += coloured(colour, std::string{to_string(finding.severity)}) + " " + finding.code + ": " +
-                printable(finding.message) + "\n";
-        if (!finding.hint.empty())
-            text += "  " + printable(finding.hint) + "\n";
+        const auto is_alike = [&](const Findings& group) { return key(group.front()) == key(finding); };
+        const auto group = finding.why.empty() ? groups.end() : std::ranges::find_if(groups, is_alike);
+        if (finding.is_fault())
+            (group == groups.end() ? groups.emplace_back() : *group).push_back(finding);
     }
+    std::string text;
+    for (const auto& group : groups)
+        text += explanation_of(group);
     return text;
 }
 

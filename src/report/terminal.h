@@ -12,16 +12,14 @@ std::string coloured(Colour colour, const std::string& text);
 
 void print(std::string_view text);
 
-// "ok", "warning" or "error".
-std::string verdict_word(const Findings& findings);
-
 // "ok: 9 devices" as a line, with its first word in the colour of that verdict.
 std::string summary_line(const std::string& summary);
 
 // Rows of cells, of which the first is the heading. An empty cell shows as "-". Cells may be outside text.
 std::string format_table(const std::vector<std::vector<std::string>>& rows);
 
-// "error missing: mlx5_ib3 (0104:00:00.0) is missing", and the hint below it.
+// "error missing: mlx5_ib3 (0104:00:00.0) is missing", and its fix below. Only for warnings and errors. Those of
+// `doctor` that differ only in what was seen share one explanation.
 std::string format_findings(const Findings& findings);
 
 } // namespace rdmaname

@@ -1,9 +1,9 @@
 #include "report/verdict_report.h"
 
 #include "model/text.h"
-#include "report/document.h"
 #include "report/no_devices.h"
 #include "report/terminal.h"
+#include "store/json.h"
 
 namespace rdmaname {
 
@@ -15,9 +15,10 @@ std::string codes_and_devices(const Findings& findings) {
     std::vector<std::string> codes;
     std::map<std::string, std::vector<std::string>> devices;
     for (const auto& finding : findings) {
-        if (!contains(codes, finding.code))
-            codes.push_back(finding.code);
-        if (auto& list = devices[finding.code]; !finding.device.empty() && list.size() <= most_devices)
+        const std::string code = to_string(finding.code);
+        if (!contains(codes, code))
+            codes.push_back(code);
+        if (auto& list = devices[code]; !finding.device.empty() && list.size() <= most_devices)
             list.push_back(list.size() < most_devices ? printable(finding.device) : "...");
     }
     for (auto& code : codes)
@@ -28,13 +29,14 @@ std::string codes_and_devices(const Findings& findings) {
 
 } // namespace
 
-Verdict::Verdict(const View& view, Findings found)
-    : findings{std::move(found)}, devices{view.devices().size()}, settled{view.plan.state.settling.done},
-      repairs{view.plan.state.repairs}, why_no_devices{devices == 0 ? rdmaname::why_no_devices(view.host.idle) : ""} {
+Verdict::Verdict(const PlanContext& context, Findings found)
+    : findings{std::move(found)}, devices{context.devices().size()}, settled{context.plan.state.settling.done},
+      repairs{context.plan.state.repairs}, why_no_devices{devices == 0 ? rdmaname::why_no_devices(context.host.idle)
+                                                                       : ""} {
     std::stable_partition(findings.begin(), findings.end(),
                           [](const Finding& f) { return f.severity == Severity::error; });
-    for (const auto& tracked : view.devices())
-        if (tracked.has_claimed_name())
+    for (const auto& tracked : context.devices())
+        if (tracked.has_assigned_name())
             named++;
 }
 

@@ -1,7 +1,7 @@
 // What `verify` and the service say.
 #pragma once
 
-#include "engine/view.h"
+#include "engine/plan_context.h"
 
 namespace rdmaname {
 
@@ -13,7 +13,7 @@ struct Verdict {
     unsigned repairs = 0;
     std::string why_no_devices;
 
-    Verdict(const View& view, Findings found);
+    Verdict(const PlanContext& context, Findings found);
 
     // "ok", "warning" or "error".
     std::string word() const;

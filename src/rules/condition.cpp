@@ -71,7 +71,7 @@ std::string normalize_guid(const std::string& value) {
 }
 
 std::string one_of(const std::string& value, std::string_view what, const std::vector<std::string>& choices) {
-    if (std::none_of(choices.begin(), choices.end(), [&](const auto& choice) { return glob_matches(value, choice); }))
+    if (std::ranges::none_of(choices, [&](const auto& choice) { return glob_matches(value, choice); }))
         throw SyntaxError{quote(value) + " is no " + std::string{what}, suggest(value, choices)};
     return value;
 }
@@ -95,7 +95,7 @@ constexpr std::array table{
 };
 
 const ConditionKey* find_row(const std::string& key) {
-    const auto* row = std::find_if(table.begin(), table.end(), [&](const ConditionKey& r) { return r.key == key; });
+    const auto* row = std::ranges::find_if(table, [&](const ConditionKey& r) { return r.key == key; });
     return row == table.end() ? nullptr : row;
 }
 
@@ -165,7 +165,7 @@ std::string Condition::fact(const Card& card, const Dmi& dmi) const {
 bool Condition::holds(const Card& card, const Dmi& dmi) const {
     const std::string text = lower(fact(card, dmi));
     const auto matches = [&](const std::string& glob) { return glob_matches(glob, text); };
-    return std::any_of(globs_.begin(), globs_.end(), matches) != negated_;
+    return std::ranges::any_of(globs_, matches) != negated_;
 }
 
 std::string spell_value(const std::string& value) {

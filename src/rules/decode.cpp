@@ -4,6 +4,8 @@
 #include "rules/syntax_error.h"
 
 #include <array>
+#include <cstdint>
+#include <iconv.h>
 
 namespace rdmaname {
 
@@ -44,68 +46,61 @@ constexpr std::array replacements{
     Replacement{"\x94", "\""},
 };
 
-// Characters past U+FFFF become '?': they can stand only in comments.
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-    std::string text;
-    for (; bytes.size() >= 2; bytes.remove_prefix(2)) {
-        const auto high = static_cast<unsigned char>(bytes[big_endian ? 0 : 1]);
-        const auto low = static_cast<unsigned char>(bytes[big_endian ? 1 : 0]);
-        const unsigned unit = high * 256U + low;
-        if (unit < 0x80) {
-            text += static_cast<char>(unit);
-        } else if (unit >= 0xd800 && unit < 0xe000) {
-            text += '?';
-        } else {
-            if (unit >= 0x800)
-                text += static_cast<char>(0xe0 | unit >> 12);
-            text += static_cast<char>((unit >= 0x800 ? 0x80 : 0xc0) | (unit >> 6 & 0x3f));
-            text += static_cast<char>(0x80 | (unit & 0x3f));
-        }
-    }
+// Windows tools write UTF-16, with or without a byte order mark. Our files start with ASCII, so a NUL gives it away.
+// UCS-2 is built into glibc, where UTF-16 is a module that a static program cannot load. It lacks the characters past
+// U+FFFF, which can stand only in comments and are dropped.
+const char* wide_encoding_of(std::string_view bytes) {
+    const bool two_bytes = bytes.size() >= 2;
+    if (bytes.starts_with("\xff\xfe") || (two_bytes && bytes[0] != '\0' && bytes[1] == '\0'))
+        return "UCS-2LE";
+    if (bytes.starts_with("\xfe\xff") || (two_bytes && bytes[0] == '\0' && bytes[1] != '\0'))
+        return "UCS-2BE";
+    return nullptr;
+}
+
+std::string to_utf8(std::string bytes, const char* encoding) {
     // "echo >>file" leaves a lone newline. Any other odd byte is a cut, which must not pass for a shorter rule.
-    if (!bytes.empty() && bytes != "\n")
+    if (bytes.size() % 2 != 0 && !bytes.ends_with('\n'))
         throw SyntaxError{"the file is UTF-16 and ends in the middle of a character", "Save it again, as UTF-8."};
+    iconv_t converter = iconv_open("UTF-8//IGNORE", encoding);
+    if (reinterpret_cast<std::intptr_t>(converter) == -1)
+        throw SyntaxError{"the file is UTF-16, which this C library cannot convert", "Save it as UTF-8."};
+    std::string text(2 * bytes.size(), '\0');
+    char* in = bytes.data();
+    char* out = text.data();
+    std::size_t in_left = bytes.size();
+    std::size_t out_left = text.size();
+    // It stops after each block in which it has dropped a character.
+    for (std::size_t before = 0; in_left != before;) {
+        before = in_left;
+        iconv(converter, &in, &in_left, &out, &out_left);
+    }
+    iconv_close(converter);
+    text.resize(text.size() - out_left);
     return text;
 }
 
-std::string to_utf8(std::string_view bytes) {
-    const bool two_bytes = bytes.size() >= 2;
-    if (bytes.starts_with("\xff\xfe") || (two_bytes && bytes[0] != '\0' && bytes[1] == '\0'))
-        return from_utf16(bytes, false);
-    if (bytes.starts_with("\xfe\xff") || (two_bytes && bytes[0] == '\0' && bytes[1] != '\0'))
-        return from_utf16(bytes, true);
-    return std::string{bytes};
-}
-
-std::size_t plain_length(std::string_view text) {
-    std::size_t length = 0;
-    for (const char c : text) {
-        if ((c < ' ' || c > '~') && c != '\n' && c != '\t')
-            break;
-        length++;
-    }
-    return length;
+Replacement next_step(std::string_view text) {
+    if (is_plain(text.front()))
+        return {text.substr(0, 1), text.substr(0, 1)};
+    for (const auto& replacement : replacements)
+        if (text.starts_with(replacement.from))
+            return replacement;
+    const auto same = first_character(text).bytes;
+    return {same, same};
 }
 
 } // namespace
 
 std::string decode_text(std::string_view bytes) {
-    const std::string utf8 = to_utf8(bytes);
+    const char* encoding = wide_encoding_of(bytes);
+    const std::string utf8 = encoding ? to_utf8(std::string{bytes}, encoding) : std::string{bytes};
     if (utf8.find('\0') != std::string::npos)
         throw SyntaxError{"the file is not text: it has NUL bytes", "Save it as UTF-8, or move it out of the folder."};
 
     std::string text;
-    text.reserve(utf8.size());
     for (std::string_view rest = utf8; !rest.empty();) {
-        if (const std::size_t plain = plain_length(rest); plain > 0) {
-            text += rest.substr(0, plain);
-            rest.remove_prefix(plain);
-            continue;
-        }
-        const auto* match = std::find_if(replacements.begin(), replacements.end(),
-                                         [&](const Replacement& r) { return rest.starts_with(r.from); });
-        const auto same = rest.substr(0, std::max<std::size_t>(1, utf8_length(rest)));
-        const Replacement step = match != replacements.end() ? *match : Replacement{same, same};
+        const Replacement step = next_step(rest);
         text += step.to;
         rest.remove_prefix(step.from.size());
     }

@@ -3,21 +3,51 @@
 #include "model/text.h"
 #include "rules/syntax_error.h"
 
+#include <array>
+
 namespace rdmaname {
+namespace {
+
+using Source = Placeholder::Source;
+
+constexpr std::array placeholders{
+    Placeholder{"{n}", Source::count},
+    Placeholder{"{pos}", Source::position},
+    Placeholder{"{pf}", Source::parent},
+    Placeholder{"{vf}", Source::card, &Card::vf, Kind::vf},
+};
+
+std::string value_of(const Placeholder& placeholder, const NameValues& values) {
+    switch (placeholder.source) {
+    case Source::count:
+        return std::to_string(values.n);
+    case Source::position:
+        return std::to_string(values.pos);
+    case Source::parent:
+        return values.pf;
+    case Source::card:
+        break;
+    }
+    return std::to_string(values.card ? (values.card->*placeholder.number).value_or(0) : 0);
+}
+
+} // namespace
 
 NameTemplate::Part NameTemplate::parse_placeholder(std::string_view inside) {
-    const std::vector<std::string> names{"{n}", "{pos}", "{pf}", "{vf}"}; // in the order of Field
     const auto colon = inside.find(':');
     const std::string name = "{" + lower(inside.substr(0, colon)) + "}";
-    const auto found = std::find(names.begin(), names.end(), name);
-    if (found == names.end())
+    const auto* found = std::ranges::find(placeholders, name, &Placeholder::name);
+    if (found == placeholders.end()) {
+        std::vector<std::string> names;
+        std::ranges::transform(placeholders, std::back_inserter(names), [](auto& p) { return std::string{p.name}; });
         throw SyntaxError{"the name has an unknown placeholder " + quote(name), suggest(name, names)};
+    }
 
-    Part part{static_cast<Field>(found - names.begin() + 1), name, 0};
+    Part part{found, name, 0};
     if (colon == std::string_view::npos)
         return part;
     const auto format = inside.substr(colon + 1);
-    if (part.field == Field::pf)
+    if (found->source == Source::parent)
         throw SyntaxError{"{pf} is a name and cannot be padded", "Write {pf} alone."};
     if (format.size() != 2 || format[0] != '0' || format[1] < '1' || format[1] > '9')
         throw SyntaxError{quote(format) + " is no width for " + name, "Write :02 for two digits, up to :09."};
@@ -33,7 +63,7 @@ NameTemplate::NameTemplate(std::string_view text) {
     }
     for (auto rest = text; !rest.empty(); pattern_ += parts_.back().text) {
         if (!rest.starts_with('{')) {
-            parts_.push_back({Field::text, std::string{rest.substr(0, rest.find('{'))}, 0});
+            parts_.push_back({nullptr, std::string{rest.substr(0, rest.find('{'))}, 0});
             rest.remove_prefix(parts_.back().text.size());
             continue;
         }
@@ -44,7 +74,7 @@ NameTemplate::NameTemplate(std::string_view text) {
         parts_.push_back(parse_placeholder(rest.substr(1, end - 1)));
         rest.remove_prefix(end + 1);
     }
-    if (uses(Field::n) && uses(Field::pos))
+    if (uses(Source::count) && uses(Source::position))
         throw SyntaxError{"the name " + quote(text) + " has both {n} and {pos}", "Keep one of them."};
     if (const auto problem = DeviceName::problem(render({.pf = "a"})))
         throw SyntaxError{"the name " + quote(text) + " " + *problem,
@@ -53,34 +83,23 @@ NameTemplate::NameTemplate(std::string_view text) {
                               : "A name is 1 to 63 letters, digits, '_', '-' and '.', and starts with a letter."};
 }
 
-bool NameTemplate::uses(Field field) const {
-    return std::any_of(parts_.begin(), parts_.end(), [&](const Part& part) { return part.field == field; });
+bool NameTemplate::uses(Source source) const {
+    return std::ranges::any_of(parts_, [&](const Part& p) { return p.placeholder && p.placeholder->source == source; });
 }
 
-std::string NameTemplate::render(const Values& values) const {
+std::vector<const Placeholder*> NameTemplate::card_placeholders() const {
+    std::vector<const Placeholder*> found;
+    for (const auto& part : parts_)
+        if (part.placeholder && part.placeholder->source == Source::card)
+            found.push_back(part.placeholder);
+    return found;
+}
+
+std::string NameTemplate::render(const NameValues& values) const {
     std::string name;
-    for (const auto& part : parts_) {
-        const auto add_number = [&](unsigned value) {
-            const auto digits = std::to_string(value);
-            name.append(part.width - std::min(part.width, digits.size()), '0').append(digits);
-        };
-        switch (part.field) {
-        case Field::text:
-            name += part.text;
-            break;
-        case Field::n:
-            add_number(values.n);
-            break;
-        case Field::pos:
-            add_number(values.pos);
-            break;
-        case Field::pf:
-            name += values.pf;
-            break;
-        case Field::vf:
-            add_number(values.vf);
-            break;
-        }
+    for (const auto& [placeholder, text, width] : parts_) {
+        const std::string value = placeholder ? value_of(*placeholder, values) : text;
+        name.append(width - std::min(width, value.size()), '0').append(value);
     }
     return name;
 }

@@ -7,7 +7,7 @@ namespace rdmaname {
 
 namespace {
 
-using Field = NameTemplate::Field;
+using Source = Placeholder::Source;
 
 constexpr unsigned largest_number = 1'000'000;
 
@@ -60,12 +60,12 @@ void add_word(Rule& rule, const Word& word, std::set<std::string>& options) {
 std::vector<PciAddress> positions_of(const Rule& rule) {
     const auto is_list = [](const Condition& c) { return c.key() == "pci" && !c.negated(); };
     const std::string example = "Write it as in mlx5_rail{pos} pci=0000:18:00.0,0000:40:00.0, or use {n}.";
-    if (std::count_if(rule.conditions.begin(), rule.conditions.end(), is_list) != 1)
+    if (std::ranges::count_if(rule.conditions, is_list) != 1)
         throw SyntaxError{"{pos} needs exactly one pci= list on its line", example};
 
     std::vector<PciAddress> positions;
     std::set<PciAddress> seen;
-    for (const auto& glob : std::find_if(rule.conditions.begin(), rule.conditions.end(), is_list)->globs()) {
+    for (const auto& glob : std::ranges::find_if(rule.conditions, is_list)->globs()) {
         const auto address = PciAddress::parse(glob);
         if (!address)
             throw SyntaxError{"{pos} needs exact addresses, and " + quote(glob) + " is a glob", example};
@@ -97,9 +97,9 @@ std::optional<Rule> parse_line(std::string_view line) {
     if (rule.conditions.empty())
         throw SyntaxError{"the name " + quote(rule.name.pattern()) + " has no condition",
                           "Add one on the same line; kind=* matches every device."};
-    if (rule.name.uses(Field::pos))
+    if (rule.name.uses(Source::position))
         rule.positions = positions_of(rule);
-    if (options.contains("start") && !rule.name.uses(Field::n) && !rule.name.uses(Field::pos))
+    if (options.contains("start") && !rule.name.uses(Source::count) && !rule.name.uses(Source::position))
         throw SyntaxError{"'start' has no effect on the name " + quote(rule.name.pattern()),
                           "Put {n} or {pos} in the name, or leave 'start' out."};
     return rule;

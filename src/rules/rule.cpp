@@ -3,8 +3,8 @@
 namespace rdmaname {
 
 bool Rule::inert(const Dmi& dmi) const {
-    return std::any_of(conditions.begin(), conditions.end(),
-                       [&](const Condition& c) { return !c.dmi_field().empty() && !c.holds({}, dmi); });
+    return std::ranges::any_of(conditions,
+                               [&](const Condition& c) { return !c.dmi_field().empty() && !c.holds({}, dmi); });
 }
 
 const Condition* Rule::mismatch(const Card& card, const Dmi& dmi) const {

@@ -57,7 +57,7 @@ private:
     }
 
     void add_rule(Rule rule) {
-        if (rule.name.uses(NameTemplate::Field::n)) {
+        if (rule.name.uses(Placeholder::Source::count)) {
             const auto first = first_of_count_.try_emplace(rule.name.pattern(), rules_.lines.size()).first->second;
             if (first < rules_.lines.size() && rules_.lines[first].start != rule.start)
                 throw SyntaxError{quote(rule.name.pattern()) + " starts at " + std::to_string(rule.start) +
@@ -70,7 +70,7 @@ private:
     }
 
     void add_error(const std::string& origin, const SyntaxError& error) {
-        rules_.errors.push_back({"rules", Severity::error, "", origin + ": " + error.what(), error.suggestion()});
+        rules_.errors.push_back({Code::rules, Severity::error, "", origin + ": " + error.what(), error.suggestion()});
     }
 
     Rules rules_;

@@ -1,10 +1,12 @@
 #include "service/journal.h"
 
 #include "model/text.h"
-#include "report/log.h"
+#include "system/log.h"
 
 #include <array>
 #include <cstdlib>
+#include <spdlog/details/null_mutex.h>
+#include <spdlog/sinks/base_sink.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <systemd/sd-daemon.h>
@@ -24,67 +26,81 @@ bool logs_to_journal() {
            stream == std::to_string(status.st_dev) + ":" + std::to_string(status.st_ino);
 }
 
-void tell(Priority priority, const std::string& message, std::vector<std::string> fields) {
-    constexpr std::array levels{LOG_ERR, LOG_WARNING, LOG_NOTICE, LOG_INFO};
-    fields.push_back("MESSAGE=" + message);
-    fields.push_back("PRIORITY=" + std::to_string(levels.at(static_cast<std::size_t>(priority))));
-    fields.emplace_back("SYSLOG_IDENTIFIER=rdmaname");
-    std::vector<iovec> parts;
-    parts.reserve(fields.size());
-    for (auto& field : fields) {
-        field = printable(field);
-        parts.push_back({field.data(), field.size()});
+// spdlog's own journal sink has no room for our fields.
+class JournalSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+    void sink_it_(const spdlog::details::log_msg& message) override {
+        constexpr std::array levels{LOG_ERR, LOG_WARNING, LOG_NOTICE, LOG_INFO, LOG_DEBUG};
+        const LogEntry& entry = current_log_entry();
+        LogFields fields{"MESSAGE=" + std::string{message.payload.data(), message.payload.size()},
+                         "PRIORITY=" + std::to_string(levels.at(static_cast<std::size_t>(entry.priority))),
+                         "SYSLOG_IDENTIFIER=rdmaname"};
+        std::ranges::transform(*entry.fields, std::back_inserter(fields), printable);
+        std::vector<iovec> parts;
+        parts.reserve(fields.size());
+        for (auto& field : fields)
+            parts.push_back({field.data(), field.size()});
+        if (const int code = sd_journal_sendv(parts.data(), static_cast<int>(parts.size())); code < 0)
+            throw spdlog::spdlog_ex{"cannot write to the journal", -code};
     }
-    if (!logs_to_journal() || sd_journal_sendv(parts.data(), static_cast<int>(parts.size())) < 0)
-        log(priority, message);
+
+    void flush_() override {}
+};
+
+std::string event_field(Code code) {
+    return "RDMANAME_EVENT=" + to_string(code);
 }
 
 Priority priority_of(const Note& note) {
-    if (note.code == "contested")
+    if (note.code == Code::contested)
         return Priority::error;
-    return note.code == "repaired" || note.code == "reassigned" ? Priority::warning : Priority::notice;
+    return note.code == Code::repaired || note.code == Code::reassigned ? Priority::warning : Priority::notice;
 }
 
 } // namespace
 
-void tell_verdict(const Verdict& verdict) {
+void log_to_journal_if_connected() {
+    if (!logs_to_journal())
+        return;
+    start_log("rdmaname");
+    log_to(std::make_shared<JournalSink>());
+}
+
+void log_verdict(const Verdict& verdict) {
     constexpr std::size_t most_spelt_out = 8;
     std::string message = verdict.summary();
-    std::vector<std::string> fields{"RDMANAME_EVENT=verdict", "RDMANAME_VERDICT=" + verdict.word(),
-                                    "RDMANAME_DEVICES=" + std::to_string(verdict.devices)};
+    LogFields fields{event_field(Code::verdict), "RDMANAME_VERDICT=" + verdict.word(),
+                     "RDMANAME_DEVICES=" + std::to_string(verdict.devices)};
     for (std::size_t i = 0; i < verdict.findings.size(); i++) {
         const Finding& finding = verdict.findings[i];
         if (i < most_spelt_out)
             message += " | " + finding.str();
-        for (const auto& field : {"RDMANAME_FINDING=" + finding.code, "RDMANAME_DEVICE=" + finding.device})
+        for (const auto& field : {"RDMANAME_FINDING=" + to_string(finding.code), "RDMANAME_DEVICE=" + finding.device})
             if (!field.ends_with('=') && !contains(fields, field))
                 fields.push_back(field);
     }
-    const std::map<std::string, Priority> priorities{
-        {"ok", Priority::info}, {"warning", Priority::warning}, {"error", Priority::error}};
-    tell(priorities.at(verdict.word()), message, std::move(fields));
+    const Severity severity = gravest(verdict.findings);
+    log(severity == Severity::error     ? Priority::error
+        : severity == Severity::warning ? Priority::warning
+                                        : Priority::info,
+        message, fields);
 }
 
-void tell_note(const Note& note) {
-    std::vector<std::string> fields{"RDMANAME_EVENT=" + note.code};
+void log_note(const Note& note) {
+    LogFields fields{event_field(note.code)};
     if (!note.device.empty())
         fields.push_back("RDMANAME_DEVICE=" + note.device);
-    tell(priority_of(note), note.message, std::move(fields));
+    log(priority_of(note), note.message, fields);
 }
 
-void tell_remark(const std::string& remark) {
-    tell(Priority::notice, remark, {"RDMANAME_EVENT=in-use"});
-}
-
-void tell_failure(const std::string& message) {
-    tell(Priority::error, message, {"RDMANAME_EVENT=failure"});
+void log_failure(const std::string& message) {
+    log(Priority::error, message, {event_field(Code::failure)});
 }
 
 void set_status(const std::string& line) {
     sd_notify(0, ("STATUS=" + printable(line)).c_str());
 }
 
-void tell_ready() {
+void notify_ready() {
     sd_notify(0, "READY=1\nSTATUS=looking at the devices");
 }
 

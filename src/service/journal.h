@@ -1,17 +1,19 @@
-// What the service tells: to the journal with fields under systemd, and otherwise on standard error.
+// What the service logs, and what it tells systemd.
 #pragma once
 
 #include "report/verdict_report.h"
 
 namespace rdmaname {
 
-void tell_verdict(const Verdict& verdict);
-void tell_note(const Note& note);
-void tell_remark(const std::string& remark);
-void tell_failure(const std::string& message);
+// If standard error is the journal, entries go there directly in its place, with their fields.
+void log_to_journal_if_connected();
+
+void log_verdict(const Verdict& verdict);
+void log_note(const Note& note);
+void log_failure(const std::string& message);
 
 // The line that `systemctl status` shows.
 void set_status(const std::string& line);
-void tell_ready();
+void notify_ready();
 
 } // namespace rdmaname

@@ -1,10 +1,9 @@
 #include "service/reviewer.h"
 
 #include "engine/audit.h"
-#include "engine/books.h"
-#include "engine/pass.h"
+#include "engine/reconcile.h"
+#include "engine/recorder.h"
 #include "naming/settling.h"
-#include "report/env_file.h"
 #include "report/metrics.h"
 #include "service/journal.h"
 #include "system/files.h"
@@ -16,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Events come in bursts, and while udev is at work its helpers have the better claim to the lock.
+// Events come in bursts, and while udev is at work its helpers have the better assignment to the lock.
 constexpr Time gather_time = 50ms;
 constexpr Time longest_deferral = 3s;
 
@@ -26,18 +25,14 @@ constexpr Time grace = 10s;
 constexpr Time retry_failure = 5s;
 constexpr Time retry_recording = 60s;
 
-bool may_pass_by_itself(const Finding& finding) {
-    return finding.code == "unusable" || finding.code == "name-changed";
-}
-
-void tell_new_notes(const Lock& lock, const Paths& paths, View& view) {
-    if (view.dormant() || !view.stored_state)
+void log_new_notes(const Lock& lock, const Paths& paths, PlanContext& context) {
+    if (context.inactive() || !context.stored_state)
         return;
-    StateFile& stored = *view.stored_state;
+    StateFile& stored = *context.stored_state;
     const unsigned before = stored.notes_logged;
     for (const auto& note : stored.state.notes)
         if (note.serial > before) {
-            tell_note(note);
+            log_note(note);
             stored.notes_logged = note.serial;
         }
     if (stored.notes_logged != before)
@@ -46,7 +41,9 @@ void tell_new_notes(const Lock& lock, const Paths& paths, View& view) {
 
 } // namespace
 
-Reviewer::Reviewer(Paths paths) : paths_{std::move(paths)}, started_{uptime()}, due_{started_} {}
+Reviewer::Reviewer(Paths paths, Kernel& kernel, ProbeFunction ask)
+    : paths_{std::move(paths)}, kernel_{kernel}, started_{kernel.now()}, due_{started_}, probes_{std::move(ask)},
+      textfile_{paths_} {}
 
 // Whatever fails, the service stays, says so once, and tries again.
 template <typename Action>
@@ -55,11 +52,11 @@ void Reviewer::guarded(Action action) {
         action();
     } catch (const std::exception& error) {
         if (std::exchange(failure_, error.what()) != error.what())
-            tell_failure(failure_);
+            log_failure(failure_);
         set_status("error: " + failure_);
         textfile_.withdraw();
-        told_.reset();
-        wake_at(uptime() + retry_failure);
+        logged_.reset();
+        wake_at(kernel_.now() + retry_failure);
     }
 }
 
@@ -68,24 +65,29 @@ void Reviewer::wake_at(Time time) {
 }
 
 void Reviewer::ask_for_review() {
-    asked_ = asked_.value_or(uptime());
-    wake_at(uptime() + gather_time);
+    asked_ = asked_.value_or(kernel_.now());
+    wake_at(kernel_.now() + gather_time);
 }
 
 void Reviewer::on_files_changed() {
     ask_for_review();
 }
 
+void Reviewer::on_providers_changed() {
+    probes_.probe_all_again();
+    ask_for_review();
+}
+
 void Reviewer::on_events(const Uevents::Batch& batch) {
     if (!batch.relevant)
         return;
-    // What the probe says would be of devices that have changed under it.
-    child_.reset();
-    if (batch.verbs_changed)
-        proven_.reset();
+    for (const auto& parent : batch.parents)
+        probes_.forget(parent);
+    if (batch.lost)
+        probes_.probe_all_again();
     guarded([&] {
         if (!batch.renamed.empty() && is_foreign(batch.renamed))
-            act(false);
+            repair(Lock{paths_}, false);
     });
     ask_for_review();
 }
@@ -95,78 +97,100 @@ bool Reviewer::is_foreign(const std::vector<std::string>& devpaths) const {
     const auto stored = load_state(paths_);
     if (!stored)
         return false;
-    return std::any_of(devpaths.begin(), devpaths.end(), [&](std::string_view devpath) {
+    return std::ranges::any_of(devpaths, [&](std::string_view devpath) {
         const auto parent = directory_name(directory_name(devpath));
         const auto& devices = stored->state.devices;
-        return std::any_of(devices.begin(), devices.end(), [&](const Tracked& t) {
-            return t.device.parent == parent && t.claim && !t.claim->keeps() && t.claim->name != base_name(devpath);
+        return std::ranges::any_of(devices, [&](const DeviceState& t) {
+            return t.device.parent == parent && t.assignment && !t.assignment->keeps() &&
+                   t.assignment->name != base_name(devpath);
         });
     });
 }
 
-View Reviewer::act(bool with_books) {
-    const Lock lock{paths_};
-    Pass pass = run_pass(lock, paths_, {.mode = Mode::repair, .thorough = with_books});
-    for (const auto& remark : pass.remarks)
-        tell_remark(remark);
-    tell_new_notes(lock, paths_, pass.view);
-    if (with_books) {
-        keep_books(lock, paths_, pass.view);
-        keep_env_file(lock, paths_, pass.view);
-    }
-    return std::move(pass.view);
+PlanContext Reviewer::repair(const Lock& lock, bool for_report) {
+    PlanContext context = reconcile(lock, paths_, kernel_, {.mode = Mode::undo_foreign, .for_report = for_report});
+    log_new_notes(lock, paths_, context);
+    return context;
+}
+
+PlanContext Reviewer::repair_and_record() {
+    return rename_and_record(paths_, [&](const Lock& lock) { return repair(lock, true); }).value();
 }
 
 void Reviewer::review() {
-    const View& view = view_.emplace(act(true));
+    const PlanContext context = repair_and_record();
     failure_.clear();
-    if (const auto due = next_due(view.plan.state))
+    if (const auto due = next_due(context.plan.state))
         wake_at(*due);
     // No event tells that /var is mounted, or has room again.
-    if (!view.plan.state.record_taken)
-        wake_at(view.now + retry_failure);
-    if (view.stored_state && !view.stored_state->record_problem.empty())
-        wake_at(view.now + retry_recording);
+    if (!context.plan.state.record_taken)
+        wake_at(context.now + retry_failure);
+    if (context.stored_state && !context.stored_state->record_problem.empty())
+        wake_at(context.now + retry_recording);
 
-    const auto trials = trials_for(view.plan.state);
-    if (trials.empty() || !view.plan.state.settling.done || proven_ == trials)
-        give_verdict({});
-    else
-        child_.emplace(paths_, trials);
+    probes_.update(context.plan.state, context.now);
+    give_verdict(context);
+    if (const auto next = probes_.next_probe())
+        wake_at(*next);
 }
 
-void Reviewer::give_verdict(const Findings& from_probe) {
-    const View view = std::move(view_.value());
-    view_.reset();
-    Findings findings = audit(paths_, view);
-    append(findings, from_probe);
-    const Verdict verdict{view, findings};
+Time Reviewer::sure_at(const DeviceState& tracked) const {
+    return std::max(started_, tracked.arrived) + grace;
+}
 
-    const Settling& settling = view.plan.state.settling;
-    const Time sure_at = std::max({started_, settling.last_required, settling.last_optional}) + grace;
-    const bool doubtful = view.now < sure_at && std::any_of(findings.begin(), findings.end(), may_pass_by_itself);
-    if (!doubtful)
-        set_status(verdict.summary());
-    if (!doubtful && textfile_.wanted() && !textfile_.publish(metrics_text(view, verdict, machine_type(paths_))))
-        wake_at(view.now + retry_recording);
-    if (doubtful || (verdict.devices == 0 && findings.empty() && view.now < sure_at))
-        wake_at(sure_at);
-    else if (const std::pair gist{findings, verdict.devices > 0}; verdict.settled && std::exchange(told_, gist) != gist)
-        tell_verdict(verdict);
+// Adds what the probes have found, and takes out what may yet pass by itself. Returns whether all is known that could
+// turn the verdict. VFs cannot, and may come and go without end.
+bool Reviewer::add_device_findings(const PlanContext& context, Findings& findings) {
+    bool complete = true;
+    for (const auto& tracked : context.devices()) {
+        const Device& device = tracked.device;
+        const auto is_its_new_name = [&](const Finding& f) {
+            return f.code == Code::name_changed && f.device == device.name;
+        };
+        if (context.now < sure_at(tracked) && std::erase_if(findings, is_its_new_name) > 0) {
+            wake_at(sure_at(tracked));
+            complete = false;
+        }
+
+        const ProbeCache::Result* result = probes_.find(device.index);
+        if (!result)
+            continue;
+        const bool required = tracked.assignment->required;
+        const auto finding =
+            result->probe ? unusable(paths_, {device.name}, *result->probe, error_if(required)) : std::nullopt;
+        const bool too_early =
+            finding && result->asked < sure_at(tracked) && result->probe->reached != ProbeResult::Reached::no_answer;
+        if (too_early)
+            probes_.probe_again_by(device.index, sure_at(tracked));
+        else if (finding)
+            findings.push_back(*finding);
+        complete = complete && !(required && (too_early || !result->probe));
+    }
+    return complete;
+}
+
+void Reviewer::give_verdict(const PlanContext& context) {
+    Findings findings = audit(paths_, context);
+    // An error is one whatever else turns up. Any other verdict waits, and the last one stands meanwhile.
+    if (!add_device_findings(context, findings) && gravest(findings) != Severity::error)
+        return;
+
+    const Verdict verdict{context, findings};
+    set_status(verdict.summary());
+    if (textfile_.wanted() && !textfile_.publish(metrics_text(context, verdict, machine_type(paths_))))
+        wake_at(context.now + retry_recording);
+    if (verdict.devices == 0 && findings.empty() && context.now < started_ + grace)
+        wake_at(started_ + grace);
+    else if (const std::pair entry{findings, verdict.devices > 0};
+             verdict.settled && std::exchange(logged_, entry) != entry)
+        log_verdict(verdict);
 }
 
 void Reviewer::work() {
     guarded([&] {
-        if (child_) {
-            const auto findings = child_->result(uptime());
-            if (!findings)
-                return;
-            child_.reset();
-            if (findings->empty())
-                proven_ = trials_for(view_.value().plan.state);
-            give_verdict(*findings);
-        }
-        const Time now = uptime();
+        const Time now = kernel_.now();
+        if (probes_.collect(now))
+            wake_at(now);
         if (!due_ || now < *due_)
             return;
         due_.reset();
@@ -180,12 +204,12 @@ void Reviewer::work() {
 }
 
 void Reviewer::finish() {
-    child_.reset();
-    guarded([&] { act(true); });
+    guarded([&] { repair_and_record(); });
 }
 
 std::optional<Time> Reviewer::next_wake() const {
-    return child_ ? child_->deadline() : due_;
+    const auto deadline = probes_.deadline();
+    return deadline ? std::min(*deadline, due_.value_or(*deadline)) : due_;
 }
 
 } // namespace rdmaname

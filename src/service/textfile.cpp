@@ -14,9 +14,10 @@ namespace {
 
 // The first is the admin's link, which counts even if it leads nowhere. It is followed now, since it may lead elsewhere
 // by the time that the file is to go.
-std::string textfile_directory() {
+std::string textfile_directory(const Paths& paths) {
     for (const auto each : split(RDMANAME_TEXTFILE_DIRS, ':'))
-        if (const std::string directory{each}; exists(directory) || !read_link(directory).empty()) {
+        if (const std::string directory = paths.root + std::string{each};
+            exists(directory) || !read_link(directory).empty()) {
             const Handle<char, std::free> real{realpath(directory.c_str(), nullptr)};
             return is_mask("", directory) ? "" : real ? real.get() : directory;
         }
@@ -25,7 +26,7 @@ std::string textfile_directory() {
 
 } // namespace
 
-Textfile::Textfile() : path_{textfile_directory()} {
+Textfile::Textfile(const Paths& paths) : path_{textfile_directory(paths)} {
     if (wanted())
         path_ += "/rdmaname.prom";
     withdraw();
@@ -43,7 +44,7 @@ bool Textfile::publish(const std::string& metrics) {
     } catch (const Failure& failure) {
         withdraw();
         if (std::exchange(failure_, failure.what()) != failure.what())
-            tell_failure("no metrics: " + failure_);
+            log_failure("no metrics: " + failure_);
         return false;
     }
 }

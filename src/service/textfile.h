@@ -1,15 +1,15 @@
 #pragma once
 
-#include <string>
+#include "system/paths.h"
 
 namespace rdmaname {
 
 // Our file in the directory of node_exporter's textfile collector. With no such directory it does nothing. A failure
-// is told once and thrown never: names matter more than metrics.
+// is logged once and never thrown: names matter more than metrics.
 class Textfile {
 public:
     // Removes what an earlier run has left.
-    Textfile();
+    explicit Textfile(const Paths& paths);
     Textfile(const Textfile&) = delete;
     Textfile& operator=(const Textfile&) = delete;
     ~Textfile();

@@ -39,12 +39,20 @@ Uevents::Batch Uevents::receive() {
         const Handle<udev_device, udev_device_unref> device{udev_monitor_receive_device(monitor_.get())};
         if (!device && errno != ENOBUFS)
             break;
-        const std::string_view subsystem = device ? property(device.get(), "SUBSYSTEM") : "infiniband_verbs";
-        batch.verbs_changed = batch.verbs_changed || subsystem == "infiniband_verbs";
-        batch.relevant = batch.relevant || subsystem.starts_with("infiniband") ||
-                         (subsystem == "pci" && is_network_class(property(device.get(), "PCI_CLASS")));
-        if (subsystem == "infiniband" && property(device.get(), "ACTION") == "move")
-            batch.renamed.emplace_back(property(device.get(), "DEVPATH"));
+        if (!device) {
+            batch.relevant = batch.lost = true;
+            continue;
+        }
+        const auto subsystem = property(device.get(), "SUBSYSTEM");
+        const auto action = property(device.get(), "ACTION");
+        const auto devpath = property(device.get(), "DEVPATH");
+        const bool rdma = subsystem.starts_with("infiniband");
+        batch.relevant =
+            batch.relevant || rdma || (subsystem == "pci" && is_network_class(property(device.get(), "PCI_CLASS")));
+        if (rdma && action != "change")
+            batch.parents.emplace(directory_name(directory_name(devpath)));
+        if (subsystem == "infiniband" && action == "move")
+            batch.renamed.emplace_back(devpath);
     }
     return batch;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,8 @@ class Uevents {
 public:
     struct Batch {
         bool relevant = false;
-        bool verbs_changed = false;
+        bool lost = false;
+        std::set<std::string> parents; // the DEVPATH of each whose RDMA device or verbs node came, went or was renamed
         std::vector<std::string> renamed; // the new DEVPATH of each RDMA device that got another name
     };
 

@@ -12,7 +12,7 @@ std::string durable_path(const Paths& paths, const std::string& name) {
     return exists(stand_in) ? stand_in : paths.var + "/" + name;
 }
 
-void save_durable(const Lock& /*lock*/, const Paths& paths, const std::string& name, std::string_view bytes) {
+void save_durable(const RecordLock& /*lock*/, const Paths& paths, const std::string& name, std::string_view bytes) {
     const std::string stand_in = paths.run + "/" + name;
     try {
         make_directory(paths.var);
@@ -26,13 +26,17 @@ void save_durable(const Lock& /*lock*/, const Paths& paths, const std::string& n
     remove_file(stand_in);
 }
 
-void remove_durable(const Lock& /*lock*/, const Paths& paths, const std::string& name) {
+void remove_durable(const RecordLock& /*lock*/, const Paths& paths, const std::string& name) {
     remove_file(paths.run + "/" + name);
     remove_file(paths.var + "/" + name + ".new");
     remove_file(paths.var + "/" + name, Durability::disk);
 }
 
-std::string set_aside(const Lock& /*lock*/, const std::string& path) {
+bool is_damaged(const Failure& failure) {
+    return failure.error() == EINVAL || failure.error() == EISDIR || failure.error() == EFBIG;
+}
+
+std::string set_aside(const RecordLock& /*lock*/, const std::string& path) {
     std::string aside = path + ".damaged";
     for (unsigned copy = 2; exists(aside); copy++)
         aside = path + ".damaged-" + std::to_string(copy);

@@ -1,6 +1,7 @@
 // The files that outlive a boot. They are under /var, or, where that is read-only, under /run.
 #pragma once
 
+#include "system/failure.h"
 #include "system/lock.h"
 
 #include <string_view>
@@ -10,10 +11,13 @@ namespace rdmaname {
 // Where the latest version is, or would be.
 std::string durable_path(const Paths& paths, const std::string& name);
 
-void save_durable(const Lock& lock, const Paths& paths, const std::string& name, std::string_view bytes);
-void remove_durable(const Lock& lock, const Paths& paths, const std::string& name);
+void save_durable(const RecordLock& lock, const Paths& paths, const std::string& name, std::string_view bytes);
+void remove_durable(const RecordLock& lock, const Paths& paths, const std::string& name);
+
+// Whether a failure to read is the file's own fault. An I/O error says nothing against the file, and may pass.
+bool is_damaged(const Failure& failure);
 
 // Moves a damaged file to a name of its own, and returns where it now is.
-std::string set_aside(const Lock& lock, const std::string& path);
+std::string set_aside(const RecordLock& lock, const std::string& path);
 
 } // namespace rdmaname

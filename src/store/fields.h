@@ -54,6 +54,8 @@ private:
             put(*value);
     }
     void put(const std::string& value);
+    void put(Code value) { put(to_string(value)); }
+    void put(Severity value) { put(value == Severity::error); }
     void put(Time value) { put(value.count()); }
     void put(const Guid& value) { put(value.value); }
     void put(const PciAddress& value);
@@ -100,7 +102,9 @@ private:
     }
     void get(std::string_view text, Kind& value) { value = static_cast<Kind>(number(text, 3)); }
     void get(std::string_view text, Link& value) { value = static_cast<Link>(number(text, 2)); }
-    void get(std::string_view text, Severity& value) { value = static_cast<Severity>(number(text, 1)); }
+    void get(std::string_view text, Severity& value) { value = error_if(number(text, 1) == 1); }
+    // One of a later release becomes Code::none.
+    void get(std::string_view text, Code& value) { value = parse_code(text).value_or(Code::none); }
     void get(std::string_view text, Time& value) { value = Time{number(text, std::uint64_t{1} << 60)}; }
     void get(std::string_view text, Guid& value) { get(text, value.value); }
     void get(std::string_view text, PciAddress& value);

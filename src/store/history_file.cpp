@@ -12,8 +12,14 @@ namespace {
 constexpr const char* history_name = "history.jsonl";
 constexpr std::size_t largest_history = std::size_t{4} << 20;
 
-Boot boot_from(const Json& json) {
-    const auto device_of = [](const Json& item) { return has(item, "device") ? text_at(item, "device") : ""; };
+Code code_at(const ParsedJson& json) {
+    if (const auto code = parse_code(text_at(json, "code")))
+        return *code;
+    throw BadJson{"it has a code of a newer release"};
+}
+
+Boot boot_from(const ParsedJson& json) {
+    const auto device_of = [](const ParsedJson& item) { return has(item, "device") ? text_at(item, "device") : ""; };
     Boot boot;
     boot.id = text_at(json, "boot");
     boot.machine = text_at(json, "machine");
@@ -25,12 +31,11 @@ Boot boot_from(const Json& json) {
         boot.devices.push_back({text_at(device, "name"), card.pci, card.guid});
     }
     for (const auto& f : array_at(json, "findings"))
-        boot.findings.push_back({text_at(f, "code"),
-                                 text_at(f, "severity") == "error" ? Severity::error : Severity::warning, device_of(f),
+        boot.findings.push_back({code_at(f), error_if(text_at(f, "severity") == "error"), device_of(f),
                                  text_at(f, "message"), text_at(f, "hint")});
     for (const auto& e : array_at(json, "events"))
         boot.events.push_back(
-            {number_at(e, "serial"), text_at(e, "time"), text_at(e, "code"), device_of(e), text_at(e, "message")});
+            {number_at(e, "serial"), text_at(e, "time"), code_at(e), device_of(e), text_at(e, "message")});
     return boot;
 }
 
@@ -44,7 +49,7 @@ Json boot_json(const Boot& boot) {
     for (const auto& event : boot.events)
         events.push_back({{"serial", event.serial},
                           {"time", event.time},
-                          {"code", event.code},
+                          {"code", to_string(event.code)},
                           {"device", text_or_null(event.device)},
                           {"message", event.message}});
     return {{"version", history_version},
@@ -60,7 +65,7 @@ Json boot_json(const Boot& boot) {
 
 std::optional<Boot> parse_boot(std::string_view line) {
     try {
-        const Json json = parse_json(line);
+        const ParsedJson json = parse_json(line);
         return number_at(json, "version") == history_version ? std::optional{boot_from(json)} : std::nullopt;
     } catch (const BadJson&) {
         return std::nullopt;
@@ -80,7 +85,7 @@ std::string History::path(const Paths& paths) {
     return durable_path(paths, history_name);
 }
 
-void History::remove(const Lock& lock, const Paths& paths) {
+void History::remove(const RecordLock& lock, const Paths& paths) {
     remove_durable(lock, paths, history_name);
 }
 
@@ -99,7 +104,7 @@ std::optional<Boot> History::latest() const {
     return std::nullopt;
 }
 
-void History::save(const Lock& lock, const Paths& paths, const Boot& boot) {
+void History::save(const RecordLock& lock, const Paths& paths, const Boot& boot) {
     const std::string line{trim(format_json(boot_json(boot), -1))};
     if (!lines_.empty() && lines_.back() == line)
         return;

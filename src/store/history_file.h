@@ -25,7 +25,7 @@ struct Boot {
     struct Event {
         unsigned serial = 0;
         std::string time;
-        std::string code;
+        Code code = Code::none;
         std::string device;
         std::string message;
 
@@ -55,14 +55,14 @@ public:
     History(const Paths& paths, const std::optional<std::string>& machine);
 
     static std::string path(const Paths& paths);
-    static void remove(const Lock& lock, const Paths& paths);
+    static void remove(const RecordLock& lock, const Paths& paths);
 
     std::vector<Boot> boots() const;
     std::size_t lines() const { return lines_.size(); }
     std::optional<Boot> latest() const;
 
     // Replaces the latest boot if it has the same id, and otherwise follows it.
-    void save(const Lock& lock, const Paths& paths, const Boot& boot);
+    void save(const RecordLock& lock, const Paths& paths, const Boot& boot);
 
 private:
     std::vector<std::string> lines_;

@@ -11,62 +11,104 @@ BadJson wrong_type(const char* key, std::string_view expected) {
 }
 
 template <typename Parser>
-auto parsed_at(const Json& object, const char* key, Parser parse) {
+auto parsed_at(const ParsedJson& object, const char* key, Parser parse) {
     const std::string text = text_at(object, key);
     if (const auto value = parse(text))
         return *value;
     throw BadJson{quote(text) + " is no valid " + key};
 }
 
-std::string fact_at(const Json& object, const char* key) {
-    return has(object, key) ? printable(text_at(object, key)) : "";
+// Null if it is absent or null.
+const ParsedJson* find_member(const ParsedJson& object, const char* key) {
+    const auto found = object.find(key);
+    return found == object.end() || found->is_null() ? nullptr : &*found;
 }
 
-// Null if it is absent or null. Of two with one key, the last counts.
-const Json* find_member(const Json& object, std::string_view key) {
-    if (!object.is_object())
-        return nullptr;
-    const auto& members = object.get_ref<const Json::object_t&>();
-    const auto found = std::find_if(members.rbegin(), members.rend(),
-                                    [&](const auto& m) { return m.first.size() == key.size() && m.first == key; });
-    return found == members.rend() || found->second.is_null() ? nullptr : &found->second;
+Json fact_json(const std::string& text) {
+    return text_or_null(text);
+}
+
+template <typename T>
+Json fact_json(const T& value) {
+    if constexpr (std::is_integral_v<T>)
+        return value;
+    else if constexpr (std::is_enum_v<T>)
+        return to_string(value);
+    else
+        return value.str();
+}
+
+template <typename T>
+Json fact_json(const std::optional<T>& value) {
+    return value ? fact_json(*value) : Json(nullptr);
+}
+
+template <typename T>
+void read_fact(const ParsedJson& object, const char* key, T& value) {
+    if constexpr (requires { value.emplace(); })
+        read_fact(object, key, value.emplace());
+    else if constexpr (std::same_as<T, std::string>)
+        value = printable(text_at(object, key));
+    else if constexpr (std::same_as<T, bool>)
+        value = flag_at(object, key);
+    else if constexpr (std::same_as<T, unsigned>)
+        value = number_at(object, key);
+    else if constexpr (std::same_as<T, Kind>)
+        value = parsed_at(object, key, parse_kind);
+    else if constexpr (std::same_as<T, Link>)
+        value = parsed_at(object, key, parse_link);
+    else if constexpr (std::same_as<T, PciAddress>)
+        value = address_from(member(object, key));
+    else
+        value = parsed_at(object, key, T::parse);
 }
 
 } // namespace
 
-bool has(const Json& object, const char* key) {
+ParsedJson parse_json(std::string_view text) {
+    try {
+        return ParsedJson::parse(text);
+    } catch (const ParsedJson::parse_error& error) {
+        throw BadJson{error.byte > text.size() ? "it ends too early"
+                                               : "it is not JSON at byte " + std::to_string(error.byte)};
+    } catch (const ParsedJson::out_of_range&) {
+        throw BadJson{"it has a number that is too large"};
+    }
+}
+
+bool has(const ParsedJson& object, const char* key) {
     return find_member(object, key) != nullptr;
 }
 
-const Json& member(const Json& object, const char* key) {
-    if (const Json* value = find_member(object, key))
+const ParsedJson& member(const ParsedJson& object, const char* key) {
+    if (const ParsedJson* value = find_member(object, key))
         return *value;
     throw BadJson{quote(key) + " is missing"};
 }
 
-const Json& array_at(const Json& object, const char* key) {
-    const Json& value = member(object, key);
+const ParsedJson& array_at(const ParsedJson& object, const char* key) {
+    const ParsedJson& value = member(object, key);
     if (!value.is_array())
         throw wrong_type(key, "a list");
     return value;
 }
 
-std::string text_at(const Json& object, const char* key) {
-    const Json& value = member(object, key);
+std::string text_at(const ParsedJson& object, const char* key) {
+    const ParsedJson& value = member(object, key);
     if (!value.is_string())
         throw wrong_type(key, "a string");
     return value.get_ref<const std::string&>();
 }
 
-unsigned number_at(const Json& object, const char* key) {
-    const Json& value = member(object, key);
+unsigned number_at(const ParsedJson& object, const char* key) {
+    const ParsedJson& value = member(object, key);
     if (!value.is_number_unsigned() || value.get<std::uint64_t>() > std::numeric_limits<unsigned>::max())
         throw wrong_type(key, "a whole number from 0 to 4294967295");
     return value.get<unsigned>();
 }
 
-bool flag_at(const Json& object, const char* key) {
-    const Json& value = member(object, key);
+bool flag_at(const ParsedJson& object, const char* key) {
+    const ParsedJson& value = member(object, key);
     if (!value.is_boolean())
         throw wrong_type(key, "true or false");
     return value.get<bool>();
@@ -83,51 +125,37 @@ Json text_or_null(const std::string& text) {
 
 Json findings_json(const Findings& findings) {
     Json list = Json::array();
-    for (const auto& finding : findings)
-        list.push_back({{"code", finding.code},
-                        {"severity", to_string(finding.severity)},
-                        {"device", text_or_null(finding.device)},
-                        {"message", finding.message},
-                        {"hint", finding.hint}});
+    for (const auto& [code, severity, device, message, fix, why, layer] : findings) {
+        if (severity < Severity::warning)
+            continue;
+        Json& json = list.emplace_back(Json{{"code", to_string(code)},
+                                            {"severity", to_string(severity)},
+                                            {"device", text_or_null(device)},
+                                            {"message", message},
+                                            {"hint", fix.hint()}});
+        if (layer == Layer::none)
+            continue;
+        json["layer"] = to_string(layer);
+        json["why"] = why;
+        json["fix"] = {{"advice", fix.advice}, {"commands", fix.commands}, {"as_root", fix.as_root}};
+    }
     return list;
 }
 
 void add_card(Json& object, const Card& card) {
-    object["pci"] = text_or_null(card.pci ? card.pci->str() : "");
-    object["board_id"] = text_or_null(card.board_id);
-    object["guid"] = card.guid.str();
-    object["link"] = to_string(card.link);
-    object["kind"] = to_string(card.kind);
-    object["pci_id"] = text_or_null(card.pci_id);
-    object["driver"] = text_or_null(card.driver);
-    object["physfn"] = text_or_null(card.physfn ? card.physfn->str() : "");
-    object["vf"] = number_or_null(card.vf);
-    object["sf"] = number_or_null(card.sf);
+    for_each_fact(card, [&](const char* key, const auto& value) { object[key] = fact_json(value); });
 }
 
-Card card_from(const Json& object) {
+Card card_from(const ParsedJson& object) {
     Card card;
-    if (has(object, "kind"))
-        card.kind = parsed_at(object, "kind", parse_kind);
-    if (has(object, "link"))
-        card.link = parsed_at(object, "link", parse_link);
-    if (has(object, "guid"))
-        card.guid = parsed_at(object, "guid", Guid::parse);
-    if (has(object, "pci"))
-        card.pci = address_from(member(object, "pci"));
-    if (has(object, "physfn"))
-        card.physfn = address_from(member(object, "physfn"));
-    if (has(object, "vf"))
-        card.vf = number_at(object, "vf");
-    if (has(object, "sf"))
-        card.sf = number_at(object, "sf");
-    card.board_id = fact_at(object, "board_id");
-    card.pci_id = fact_at(object, "pci_id");
-    card.driver = fact_at(object, "driver");
+    for_each_fact(card, [&](const char* key, auto& value) {
+        if (has(object, key))
+            read_fact(object, key, value);
+    });
     return card;
 }
 
-PciAddress address_from(const Json& value) {
+PciAddress address_from(const ParsedJson& value) {
     if (!value.is_string())
         throw BadJson{"a PCI address is not a string"};
     if (const auto address = PciAddress::parse(value.get<std::string>()))

@@ -9,7 +9,12 @@
 
 namespace rdmaname {
 
+// What we write keeps its members in order. What we read need not, and an ordered object is slow to fill.
 using Json = nlohmann::ordered_json;
+using ParsedJson = nlohmann::json;
+
+// Of all output of --json. Members are only ever added, and that does not change the version.
+constexpr unsigned document_version = 1;
 
 // The text is not JSON, or not of the expected shape.
 class BadJson : public std::runtime_error {
@@ -18,14 +23,14 @@ public:
 };
 
 // All of these throw BadJson.
-Json parse_json(std::string_view text);
-const Json& member(const Json& object, const char* key);
-const Json& array_at(const Json& object, const char* key);
-std::string text_at(const Json& object, const char* key);
-unsigned number_at(const Json& object, const char* key);
-bool flag_at(const Json& object, const char* key);
+ParsedJson parse_json(std::string_view text);
+const ParsedJson& member(const ParsedJson& object, const char* key);
+const ParsedJson& array_at(const ParsedJson& object, const char* key);
+std::string text_at(const ParsedJson& object, const char* key);
+unsigned number_at(const ParsedJson& object, const char* key);
+bool flag_at(const ParsedJson& object, const char* key);
 // For members that may be absent or null.
-bool has(const Json& object, const char* key);
+bool has(const ParsedJson& object, const char* key);
 
 // Bytes that are not UTF-8 become U+FFFD. With indent -1 it is one line. It ends with a newline.
 std::string format_json(const Json& json, int indent = 2);
@@ -38,10 +43,11 @@ Json number_or_null(const std::optional<T>& value) {
     return value ? Json(*value) : Json(nullptr);
 }
 
+// Of the warnings and errors among them.
 Json findings_json(const Findings& findings);
 
 void add_card(Json& object, const Card& card);
-Card card_from(const Json& object);
-PciAddress address_from(const Json& value);
+Card card_from(const ParsedJson& object);
+PciAddress address_from(const ParsedJson& value);
 
 } // namespace rdmaname

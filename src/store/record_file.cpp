@@ -15,30 +15,31 @@ constexpr const char* record_name = "record.json";
 constexpr std::size_t largest_record = std::size_t{8} << 20;
 
 Json entry_json(const Entry& entry) {
-    const Claim& claim = entry.claim;
-    Json json{{"name", claim.name},   {"pattern", claim.pattern},   {"number", number_or_null(claim.number)},
-              {"start", claim.start}, {"required", claim.required}, {"rule", claim.rule}};
+    const Assignment& assignment = entry.assignment;
+    Json json{
+        {"name", assignment.name},   {"pattern", assignment.pattern},   {"number", number_or_null(assignment.number)},
+        {"start", assignment.start}, {"required", assignment.required}, {"rule", assignment.rule}};
     add_card(json, entry.card);
     return json;
 }
 
-Entry entry_from(const Json& json) {
-    Claim claim{text_at(json, "name"),    text_at(json, "pattern"),  std::nullopt,
-                number_at(json, "start"), flag_at(json, "required"), printable(text_at(json, "rule"))};
+Entry entry_from(const ParsedJson& json) {
+    Assignment assignment{text_at(json, "name"),    text_at(json, "pattern"),  std::nullopt,
+                          number_at(json, "start"), flag_at(json, "required"), printable(text_at(json, "rule"))};
     if (has(json, "number"))
-        claim.number = number_at(json, "number");
-    if (const auto problem = DeviceName::problem(claim.name); problem && !claim.keeps())
-        throw BadJson{"the name " + quote(claim.name) + " " + *problem};
-    return {card_from(json), claim};
+        assignment.number = number_at(json, "number");
+    if (const auto problem = DeviceName::problem(assignment.name); problem && !assignment.keeps())
+        throw BadJson{"the name " + quote(assignment.name) + " " + *problem};
+    return {card_from(json), assignment};
 }
 
 void check_unique(const std::vector<Entry>& entries) {
     std::set<std::string_view> names;
     std::set<std::pair<std::string_view, unsigned>> numbers;
-    for (const auto& [card, claim] : entries)
-        if ((!claim.keeps() && !names.insert(claim.name).second) ||
-            (claim.number && !numbers.emplace(claim.pattern, *claim.number).second))
-            throw BadJson{"two cards have the name or number of " + quote(claim.name)};
+    for (const auto& [card, assignment] : entries)
+        if ((!assignment.keeps() && !names.insert(assignment.name).second) ||
+            (assignment.number && !numbers.emplace(assignment.pattern, *assignment.number).second))
+            throw BadJson{"two cards have the name or number of " + quote(assignment.name)};
 }
 
 // A shipped file can be broken without harm if a local one overrides it.
@@ -54,7 +55,7 @@ Json shipped_json(const std::vector<RuleFile>& files) {
     return list;
 }
 
-Record record_from(const Json& json) {
+Record record_from(const ParsedJson& json) {
     Record record;
     record.machine = text_at(json, "machine");
     for (const auto& entry : array_at(json, "entries"))
@@ -97,7 +98,7 @@ std::string format_record(const Record& record) {
 RecordFile parse_record(std::string_view text) {
     using Status = RecordFile::Status;
     try {
-        const Json json = parse_json(text);
+        const ParsedJson json = parse_json(text);
         const unsigned version = number_at(json, "version");
         if (version > record_version)
             return {Status::newer, {}, "", "its format is version " + std::to_string(version)};
@@ -116,9 +117,8 @@ RecordFile load_record(const Paths& paths, const std::optional<std::string>& mac
         if (const auto text = read_file(path, largest_record))
             file = parse_record(*text);
     } catch (const Failure& failure) {
-        // An I/O error says nothing against the file, and may pass.
-        const bool misshapen = failure.error() == EINVAL || failure.error() == EISDIR || failure.error() == EFBIG;
-        file = {misshapen ? RecordFile::Status::damaged : RecordFile::Status::unreadable, {}, "", failure.what()};
+        file = {
+            is_damaged(failure) ? RecordFile::Status::damaged : RecordFile::Status::unreadable, {}, "", failure.what()};
     }
     if (file.status == RecordFile::Status::valid && machine && file.record.machine != *machine)
         file = {RecordFile::Status::foreign, {}, "", ""};
@@ -126,14 +126,14 @@ RecordFile load_record(const Paths& paths, const std::optional<std::string>& mac
     return file;
 }
 
-void save_record(const Lock& lock, const Paths& paths, const Record& record) {
+void save_record(const RecordLock& lock, const Paths& paths, const Record& record) {
     const std::string text = format_record(record);
     if (text.size() > largest_record)
         throw Failure{"cannot write the record: it would be larger than 8 MiB", EFBIG};
     save_durable(lock, paths, record_name, text);
 }
 
-void remove_record(const Lock& lock, const Paths& paths) {
+void remove_record(const RecordLock& lock, const Paths& paths) {
     remove_durable(lock, paths, record_name);
 }
 

@@ -22,7 +22,7 @@ RecordFile parse_record(std::string_view text);
 
 // `machine` is this one's identity; if that is not known, the record is taken to be ours.
 RecordFile load_record(const Paths& paths, const std::optional<std::string>& machine);
-void save_record(const Lock& lock, const Paths& paths, const Record& record);
-void remove_record(const Lock& lock, const Paths& paths);
+void save_record(const RecordLock& lock, const Paths& paths, const Record& record);
+void remove_record(const RecordLock& lock, const Paths& paths);
 
 } // namespace rdmaname

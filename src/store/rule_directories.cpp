@@ -66,7 +66,7 @@ RuleFiles read_rule_files_or(const Paths& paths, const RuleFiles& known) {
                 return f.path == file.path || directory_name(f.path) == file.path;
             };
             if (file.problem.ends_with(std::strerror(EACCES)))
-                std::copy_if(stand_ins.begin(), stand_ins.end(), std::back_inserter(filled), stands_for);
+                std::ranges::copy_if(stand_ins, std::back_inserter(filled), stands_for);
             else
                 filled.push_back(std::move(file));
         }

@@ -7,33 +7,36 @@ namespace rdmaname {
 
 // Not in an unnamed namespace, where the reader and the writer would not find them.
 
+// These stand in the middle of their lines, so no more can join them. Each later fact has a line of its own.
+constexpr std::size_t facts_in_line = 10;
+
 void describe(auto& io, Is<Card> auto& c) {
     io(c.kind, c.pci, c.physfn, c.vf, c.sf, c.guid, c.link, c.board_id, c.pci_id, c.driver);
 }
 
-void describe(auto& io, Is<Claim> auto& c) {
+void describe(auto& io, Is<Assignment> auto& c) {
     io(c.name, c.pattern, c.number, c.start, c.required, c.rule);
 }
 
-void describe(auto& io, Is<Tracked> auto& t) {
+void describe(auto& io, Is<DeviceState> auto& t) {
     io(t.device.index, t.device.name, t.device.parent, t.device.sub_device, t.device.card, t.first_name, t.arrived,
-       t.settled, t.owed, t.repairs, t.last_repair, t.contested);
+       t.settled, t.rename_pending, t.repairs, t.last_repair, t.contested);
 }
 
-void describe(auto& io, Is<Vacancy> auto& v) {
-    io(v.entry.card, v.entry.claim, v.from_record, v.superseded_at);
+void describe(auto& io, Is<ReservedName> auto& v) {
+    io(v.entry.card, v.entry.assignment, v.from_record, v.superseded_at);
 }
 
 void describe(auto& io, Is<Settling> auto& s) {
     io(s.begun, s.done, s.last_required, s.last_optional, s.deadline, s.awaiting, s.first_done, s.gave_up);
 }
 
-void describe(auto& io, Is<IdleFunction> auto& f) {
-    io(f.pci, f.pci_id, f.driver, f.infiniband_class, f.bonded);
+void describe(auto& io, Is<PciFunction> auto& f) {
+    io(f.pci, f.pci_id, f.driver, f.infiniband_class, f.bonded, f.ethernet_class);
 }
 
 void describe(auto& io, Is<Finding> auto& f) {
-    io(f.code, f.severity, f.device, f.message, f.hint);
+    io(f.code, f.severity, f.device, f.message, f.fix.advice);
 }
 
 void describe(auto& io, Is<Note> auto& n) {
@@ -42,13 +45,30 @@ void describe(auto& io, Is<Note> auto& n) {
 
 void describe(auto& io, Is<StateFile> auto& f) {
     io(f.created, f.generation, f.notes_logged, f.record_problem, f.state.record_taken, f.state.had_record,
-       f.state.repairs);
+       f.state.repairs, f.written);
 }
 
 namespace {
 
 constexpr std::string_view state_magic = "rdmaname-state-1";
 constexpr std::size_t largest_state = std::size_t{64} << 20;
+
+void write_later_facts(FieldWriter& out, const Card& card) {
+    std::size_t position = 0;
+    for_each_fact(card, [&]<typename T>(const char* key, const T& value) {
+        if (position++ >= facts_in_line && value != T{})
+            out.line("fact", std::string{key}, value);
+    });
+}
+
+void read_fact(FieldReader& in, Card& card) {
+    std::string key;
+    in(key);
+    for_each_fact(card, [&](const char* known, auto& value) {
+        if (key == known)
+            in(value);
+    });
+}
 
 } // namespace
 
@@ -65,10 +85,14 @@ std::string format_state(const StateFile& file) {
     lines("accepted", state.accepted_idle);
     for (const auto& tracked : state.devices) {
         out.line("device", tracked);
-        if (tracked.claim)
-            out.line("claim", *tracked.claim);
+        write_later_facts(out, tracked.device.card);
+        if (tracked.assignment)
+            out.line("claim", *tracked.assignment);
     }
-    lines("vacancy", state.vacancies);
+    for (const auto& reservation : state.reservations) {
+        out.line("vacancy", reservation);
+        write_later_facts(out, reservation.entry.card);
+    }
     lines("warning", state.warnings);
     lines("note", state.notes);
     return out.finish();
@@ -85,9 +109,13 @@ std::optional<StateFile> parse_state(std::string_view text) {
         if (tag == "device")
             in(state.devices.emplace_back());
         else if (tag == "claim" && !state.devices.empty())
-            in(state.devices.back().claim.emplace());
+            in(state.devices.back().assignment.emplace());
         else if (tag == "vacancy")
-            in(state.vacancies.emplace_back());
+            in(state.reservations.emplace_back());
+        else if (tag == "fact" && !state.reservations.empty()) // these follow all the devices
+            read_fact(in, state.reservations.back().entry.card);
+        else if (tag == "fact" && !state.devices.empty())
+            read_fact(in, state.devices.back().device.card);
         else if (tag == "settling")
             in(state.settling);
         else if (tag == "awaited")

@@ -12,6 +12,7 @@ struct StateFile {
     std::uint64_t generation = 0; // of ib_core, within which kernel indexes hold
     unsigned notes_logged = 0;    // the serial of the last note that went to the journal
     std::string record_problem;   // why the record could not be written
+    Time written{};               // when the names in it were last planned
 
     bool operator==(const StateFile&) const = default;
 };

@@ -18,7 +18,7 @@ namespace {
 // Follows the last text. An exit status would have to be waited for, and a dying process can be stuck in the kernel.
 constexpr char finish_mark = '\0';
 
-[[noreturn]] void be_the_child(const std::function<void(const Child::Tell&)>& work, int pipe) {
+[[noreturn]] void be_the_child(const std::function<void(const Child::Send&)>& work, int pipe) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     // libibverbs has warnings of its own, which say less than our findings. A child that is stuck must not keep a
     // reader of our output waiting either.
@@ -35,7 +35,7 @@ constexpr char finish_mark = '\0';
 
 } // namespace
 
-Child::Child(const std::function<void(const Tell&)>& work, Time limit) : deadline_{uptime() + limit} {
+Child::Child(const std::function<void(const Send&)>& work) {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) < 0)
         throw errno_failure(errno, "start", "a process");
@@ -57,27 +57,30 @@ Child::~Child() {
         kill(pid_, SIGKILL);
 }
 
-std::optional<Child::End> Child::check(Time now) {
+std::optional<Child::End> Child::receive() {
     std::array<char, 4096> chunk{};
     ssize_t got = 0;
     while ((got = read(fd(), chunk.data(), chunk.size())) > 0)
-        told_.append(chunk.data(), static_cast<std::size_t>(got));
-    if (told_.ends_with(finish_mark)) {
-        told_.pop_back();
+        received_.append(chunk.data(), static_cast<std::size_t>(got));
+    if (received_.ends_with(finish_mark)) {
+        received_.pop_back();
         finished_ = true;
     }
     if (finished_ || got == 0)
         return finished_ ? End::finished : End::crashed;
-    return now < deadline_ ? std::nullopt : std::optional{End::hung};
+    return std::nullopt;
 }
 
-Child::End Child::wait() {
-    for (Time now = uptime();; now = uptime()) {
-        if (const auto end = check(now))
+void Child::await_news(Time deadline) const {
+    pollfd news{fd(), POLLIN, 0};
+    poll(&news, 1, poll_timeout(deadline - uptime()));
+}
+
+Child::End Child::wait(Time limit) {
+    for (const Time deadline = uptime() + limit; uptime() < deadline; await_news(deadline))
+        if (const auto end = receive())
             return *end;
-        pollfd news{fd(), POLLIN, 0};
-        poll(&news, 1, static_cast<int>((deadline_ - now).count()) + 1);
-    }
+    return receive().value_or(End::hung);
 }
 
 } // namespace rdmaname

@@ -8,32 +8,34 @@
 
 namespace rdmaname {
 
-// Work in a process of its own, with a time limit: a driver that hangs or crashes there takes nothing else with it.
+// Work in a process of its own: a driver that hangs or crashes there takes nothing else with it. The child inherits
+// open files, so none is started under a lock.
 class Child {
 public:
     enum class End { finished, crashed, hung };
     // Sends text to the parent at once, so that it has what came before a hang.
-    using Tell = std::function<void(const std::string&)>;
+    using Send = std::function<void(const std::string&)>;
 
     // Throws Failure.
-    Child(const std::function<void(const Tell&)>& work, Time limit);
+    explicit Child(const std::function<void(const Send&)>& work);
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
     ~Child();
 
     // Readable when there is news.
     int fd() const { return pipe_.get(); }
-    Time deadline() const { return deadline_; }
-    // Nothing while it is still at work.
-    std::optional<End> check(Time now);
-    End wait();
-    const std::string& told() const { return told_; }
+    // Takes in the news. Nothing while it is still at work.
+    std::optional<End> receive();
+    // Returns when there is news, or at that time.
+    void await_news(Time deadline) const;
+    End wait(Time limit);
+
+    const std::string& received() const { return received_; }
 
 private:
     Fd pipe_;
     pid_t pid_ = -1;
-    Time deadline_;
-    std::string told_;
+    std::string received_;
     bool finished_ = false;
 };
 

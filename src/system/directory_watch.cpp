@@ -1,41 +1,55 @@
 #include "system/directory_watch.h"
 
-#include "system/failure.h"
+#include "system/machine.h"
 
 #include <array>
-#include <climits>
+#include <cstring>
 #include <poll.h>
 #include <sys/inotify.h>
 
 namespace rdmaname {
 
-DirectoryWatch::DirectoryWatch() : fd_{inotify_init1(IN_CLOEXEC | IN_NONBLOCK)} {
+void DirectoryWatch::watch(const std::string& directory, std::uint32_t events) {
     if (!fd_)
-        throw errno_failure(errno, "watch", "directories");
+        fd_ = Fd{inotify_init1(IN_CLOEXEC | IN_NONBLOCK)};
+    const int added = fd_ ? inotify_add_watch(fd(), directory.c_str(), events) : -1;
+    if (added >= 0)
+        watches_[directory] = added;
+    else if (errno != ENOENT && errno != ENOTDIR)
+        error_ = errno;
 }
 
 void DirectoryWatch::watch_replacements(const std::string& directory) {
-    inotify_add_watch(fd(), directory.c_str(), IN_MOVED_TO);
+    watch(directory, IN_MOVED_TO);
 }
 
 void DirectoryWatch::watch_deletions(const std::string& directory) {
-    inotify_add_watch(fd(), directory.c_str(), IN_DELETE);
+    watch(directory, IN_DELETE);
 }
 
 void DirectoryWatch::watch_edits(const std::string& directory) {
-    inotify_add_watch(fd(), directory.c_str(), IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVE | IN_ATTRIB);
+    watch(directory, IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVE | IN_ATTRIB);
 }
 
-void DirectoryWatch::drain() {
-    std::array<char, 4096> events{};
-    while (read(fd(), events.data(), events.size()) > 0) {
+std::set<std::string> DirectoryWatch::take_changes() {
+    std::set<std::string> changed;
+    std::array<char, 4096> bytes{};
+    for (ssize_t size = 0; (size = read(fd(), bytes.data(), bytes.size())) > 0;) {
+        inotify_event event{};
+        for (std::size_t at = 0; at < static_cast<std::size_t>(size); at += sizeof(event) + event.len) {
+            std::memcpy(&event, &bytes.at(at), sizeof(event));
+            for (const auto& [directory, descriptor] : watches_)
+                if (descriptor == event.wd || (event.mask & IN_Q_OVERFLOW) != 0)
+                    changed.insert(directory);
+        }
     }
+    return changed;
 }
 
 void DirectoryWatch::sleep(Time longest) {
     pollfd change{fd(), POLLIN, 0};
-    poll(&change, 1, static_cast<int>(std::clamp<Time::rep>(longest.count(), 0, INT_MAX)));
-    drain();
+    poll(&change, 1, poll_timeout(longest));
+    take_changes();
 }
 
 } // namespace rdmaname

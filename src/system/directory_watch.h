@@ -3,27 +3,35 @@
 #include "model/host.h"
 #include "system/handle.h"
 
+#include <set>
+
 namespace rdmaname {
 
-// Tells that something changed in some directories, not what. A directory that does not exist is not watched.
+// Tells in which directories something changed, not what. A directory that does not exist is not watched.
 class DirectoryWatch {
 public:
-    // Throws Failure.
-    DirectoryWatch();
-
     // Files that are replaced by rename, as ours are.
     void watch_replacements(const std::string& directory);
     void watch_deletions(const std::string& directory);
-    // Whatever an editor or an admin may do.
+    // Whatever an editor, an admin or a package manager may do.
     void watch_edits(const std::string& directory);
 
+    // The errno with which the kernel has refused a watch since the last call, or 0. Other programs can use up
+    // inotify's instances and watches, and the caller must then look for itself from time to time.
+    int take_error() { return std::exchange(error_, 0); }
+
+    // -1 while there is no instance, which poll(2) ignores.
     int fd() const { return fd_.get(); }
-    void drain();
+    std::set<std::string> take_changes();
     // Returns at the next change, or after the time.
     void sleep(Time longest);
 
 private:
+    void watch(const std::string& directory, std::uint32_t events);
+
     Fd fd_;
+    std::map<std::string, int> watches_;
+    int error_ = 0;
 };
 
 } // namespace rdmaname

@@ -27,22 +27,20 @@ Failure too_large(const std::string& path, std::size_t limit) {
     return Failure{"cannot read " + printable(path) + ": it is larger than " + std::to_string(limit) + " bytes", EFBIG};
 }
 
-// The expected size is only a hint: a file may grow, and those of /proc report none.
-std::string read_all(int fd, std::size_t expected, const std::string& path, std::size_t limit) {
-    std::string bytes;
-    for (std::size_t used = 0; expected <= limit; expected = used) {
-        if (used == bytes.size())
-            bytes.resize(std::max(expected + 1, 2 * used + 256));
-        const ssize_t got = read(fd, &bytes[used], bytes.size() - used);
+// Hands over at most `limit` bytes, and returns whether that was all.
+bool read_pieces(const Fd& file, const std::string& path, std::size_t limit,
+                 const std::function<void(std::string_view)>& take) {
+    std::array<char, 32768> piece; // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
+    while (const ssize_t got = read(file.get(), piece.data(), piece.size())) {
         if (got < 0 && errno != EINTR)
             throw errno_failure(errno, "read", path);
-        if (got == 0) {
-            bytes.resize(used);
-            return bytes;
-        }
-        used += static_cast<std::size_t>(std::max<ssize_t>(got, 0));
+        const auto size = static_cast<std::size_t>(std::max<ssize_t>(got, 0));
+        take({piece.data(), std::min(size, limit)});
+        if (size > limit)
+            return false;
+        limit -= size;
     }
-    throw too_large(path, limit);
+    return true;
 }
 
 void write_all(const Fd& file, std::string_view bytes, const std::string& path) {
@@ -76,7 +74,12 @@ std::optional<std::string> read_file(const std::string& path, std::size_t limit)
     if (!S_ISREG(status.st_mode))
         throw Failure{"cannot read " + printable(path) + ": it is not a regular file", EINVAL};
 
-    return read_all(file.get(), static_cast<std::size_t>(status.st_size), path, limit);
+    // The size is only a hint: a file may grow, and those of /proc report none.
+    std::string bytes;
+    if (static_cast<std::size_t>(status.st_size) > limit ||
+        !read_pieces(file, path, limit, [&](auto piece) { bytes += piece; }))
+        throw too_large(path, limit);
+    return bytes;
 }
 
 void read_input_in_pieces(const std::string& path, std::size_t limit,
@@ -86,17 +89,8 @@ void read_input_in_pieces(const std::string& path, std::size_t limit,
     const Fd file{path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), reading)};
     if (!file || (path != "-" && fcntl(file.get(), F_SETFL, 0) < 0))
         throw errno_failure(errno, "read", name);
-    std::array<char, 32768> piece{};
-    std::size_t total = 0;
-    while (const ssize_t got = read(file.get(), piece.data(), piece.size())) {
-        if (got < 0 && errno != EINTR)
-            throw errno_failure(errno, "read", name);
-        const auto size = static_cast<std::size_t>(std::max<ssize_t>(got, 0));
-        total += size;
-        if (total > limit)
-            throw too_large(name, limit);
-        take({piece.data(), size});
-    }
+    if (!read_pieces(file, name, limit, take))
+        throw too_large(name, limit);
 }
 
 std::string read_input(const std::string& path, std::size_t limit) {
@@ -110,15 +104,7 @@ std::string read_part(const std::string& path, std::size_t offset, std::size_t l
     if (!file || lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0)
         throw errno_failure(errno, "read", path);
     std::string bytes;
-    std::array<char, 16384> chunk; // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
-    while (bytes.size() < limit) {
-        const ssize_t got = read(file.get(), chunk.data(), std::min(chunk.size(), limit - bytes.size()));
-        if (got < 0 && errno != EINTR)
-            throw errno_failure(errno, "read", path);
-        if (got == 0)
-            break;
-        bytes.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
-    }
+    read_pieces(file, path, limit, [&](auto piece) { bytes += piece; });
     return bytes;
 }
 

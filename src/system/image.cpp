@@ -4,8 +4,6 @@
 
 namespace rdmaname {
 
-namespace {
-
 std::string follow_links(const std::string& root, const std::string& path) {
     constexpr int most_links = 40;
     std::string done;
@@ -31,10 +29,12 @@ std::string follow_links(const std::string& root, const std::string& path) {
     return root + done;
 }
 
-} // namespace
-
 std::string resolve_in(const std::string& root, const std::string& path) {
     return root.empty() ? path : follow_links(root, path);
+}
+
+std::string read_attribute_in(const std::string& root, const std::string& path) {
+    return read_attribute(resolve_in(root, path)).value_or("");
 }
 
 bool is_mask(const std::string& root, const std::string& path) {

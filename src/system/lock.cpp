@@ -43,8 +43,8 @@ Fd open_lock(const std::string& path) {
 
 } // namespace
 
-Lock::Lock(const Paths& paths, std::chrono::seconds wait) {
-    const std::string path = paths.run + "/lock";
+FileLock::FileLock(const Paths& paths, const char* name, std::chrono::seconds wait) {
+    const std::string path = paths.run + "/" + name;
     file_ = open_lock(path);
     if (!file_ && errno == ENOENT) {
         make_directory(paths.run);

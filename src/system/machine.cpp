@@ -4,6 +4,7 @@
 #include "system/files.h"
 
 #include <array>
+#include <climits>
 #include <ctime>
 #include <sys/utsname.h>
 
@@ -25,22 +26,16 @@ bool is_placeholder(std::string_view uuid) {
            uuid.find_first_not_of("fF-") == std::string_view::npos || uuid == "03000200-0400-0500-0006-000700080009";
 }
 
-bool is_mount_point(const Paths& paths, std::string_view path) {
-    constexpr std::size_t limit = std::size_t{64} << 20;
-    const std::string mounts = read_file(paths.proc + "/self/mountinfo", limit).value_or("");
-    const auto lines = split(mounts, '\n');
-    return std::any_of(lines.begin(), lines.end(), [&](std::string_view line) {
-        const auto fields = split(line, ' ');
-        return fields.size() > 4 && fields[4] == path;
-    });
-}
-
 } // namespace
 
 Time uptime() {
     timespec now{};
     clock_gettime(CLOCK_BOOTTIME, &now);
     return std::chrono::duration_cast<Time>(std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec});
+}
+
+int poll_timeout(Time duration) {
+    return static_cast<int>(std::clamp<Time::rep>(duration.count() + 1, 0, INT_MAX));
 }
 
 std::string utc_time(Time since_boot) {
@@ -60,9 +55,8 @@ std::string host_name() {
 
 std::string machine_type(const Paths& paths) {
     const auto cpus = list_directory(paths.sys + "/devices/system/cpu");
-    const auto count = std::count_if(cpus.begin(), cpus.end(), [](const std::string& name) {
-        return name.starts_with("cpu") && is_digit(name.back());
-    });
+    const auto count = std::ranges::count_if(
+        cpus, [](const std::string& name) { return name.starts_with("cpu") && is_digit(name.back()); });
     const std::string product = read_attribute(paths.sys + "/class/dmi/id/product_name").value_or("");
     return (product.empty() ? "" : product + ", ") + count_of(static_cast<std::size_t>(count), "CPU");
 }
@@ -92,19 +86,6 @@ bool switched_off(const Paths& paths) {
         if (word.starts_with(key))
             off = contains(std::vector<std::string_view>{"0", "no", "off", "false"}, word.substr(key.size()));
     return off;
-}
-
-bool var_is_mounted(const Paths& paths) {
-    if (!exists(std::string{directory_name(paths.var)}))
-        return false;
-    // The directory may also exist underneath, where a mount that systemd has yet to make will cover it.
-    const std::map<std::string, std::string> units{
-        {"/var.mount", "/var"}, {"/var-lib.mount", "/var/lib"}, {"/var-lib-rdmaname.mount", "/var/lib/rdmaname"}};
-    for (const auto& [unit, path] : units)
-        for (const auto& directory : paths.mount_units)
-            if (exists(directory + unit) && read_link(directory + unit) != "/dev/null" && !is_mount_point(paths, path))
-                return false;
-    return true;
 }
 
 bool udev_is_busy(const Paths& paths) {

@@ -8,6 +8,9 @@ namespace rdmaname {
 
 Time uptime();
 
+// For poll(2), so that it does not return early.
+int poll_timeout(Time duration);
+
 // The wall-clock time of a moment of this boot: "2026-01-31T08:00:00Z".
 std::string utc_time(Time since_boot);
 
@@ -23,9 +26,6 @@ std::optional<std::string> machine_identity(const Paths& paths);
 
 // "rdmaname=0" on the kernel command line.
 bool switched_off(const Paths& paths);
-
-// Whether what is at paths.var now is what will be there once the boot is over.
-bool var_is_mounted(const Paths& paths);
 
 // Whether udev has events queued or running.
 bool udev_is_busy(const Paths& paths);

@@ -2,12 +2,15 @@
 
 #include "system/failure.h"
 #include "system/handle.h"
+#include "system/machine.h"
 
 #include <cstdlib>
+#include <functional>
 #include <netlink/attr.h>
 #include <netlink/msg.h>
 #include <netlink/netlink.h>
 #include <rdma/rdma_netlink.h>
+#include <thread>
 
 namespace rdmaname {
 
@@ -104,39 +107,46 @@ std::optional<int> final_status(nlmsghdr* message) {
     return -std::min(status, 0);
 }
 
-} // namespace
+using Socket = Handle<nl_sock, nl_socket_free>;
 
-RdmaSocket::RdmaSocket() : socket_{nl_socket_alloc(), nl_socket_free} {
-    if (!socket_)
+struct Request {
+    int command = 0;
+    int flags = 0;
+    std::optional<std::uint32_t> index{};
+    const DeviceName* name = nullptr;
+};
+
+// A socket for each request: one that stays open pins ib_core, which 'openibd restart' must unload.
+Socket send_request(const Request& request) {
+    Socket socket{nl_socket_alloc()};
+    const Handle<nl_msg, nlmsg_free> message{
+        nlmsg_alloc_simple(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, request.command), request.flags)};
+    if (!socket || !message ||
+        (request.index && nla_put_u32(message.get(), RDMA_NLDEV_ATTR_DEV_INDEX, *request.index) < 0) ||
+        (request.name && nla_put_string(message.get(), RDMA_NLDEV_ATTR_DEV_NAME, request.name->str().c_str()) < 0))
         throw std::bad_alloc{};
-    const int code = nl_connect(socket_.get(), NETLINK_RDMA);
+
+    const int code = nl_connect(socket.get(), NETLINK_RDMA);
     if (code == -NLE_PROTO_MISMATCH)
         throw Failure{"this kernel has no RDMA support: the module ib_core is missing or may not be loaded",
                       EPROTONOSUPPORT};
     if (code < 0)
         throw library_failure("open", code);
-    nl_socket_disable_auto_ack(socket_.get());
-    nl_socket_disable_msg_peek(socket_.get());
-    nl_socket_set_msg_buf_size(socket_.get(), datagram_size);
-}
-
-void RdmaSocket::send(const Request& request) {
-    const Handle<nl_msg, nlmsg_free> message{
-        nlmsg_alloc_simple(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, request.command), request.flags)};
-    if (!message || (request.index && nla_put_u32(message.get(), RDMA_NLDEV_ATTR_DEV_INDEX, *request.index) < 0) ||
-        (request.name && nla_put_string(message.get(), RDMA_NLDEV_ATTR_DEV_NAME, request.name->str().c_str()) < 0))
-        throw std::bad_alloc{};
-    if (const int code = nl_send_auto(socket_.get(), message.get()); code < 0)
-        throw library_failure("write to", code);
+    nl_socket_disable_auto_ack(socket.get());
+    nl_socket_disable_msg_peek(socket.get());
+    nl_socket_set_msg_buf_size(socket.get(), datagram_size);
+    if (const int sent = nl_send_auto(socket.get(), message.get()); sent < 0)
+        throw library_failure("write to", sent);
+    return socket;
 }
 
 // libnl's own receive loop folds errnos together, and EEXIST, EPERM and EINVAL each need their own answer.
-int RdmaSocket::ask(const Request& request, const std::function<void(nlmsghdr*)>& on_reply) {
-    send(request);
+int ask(const Request& request, const std::function<void(nlmsghdr*)>& on_reply) {
+    const Socket socket = send_request(request);
     for (;;) {
         sockaddr_nl sender{};
         unsigned char* bytes = nullptr;
-        int length = nl_recv(socket_.get(), &sender, &bytes, nullptr);
+        int length = nl_recv(socket.get(), &sender, &bytes, nullptr);
         const Handle<void, std::free> datagram{length > 0 ? bytes : nullptr};
         if (length <= 0)
             throw library_failure("read from", length == 0 ? -NLE_NODEV : length);
@@ -153,7 +163,9 @@ int RdmaSocket::ask(const Request& request, const std::function<void(nlmsghdr*)>
     }
 }
 
-std::vector<KernelDevice> RdmaSocket::list() {
+} // namespace
+
+std::vector<KernelDevice> NetlinkKernel::list() {
     std::vector<KernelDevice> devices;
     const int error = ask({.command = RDMA_NLDEV_CMD_GET, .flags = NLM_F_DUMP}, [&](nlmsghdr* message) {
         if (auto device = parse_device(message))
@@ -164,7 +176,7 @@ std::vector<KernelDevice> RdmaSocket::list() {
     return devices;
 }
 
-std::optional<KernelDevice> RdmaSocket::get(std::uint32_t index) {
+std::optional<KernelDevice> NetlinkKernel::get(std::uint32_t index) {
     std::optional<KernelDevice> device;
     const int error = ask({.command = RDMA_NLDEV_CMD_GET, .index = index},
                           [&](nlmsghdr* message) { device = parse_device(message); });
@@ -174,7 +186,7 @@ std::optional<KernelDevice> RdmaSocket::get(std::uint32_t index) {
     return device;
 }
 
-int RdmaSocket::rename(std::uint32_t index, const DeviceName& name) {
+int NetlinkKernel::rename(std::uint32_t index, const DeviceName& name) {
     const int error =
         ask({.command = RDMA_NLDEV_CMD_SET, .flags = NLM_F_ACK, .index = index, .name = &name}, [](nlmsghdr*) {});
     if (error != EINVAL)
@@ -183,13 +195,24 @@ int RdmaSocket::rename(std::uint32_t index, const DeviceName& name) {
     return get(index) ? EOPNOTSUPP : ENODEV;
 }
 
-std::vector<std::uint32_t> RdmaSocket::users(std::uint32_t index) {
+std::vector<std::uint32_t> NetlinkKernel::users(std::uint32_t index) {
     std::vector<std::uint32_t> pids;
     const auto collect = [&](nlmsghdr* message) { collect_pids(message, pids); };
     // Older kernels list no contexts, but whoever uses a device has a protection domain on it.
-    if (ask({.command = command_contexts, .flags = NLM_F_DUMP, .index = index}, collect) != 0)
-        ask({.command = RDMA_NLDEV_CMD_RES_PD_GET, .flags = NLM_F_DUMP, .index = index}, collect);
+    int error = ask({.command = command_contexts, .flags = NLM_F_DUMP, .index = index}, collect);
+    if (error != 0)
+        error = ask({.command = RDMA_NLDEV_CMD_RES_PD_GET, .flags = NLM_F_DUMP, .index = index}, collect);
+    if (error != 0 && get(index))
+        throw errno_failure(error, "list the users of RDMA device", std::to_string(index));
     return pids;
+}
+
+Time NetlinkKernel::now() {
+    return uptime();
+}
+
+void NetlinkKernel::sleep(Time duration) {
+    std::this_thread::sleep_for(duration);
 }
 
 std::string rename_failure(int error) {

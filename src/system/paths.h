@@ -20,9 +20,11 @@ struct Paths {
     std::string udev_run = "/run/udev";
     std::vector<std::string> udev_vendor_rules{"/usr/local/lib/udev/rules.d", "/usr/lib/udev/rules.d",
                                                "/lib/udev/rules.d"};
-    std::vector<std::string> units{"/etc/systemd/system", "/run/systemd/system", "/usr/local/lib/systemd/system",
-                                   "/usr/lib/systemd/system", "/lib/systemd/system"};
-    std::vector<std::string> mount_units{"/run/systemd/generator", "/etc/systemd/system"};
+    // In the order in which systemd searches them.
+    std::vector<std::string> units{
+        "/run/systemd/transient",  "/run/systemd/generator.early", "/etc/systemd/system",
+        "/run/systemd/system",     "/run/systemd/generator",       "/usr/local/lib/systemd/system",
+        "/usr/lib/systemd/system", "/lib/systemd/system",          "/run/systemd/generator.late"};
 
     // The same places under another root directory.
     static Paths under(const std::string& root);

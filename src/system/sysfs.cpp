@@ -3,6 +3,7 @@
 #include "model/text.h"
 #include "system/files.h"
 #include "system/handle.h"
+#include "system/image.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -11,11 +12,19 @@ namespace rdmaname {
 
 namespace {
 
-std::string property(std::string_view uevent, std::string_view key) {
-    for (const auto line : split(uevent, '\n'))
-        if (line.starts_with(key) && line.substr(key.size()).starts_with('='))
-            return std::string{line.substr(key.size() + 1)};
-    return {};
+// Without its "0x". Empty if it cannot be read.
+std::string hex_attribute(const Paths& paths, const std::string& path) {
+    const std::string text = lower(read_attribute_in(paths.root, path));
+    return text.starts_with("0x") && parse_number<unsigned>(text.substr(2), 16) ? text.substr(2) : "";
+}
+
+std::string pci_id_of(const Paths& paths, const std::string& function) {
+    const std::string vendor = hex_attribute(paths, function + "/vendor");
+    return vendor.empty() ? "" : vendor + ":" + hex_attribute(paths, function + "/device");
+}
+
+std::string driver_of(const std::string& function) {
+    return printable(base_name(read_link(function + "/driver")));
 }
 
 std::optional<PciAddress> linked_function(const std::string& link) {
@@ -45,15 +54,14 @@ std::optional<unsigned> vf_number(const std::string& physfn, const PciAddress& v
     return std::nullopt;
 }
 
-void read_function(const std::string& function, Card& card) {
-    const std::string uevent = read_attribute(function + "/uevent").value_or("");
-    card.driver = printable(property(uevent, "DRIVER"));
+void read_function(const Paths& paths, const std::string& function, Card& card) {
+    card.driver = driver_of(function);
     if (!card.pci)
         return;
-    card.pci_id = lower(property(uevent, "PCI_ID"));
+    card.pci_id = pci_id_of(paths, function);
     card.physfn = linked_function(function + "/physfn");
     if (card.physfn)
-        card.vf = vf_number(function + "/physfn", *card.pci);
+        card.vf = vf_number(resolve_in(paths.root, function + "/physfn"), *card.pci);
     if (card.physfn && card.kind == Kind::physical)
         card.kind = Kind::vf;
 }
@@ -66,18 +74,28 @@ bool is_infiniband_class(std::string_view pci_class) {
     return subclass_of(pci_class) == 0x0207 || subclass_of(pci_class) == 0x0c06;
 }
 
-bool is_bonded(const std::string& function) {
+bool is_bonded(const Paths& paths, const std::string& function) {
     const std::string net = function + "/net/";
-    const auto netdevs = list_directory(net);
-    return std::any_of(netdevs.begin(), netdevs.end(),
-                       [&](const auto& n) { return exists(net + n + "/bonding_slave"); });
+    const auto netdevs = list_directory(resolve_in(paths.root, net));
+    return std::ranges::any_of(
+        netdevs, [&](const auto& n) { return exists(resolve_in(paths.root, net + n + "/bonding_slave")); });
 }
 
-void write_change(const std::string& directory) {
-    constexpr std::string_view action = "change";
-    // A device that has just gone needs no event, so failure is no error.
-    if (const Fd file{open((directory + "/uevent").c_str(), O_WRONLY | O_CLOEXEC)}; file)
-        std::ignore = write(file.get(), action.data(), action.size());
+// As a DEVPATH. Empty if there is no such device.
+std::string parent_of(const Paths& paths, const std::string& name) {
+    // "../../devices/pci0101:00/0101:00:00.0/infiniband/mlx5_0"
+    const std::string entry = resolve_in(paths.root, paths.sys + "/class/infiniband") + "/" + name;
+    const std::string link = read_link(entry);
+    if (const auto start = link.find("/devices/"); start != std::string::npos)
+        return std::string{directory_name(directory_name(std::string_view{link}.substr(start)))};
+    if (paths.root.empty() || !exists(resolve_in(paths.root, entry)))
+        return {};
+
+    // In a flat copy the link to the function may lead nowhere, and still give its address.
+    const std::string function = resolve_in(paths.root, entry + "/device");
+    if (const auto address = PciAddress::parse(base_name(function)); address && !exists(function))
+        return "/bus/pci/devices/" + address->str();
+    return function.starts_with(paths.sys) ? function.substr(paths.sys.size()) : "/devices/virtual";
 }
 
 } // namespace
@@ -87,22 +105,22 @@ std::uint64_t rdma_generation(const Paths& paths) {
     return stat((paths.sys + "/class/infiniband").c_str(), &status) == 0 ? status.st_ino : 0;
 }
 
-std::optional<Device> read_device(const Paths& paths, const std::string& name) {
-    // "../../devices/pci0101:00/0101:00:00.0/infiniband/mlx5_0"
-    const std::string link = read_link(paths.sys + "/class/infiniband/" + name);
-    const auto start = link.find("/devices/");
-    if (start == std::string::npos)
-        return std::nullopt;
+std::string device_directory(const Paths& paths, const Device& device) {
+    return paths.root.empty() ? paths.sys + device.devpath()
+                              : resolve_in(paths.root, paths.sys + "/class/infiniband/" + device.name);
+}
 
-    Device device;
-    device.name = name;
-    device.parent = directory_name(directory_name(std::string_view{link}.substr(start)));
-    const std::string self = paths.sys + device.devpath();
-    std::string function = paths.sys + device.parent;
+std::optional<Device> read_device(const Paths& paths, const std::string& name) {
+    Device device{.name = name, .parent = parent_of(paths, name), .card = {}};
+    if (device.parent.empty())
+        return std::nullopt;
+    const std::string self = device_directory(paths, device);
+    std::string function = resolve_in(paths.root, paths.sys + device.parent);
 
     Card& card = device.card;
-    card.board_id = printable(read_attribute(self + "/board_id").value_or(""));
-    card.link = parse_link(lower(read_attribute(self + "/ports/1/link_layer").value_or(""))).value_or(Link::unknown);
+    card.board_id = printable(read_attribute_in(paths.root, self + "/board_id"));
+    card.guid = Guid::parse(read_attribute_in(paths.root, self + "/node_guid")).value_or(Guid{});
+    card.link = parse_link(lower(read_attribute_in(paths.root, self + "/ports/1/link_layer"))).value_or(Link::unknown);
     // rxe and siw name their netdev in "parent". Some kernels hang them under that netdev's PCI function.
     if (device.parent == "/devices/virtual" || (card.board_id.empty() && exists(self + "/parent"))) {
         card.kind = Kind::software;
@@ -111,13 +129,13 @@ std::optional<Device> read_device(const Paths& paths, const std::string& name) {
 
     card.pci = PciAddress::parse(base_name(function));
     if (!card.pci)
-        card.sf = parse_number<unsigned>(read_attribute(function + "/sfnum").value_or(""));
+        card.sf = parse_number<unsigned>(read_attribute_in(paths.root, function + "/sfnum"));
     if (card.sf) {
         card.kind = Kind::sf;
         function = std::string{directory_name(function)};
         card.pci = PciAddress::parse(base_name(function));
     }
-    read_function(function, card);
+    read_function(paths, function, card);
     return device;
 }
 
@@ -125,24 +143,26 @@ bool is_network_class(std::string_view pci_class) {
     return is_infiniband_class(pci_class) || subclass_of(pci_class) >> 8 == 0x02;
 }
 
-std::vector<IdleFunction> read_idle_functions(const Paths& paths, const std::vector<Device>& devices) {
+std::vector<PciFunction> read_idle_functions(const Paths& paths, const std::vector<Device>& devices,
+                                             std::vector<PciAddress>* unread) {
     std::set<PciAddress> busy;
     for (const auto& device : devices)
         if (device.card.pci)
             busy.insert(*device.card.pci);
 
-    std::vector<IdleFunction> idle;
+    std::vector<PciFunction> idle;
     const std::string bus = paths.sys + "/bus/pci/devices/";
-    for (const auto& name : list_directory(bus)) {
+    for (const auto& name : list_directory(resolve_in(paths.root, bus))) {
         const auto address = PciAddress::parse(name);
         if (!address || busy.contains(*address))
             continue;
-        const std::string function = bus + name;
-        const std::string uevent = read_attribute(function + "/uevent").value_or("");
-        const std::string pci_class = property(uevent, "PCI_CLASS");
-        if (is_network_class(pci_class) && !exists(function + "/physfn"))
-            idle.push_back({*address, lower(property(uevent, "PCI_ID")), printable(property(uevent, "DRIVER")),
-                            is_infiniband_class(pci_class), is_bonded(function)});
+        const std::string function = resolve_in(paths.root, bus + name);
+        const std::string pci_class = hex_attribute(paths, function + "/class");
+        if (pci_class.empty() && unread)
+            unread->push_back(*address);
+        if (is_network_class(pci_class) && !linked_function(function + "/physfn"))
+            idle.push_back({*address, pci_id_of(paths, function), driver_of(function), is_infiniband_class(pci_class),
+                            is_bonded(paths, function), subclass_of(pci_class) == 0x0200});
     }
     return idle;
 }
@@ -150,22 +170,27 @@ std::vector<IdleFunction> read_idle_functions(const Paths& paths, const std::vec
 Dmi read_dmi(const Paths& paths, const std::set<std::string>& fields) {
     Dmi dmi;
     for (const auto& field : fields)
-        if (auto value = read_attribute(paths.sys + "/class/dmi/id/" + field))
+        if (auto value = read_attribute(resolve_in(paths.root, paths.sys + "/class/dmi/id/" + field)))
             dmi.emplace(field, std::move(*value));
     return dmi;
 }
 
-void announce_change(const Paths& paths, const Device& device) {
-    write_change(paths.sys + device.devpath());
-}
-
-void announce_change_to_siblings(const Paths& paths, const Device& device) {
+std::vector<std::string> read_nodes(const Paths& paths, const Device& device) {
+    std::vector<std::string> nodes;
     for (const char* subsystem : {"/infiniband_verbs/", "/infiniband_mad/"}) {
         const std::string directory = paths.sys + device.parent + subsystem;
         for (const auto& node : list_directory(directory))
             if (read_attribute(directory + node + "/ibdev") == device.name)
-                write_change(directory + node);
+                nodes.push_back(directory + node);
     }
+    return nodes;
+}
+
+void announce_change(const std::string& directory) {
+    constexpr std::string_view action = "change";
+    // A device that has just gone needs no event, so failure is no error.
+    if (const Fd file{open((directory + "/uevent").c_str(), O_WRONLY | O_CLOEXEC)}; file)
+        std::ignore = write(file.get(), action.data(), action.size());
 }
 
 } // namespace rdmaname

@@ -51,7 +51,7 @@ service_rests() {
 	mapfile -t processes <"$units/rdmaname.service/cgroup.procs" && ((${#processes[@]} == 1)) || return
 	service=${processes[0]}
 	read -r name <"/proc/$service/comm" && read -r call _ _ timeout _ <"/proc/$service/syscall" || return
-	[[ $name == rdmaname-watch && $call == @(7|219) ]] && (((timeout & 0xffffffff) > 100))
+	[[ $name == rdmaname && $call == @(7|219) ]] && (((timeout & 0xffffffff) > 100))
 } 2>/dev/null
 
 # Until udev and the service have done all that they mean to do at once.

@@ -1,6 +1,7 @@
 #include "fuzz.h"
-#include "report/listing.h"
+#include "report/listing_table.h"
 #include "report/plan_report.h"
+#include "store/listing_file.h"
 #include "system/failure.h"
 
 void rdmaname::fuzz(std::string_view bytes) {

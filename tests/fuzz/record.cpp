@@ -10,7 +10,7 @@ void rdmaname::fuzz(std::string_view bytes) {
     insist_printable(file.problem);
     if (file.status == RecordFile::Status::valid) {
         insist(parse_record(format_record(file.record)).record.entries == file.record.entries, "a record reads back");
-        insist_safe(make_plan(usual_rules(), small_host(), &file.record, {}, Time{0}, Mode::repair));
+        insist_safe(make_plan(usual_rules(), small_host(), &file.record, {}, Time{0}, Mode::undo_foreign));
     }
     if (const auto boot = parse_boot(bytes))
         insist_printable(history_text({*boot, *boot}));

@@ -1,5 +1,8 @@
 find_package(Catch2 REQUIRED)
 
+# The code under test has the builder's flags. Optimising Catch2's macros would take longer than all the rest.
+add_compile_options(-O0 -g1 -U_FORTIFY_SOURCE)
+
 # A fuzzer uses these too.
 add_library(unit-trees STATIC support/host_tree.cpp support/tree.cpp)
 target_include_directories(unit-trees PUBLIC .)
@@ -7,7 +10,8 @@ target_link_libraries(unit-trees PUBLIC rdmaname_doctor)
 
 # Every *_test.cpp is built, so that none can be forgotten.
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
-add_executable(unit-tests ${tests} support/cards.cpp support/node.cpp)
+add_executable(unit-tests ${tests} support/cards.cpp support/model_kernel.cpp support/node.cpp)
+set_target_properties(unit-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
 target_compile_definitions(unit-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit-tests PRIVATE unit-trees rdmaname_cli rdmaname_helper)
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)

@@ -1,6 +1,6 @@
-#include "engine/rivals.h"
-#include "lint/lint.h"
 #include "model/text.h"
+#include "rivals/rivals.h"
+#include "rules/lint/lint.h"
 #include "store/rule_directories.h"
 #include "support/catch.h"
 #include "support/node.h"
@@ -16,7 +16,7 @@ namespace {
 std::string lint_of(const std::string& text) {
     Names codes;
     for (const auto& finding : lint_rules(rules_of(text), [](const Rule&) { return true; }))
-        codes.push_back(finding.code + (finding.severity == Severity::error ? "!" : ""));
+        codes.push_back(to_string(finding.code) + (finding.severity == Severity::error ? "!" : ""));
     return join(codes, " ");
 }
 
@@ -33,7 +33,7 @@ Names rivals_in(const Tree& tree) {
     for (const auto& rival : find_rivals(tree.paths, unread))
         found.push_back(std::string{to_string(rival.finding.severity)} + " " + rival.where.substr(tree.root.size()));
     for (const auto& finding : unread)
-        found.push_back(finding.code);
+        found.push_back(to_string(finding.code));
     return found;
 }
 
@@ -71,6 +71,10 @@ TEST_CASE("A line is shadowed only if an earlier one takes all its devices") {
     for (unsigned line = 0; line < 500; line++)
         many += "mlx5_a{n} kind=physical board_id=b" + std::to_string(line) + "\n";
     CHECK(lint_of(many + "mlx5_b{n} board_id=b499 kind=physical") == "shadowed");
+    many.clear();
+    for (unsigned line = 0; line < 50; line++)
+        many += "mlx5_a{n} board_id=*_" + std::to_string(line) + "\n";
+    CHECK(lint_of(many + "mlx5_b{n} board_id=b_49") == "shadowed");
 }
 
 TEST_CASE("Names that collide are an error where two devices are certain") {
@@ -128,11 +132,19 @@ TEST_CASE("Rivals are found in units, drop-ins and the scripts that they run, in
                                    "warning /etc/systemd/system/b.service.d/x.conf:3"});
 }
 
+TEST_CASE("A rival's file is read as udev reads it") {
+    const std::string rules = "/etc/udev/rules.d/";
+    const Tree tree{{rules + "1.rules", "# mine\r\n\r\nKERNEL==\"mlx5*\", \\\r\n" + stock_rule},
+                    {rules + "2.rules", "PROGRAM=\u201crdma_rename %k NAME_FALLBACK\u201d\n"},
+                    {rules + "3.rules", "\ufeff" + stock_rule}};
+    CHECK(rivals_in(tree) == Names{"error /etc/udev/rules.d/1.rules:3"});
+}
+
 TEST_CASE("What is no text file among udev's rules is passed over with a finding") {
     const std::string rules = "/etc/udev/rules.d/";
     const Tree tree{{rules + "1.rules/", ""},
                     {rules + "2.rules", "-> nowhere"},
-                    {rules + "3.rules", std::string(9, '\0')},
+                    {rules + "3.rules", std::string(largest_rule_file + 1, '#')},
                     {rules + "4.rules", "-> 4.rules"}};
     REQUIRE(mkfifo((tree.root + rules + "5.rules").c_str(), 0600) == 0);
     CHECK(rivals_in(tree) == Names(5, "unreadable"));

@@ -1,5 +1,6 @@
 #include "fleet/report.h"
 #include "model/text.h"
+#include "store/listing_file.h"
 #include "support/catch.h"
 #include "support/tree.h"
 
@@ -75,7 +76,7 @@ struct Cluster {
 std::string findings_in(const Comparison& comparison) {
     std::string text;
     for (const auto& f : comparison_findings(comparison))
-        text += std::string{to_string(f.severity)} + " " + f.code + " " + f.message + "\n";
+        text += to_string(f.severity) + " " + to_string(f.code) + " " + f.message + "\n";
     return text;
 }
 

@@ -77,7 +77,7 @@ TEST_CASE_METHOD(AzureVm, "An IPoIB interface without an address names the agent
         CHECK_THAT(fault().fix.advice, mentions("ip address add 172.16.1.9/16 dev ib0"));
     }
     CHECK(faults() == "error no-ipoib-address");
-    CHECK_THAT(fault().saw, mentions(reason));
+    CHECK_THAT(fault().message, mentions(reason));
 
     give_address("ib0");
     CHECK(faults().empty());

@@ -30,7 +30,7 @@ TEST_CASE_METHOD(JobHost, "A user's locked-memory limit is graded, and traced to
 
     set_memlock("self", "65536", "65536");
     put("/etc/security/limits.d/10-site.conf", "other - memlock 64\n#hpc - memlock 64\nhpc - memlock 64 # low\n");
-    CHECK(fault().saw == "the user hpc may lock only 64 KiB of memory, by /etc/security/limits.d/10-site.conf:3");
+    CHECK(fault().message == "the user hpc may lock only 64 KiB of memory, by /etc/security/limits.d/10-site.conf:3");
     variables["SLURM_JOB_ID"] = "7";
     CHECK_THAT(fault().fix.advice, mentions("PropagateResourceLimitsExcept=MEMLOCK"));
 }
@@ -99,7 +99,8 @@ TEST_CASE_METHOD(JobHost, "A stale setting in a file is told with its line") {
 
     variables["HOME"] = "/home/hpc";
     put("/home/hpc/ucx.conf", "\xef\xbb\xbf[Default]\r\nUCX_NET_DEVICES=mlx5_2:1\r\n");
-    CHECK_THAT(fault().saw, mentions("/home/hpc/ucx.conf:2: UCX_NET_DEVICES names 'mlx5_2:1', which does not exist"));
+    CHECK_THAT(fault().message,
+               mentions("/home/hpc/ucx.conf:2: UCX_NET_DEVICES names 'mlx5_2:1', which does not exist"));
     CHECK(fix() == "sed -i --follow-symlinks '2cUCX_NET_DEVICES=mlx5_ib0:1,mlx5_ib1:1' /home/hpc/ucx.conf");
     CHECK_FALSE(fault().fix.as_root);
 }
@@ -122,6 +123,27 @@ TEST_CASE_METHOD(JobHost, "Of a profile, what every login is sure to run counts"
     put("/etc/profile.d/a.sh", "export A=1 UCX_NET_DEVICES=mlx5_9:1");
     CHECK(fix().empty());
     CHECK_THAT(fault().fix.advice, mentions("make it UCX_NET_DEVICES=mlx5_ib0:1,mlx5_ib1:1"));
+}
+
+TEST_CASE_METHOD(JobHost, "A file is judged as the program that reads it would read it") {
+    const std::vector<std::tuple<std::string, std::string, bool>> cases{
+        {"/etc/profile.d/a.sh", "export UCX_NET_DEVICES=\"mlx5_ib0:1\"\n", true},
+        {"/etc/profile.d/a.sh", "export UCX_NET_DEVICES=\u201cmlx5_ib0:1\u201d\n", false},
+        {"/etc/profile.d/a.sh", "export UCX_NET_DEVICES=mlx5_ib0:1\r\n", false},
+        {"/etc/profile.d/a.sh", "export UCX_NET_DEVICES='mlx5_ib0:1'\r\n", false},
+        {"/etc/environment", "UCX_NET_DEVICES=\"mlx5_ib0:1\"\n", true},
+        {"/etc/environment", "UCX_NET_DEVICES=mlx5_ib0:1\r\n", false},
+        {"/etc/ucx/ucx.conf", "\ufeffUCX_NET_DEVICES = mlx5_ib0:1 ; ours\r\n", true},
+        {"/etc/ucx/ucx.conf", "UCX_NET_DEVICES=\"mlx5_ib0:1\"\n", false},
+        {"/etc/nccl.conf", "NCCL_IB_HCA=mlx5_ib0:1\r\n", true},
+        {"/etc/nccl.conf", "NCCL_IB_HCA=mlx5_ib0\r\n", false},
+        {"/etc/nccl.conf", "NCCL_IB_HCA=\"mlx5_ib0\"\n", false}};
+    for (const auto& [path, text, works] : cases) {
+        INFO(path << ": " << text);
+        put(path, text);
+        CHECK(faults() == (works ? "" : "error stale-setting"));
+        remove(path);
+    }
 }
 
 TEST_CASE_METHOD(JobHost, "A GPU without peer memory is a warning at most") {

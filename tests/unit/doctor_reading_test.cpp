@@ -61,7 +61,7 @@ TEST_CASE_METHOD(HostTree, "A link does not lead out of the root") {
     put("/etc/nccl.conf", "-> " + outside.root + "/nccl.conf");
     CHECK(faults().empty());
     put(root + outside.root + "/nccl.conf", "NCCL_IB_HCA=mlx5_8\n");
-    CHECK_THAT(fault().saw, mentions("'mlx5_8'"));
+    CHECK_THAT(fault().message, mentions("'mlx5_8'"));
 }
 
 TEST_CASE_METHOD(HostTree, "Outside text is one word in a fix") {

@@ -39,7 +39,7 @@ TEST_CASE_METHOD(HostTree, "A healthy host raises no alarm") {
     }
     SECTION("with MANA's raw-packet device") {
         add(mana_card("manae_0"));
-        answers["manae_0"] = {SurveyAnswer::Reached::no_rc, EOPNOTSUPP};
+        answers["manae_0"] = {ProbeResult::Reached::no_rc, EOPNOTSUPP};
     }
     SECTION("with a card that is kept for a guest") {
         add({"", "0000:3b:00.0", "15b3:101b", "vfio-pci"});
@@ -61,7 +61,7 @@ TEST_CASE_METHOD(HostTree, "A host without an adapter is told so") {
     make_azure();
     add({"mlx5_0", "a3f1:00:02.0", "15b3:1016", "mlx5_core", {"eth"}});
     CHECK(faults() == "error no-adapter");
-    CHECK_THAT(fault().saw, mentions("mlx5_0 is accelerated networking"));
+    CHECK_THAT(fault().message, mentions("mlx5_0 is accelerated networking"));
     CHECK_THAT(fault().fix.advice, mentions("HB120rs"));
 }
 
@@ -71,7 +71,7 @@ TEST_CASE_METHOD(HostTree, "A function without a driver") {
     CHECK(fix() == "echo 0101:00:00.0 >/sys/bus/pci/drivers_probe");
 
     remove("/sys/bus/pci/drivers/mlx5_core");
-    CHECK_THAT(fault().saw, mentions("mlx5_core is not loaded"));
+    CHECK_THAT(fault().message, mentions("mlx5_core is not loaded"));
 }
 
 TEST_CASE_METHOD(HostTree, "A driver without its RDMA half says what keeps that out") {
@@ -82,14 +82,14 @@ TEST_CASE_METHOD(HostTree, "A driver without its RDMA half says what keeps that 
     }
     SECTION("a blacklist line, in which - is _") {
         put("/etc/modprobe.d/site.conf", "# blacklist mlx5_ib\nblacklist mlx5_ibx\nblacklist mlx5-ib\n");
-        CHECK_THAT(fault().saw, mentions("mlx5_ib is blacklisted at /etc/modprobe.d/site.conf:3"));
+        CHECK_THAT(fault().message, mentions("mlx5_ib is blacklisted at /etc/modprobe.d/site.conf:3"));
         CHECK_THAT(fix(), mentions("'3s/^/#/' /etc/modprobe.d/site.conf"));
     }
     SECTION("an install line of a package, until a file in /etc hides it") {
         put("/usr/lib/modprobe.d/a.conf", "install mlx5_ib /bin/false\n");
         CHECK_THAT(fix(), mentions("cp /usr/lib/modprobe.d/a.conf /etc/modprobe.d/\n"));
         put("/etc/modprobe.d/a.conf", "-> /dev/null");
-        CHECK_THAT(fault().saw, mentions("mlx5_ib is not loaded"));
+        CHECK_THAT(fault().message, mentions("mlx5_ib is not loaded"));
     }
     SECTION("the kernel command line") {
         put("/proc/cmdline", "ro module_blacklist=nouveau,mlx5_ib quiet\n");
@@ -110,7 +110,7 @@ TEST_CASE_METHOD(HostTree, "OFED from 5.1 on is too new for a ConnectX-3, and fo
         run_ofed(*this, version);
         CHECK(faults() == "error ofed-too-new");
     }
-    CHECK_THAT(fault().saw, mentions("OFED 24.10 is installed"));
+    CHECK_THAT(fault().message, mentions("OFED 24.10 is installed"));
     run_ofed(*this, "4.9-7.1.0");
     CHECK(faults() == "error no-driver");
 
@@ -144,12 +144,12 @@ TEST_CASE_METHOD(HostTree, "NetworkDirect needs its module, DAPL and the agent")
     put("/sys/bus/vmbus/devices/a/class_id", "{8c2eaf3d-32a7-4b09-ab99-bd1f1c86b501}\n");
     put("/etc/waagent.conf", "OS.EnableRDMA=n\n");
     CHECK(faults() == "error network-direct");
-    CHECK_THAT(fault().saw, mentions("hv_network_direct is not installed"));
+    CHECK_THAT(fault().message, mentions("hv_network_direct is not installed"));
     SECTION("each in turn") {
         put("/sys/bus/vmbus/devices/a/driver", "-> ../../drivers/hv_network_direct");
-        CHECK_THAT(fault().saw, mentions("no dat.conf"));
+        CHECK_THAT(fault().message, mentions("no dat.conf"));
         put("/etc/rdma/dat.conf", "");
-        CHECK_THAT(fault().saw, mentions("OS.EnableRDMA"));
+        CHECK_THAT(fault().message, mentions("OS.EnableRDMA"));
         put("/etc/waagent.conf", "OS.EnableRDMA=y\n");
     }
     SECTION("unless there is real InfiniBand") {
@@ -161,17 +161,17 @@ TEST_CASE_METHOD(HostTree, "NetworkDirect needs its module, DAPL and the agent")
 TEST_CASE_METHOD(HostTree, "Only the lowest broken layer of an adapter is told") {
     add({.name = "mlx5_ib0", .links = {"ib-down"}});
     CHECK(faults() == "error port-down");
-    answers["mlx5_ib0"] = {SurveyAnswer::Reached::no_answer};
+    answers["mlx5_ib0"] = {ProbeResult::Reached::no_answer};
     CHECK(faults() == "error unusable");
-    answers["mlx5_ib0"] = {SurveyAnswer::Reached::not_listed};
+    answers["mlx5_ib0"] = {ProbeResult::Reached::not_listed};
     CHECK(faults() == "error no-provider");
     remove("/dev/infiniband/uverbs0");
     CHECK(faults() == "error no-node");
     CHECK_THAT(fix(), mentions("mknod -m 666 /dev/infiniband/uverbs0 c 231 192"));
     remove("/sys/class/misc/rdma_cm");
-    CHECK(fault().saw == "rdma_ucm is not loaded");
+    CHECK(fault().message == "rdma_ucm is not loaded");
     remove("/sys/class/infiniband_verbs");
-    CHECK(fault().saw == "ib_uverbs is not loaded");
+    CHECK(fault().message == "ib_uverbs is not loaded");
     CHECK(faults() == "error no-module");
     CHECK_THAT(report(), mentions("broken at the layer 'modules' (no-module); later ones not reached"));
 }
@@ -195,10 +195,10 @@ TEST_CASE_METHOD(HostTree, "A container needs some of the host's devices, not al
 
 TEST_CASE_METHOD(HostTree, "The fix for a missing provider fits the distribution") {
     add({"mlx5_ib0"});
-    answers["mlx5_ib0"] = {SurveyAnswer::Reached::not_listed};
-    CHECK_THAT(fault().saw, mentions("no provider that it can load takes the device"));
+    answers["mlx5_ib0"] = {ProbeResult::Reached::not_listed};
+    CHECK_THAT(fault().message, mentions("no provider that it can load takes the device"));
     remove("/usr/lib/x86_64-linux-gnu/libibverbs");
-    CHECK_THAT(fault().saw, mentions("libmlx5-rdmav*.so, is not installed"));
+    CHECK_THAT(fault().message, mentions("libmlx5-rdmav*.so, is not installed"));
 
     for (const auto& [release, command] :
          std::map<std::string, std::string>{{"ID=pop\nID_LIKE=\"ubuntu debian\"", "apt-get install -y"},
@@ -217,7 +217,7 @@ TEST_CASE_METHOD(HostTree, "MANA as the only adapter") {
     make_azure();
     SECTION("needs a provider with RC") {
         add(mana_card("mana_0"));
-        answers["mana_0"] = {SurveyAnswer::Reached::no_rc, EINVAL};
+        answers["mana_0"] = {ProbeResult::Reached::no_rc, EINVAL};
         CHECK(faults() == "error no-rc");
         answers["mana_0"].error = ENOMEM;
         CHECK_THAT(report(), mentions("unknown: cannot tell whether mana_0 has RC"));
@@ -225,21 +225,21 @@ TEST_CASE_METHOD(HostTree, "MANA as the only adapter") {
     SECTION("does not work with OFED") {
         add(mana_card(""));
         run_ofed(*this, "24.10");
-        CHECK_THAT(fault().saw, mentions("mana_ib does not work with OFED's ib_core"));
+        CHECK_THAT(fault().message, mentions("mana_ib does not work with OFED's ib_core"));
     }
     SECTION("is not to be unblocked where the image blocks it") {
         add(mana_card(""));
         put("/etc/modprobe.d/blacklist-mana-ib.conf", "blacklist mana_ib\n");
         CHECK(faults() == "error no-adapter");
-        CHECK_THAT(fault().saw, mentions("blacklists on sizes without RDMA"));
+        CHECK_THAT(fault().message, mentions("blacklists on sizes without RDMA"));
     }
 }
 
 TEST_CASE_METHOD(HostTree, "A port that is not active says why") {
     add({.name = "mlx5_ib0", .links = {"ib-down"}});
-    CHECK_THAT(fault().saw, mentions("finds no link partner"));
+    CHECK_THAT(fault().message, mentions("finds no link partner"));
     put(first_port + "/phys_state", "3: Disabled");
-    CHECK_THAT(fault().saw, mentions("it is disabled"));
+    CHECK_THAT(fault().message, mentions("it is disabled"));
 
     put(first_port + "/state", "2: INIT");
     put(first_port + "/phys_state", "5: LinkUp");

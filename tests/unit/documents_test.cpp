@@ -1,12 +1,12 @@
 // Rule files that we hand to users: the examples in the manual, and what `init` prints.
 
-#include "lint/lint.h"
 #include "model/text.h"
 #include "report/starter.h"
+#include "rivals/udev/import.h"
+#include "rules/lint/lint.h"
 #include "support/catch.h"
 #include "support/node.h"
 #include "system/files.h"
-#include "udevrules/import.h"
 
 using namespace rdmaname;
 using namespace rdmaname::test;

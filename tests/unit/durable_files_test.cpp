@@ -21,10 +21,10 @@ const std::string sample_machine = "5f3a9c0e12b4d678";
 const std::string sample_boot_id = "8c1d4f0a7b2e4c6d9e3f5a1b2c3d4e5f+2150";
 const std::string sample_origin = "/etc/rdmaname/rules.d/50-local.rules";
 const Card sample_card = ib("0101:00:00.0", 0x00155dfffe33ff0b);
-const Claim sample_claim{"mlx5_ib1", "mlx5_ib{n}", 1, 1, true, sample_origin + ":1"};
+const Assignment sample_claim{"mlx5_ib1", "mlx5_ib{n}", 1, 1, true, sample_origin + ":1"};
 const Entry sample_vf{vf_of(sample_card, 3), {"mlx5_ib1v3", "{pf}v{vf}", std::nullopt, 0, false, sample_origin + ":2"}};
 const RuleFile sample_shipped{"/usr/lib/rdmaname/rules.d/90-mlx5.rules", "mlx5_ib{n} link=infiniband\n", ""};
-const Finding sample_warning{"reassigned", Severity::warning, "mlx5_ib1", "mlx5_ib1 is another card", "Check it."};
+const Finding sample_warning{Code::reassigned, Severity::warning, "mlx5_ib1", "mlx5_ib1 is another card", "Check it."};
 
 Record sample_record() {
     return {.machine = sample_machine,
@@ -42,21 +42,21 @@ Boot sample_boot(const std::string& id = sample_boot_id) {
             .repairs = 1,
             .devices = {{"mlx5_ib1", sample_card.pci, sample_card.guid}, {"rxe0", std::nullopt, {1}}},
             .findings = {sample_warning},
-            .events = {{1, "2026-01-31T08:10:00Z", "repaired", "mlx5_ib1", "put it back"}}};
+            .events = {{1, "2026-01-31T08:10:00Z", Code::repaired, "mlx5_ib1", "put it back"}}};
 }
 
 StateFile sample_state() {
     const Device device{3, "mlx5_ib1", "/devices/pci0101:00/0101:00:00.0", false, sample_card};
-    const IdleFunction idle{PciAddress::parse("0103:00:00.0").value(), "15b3:101c", "mlx5_core", true, false};
+    const PciFunction idle{PciAddress::parse("0103:00:00.0").value(), "15b3:101c", "mlx5_core", true, false};
     return {.state = {.devices = {{device, "mlx5_0", 2150ms, sample_claim, true, true, 1, 600s, false}},
-                      .vacancies = {{sample_vf, true, "0101:00:01.4"}},
+                      .reservations = {{sample_vf, true, "0101:00:01.4"}},
                       .settling = {true, true, 2150ms, 2300ms, 120s, true, {idle}, 120s},
                       .record_taken = true,
                       .had_record = true,
                       .accepted_idle = sample_record().accepted_idle,
                       .warnings = {sample_warning},
                       .repairs = 1,
-                      .notes = {{1, 600s, "repaired", "mlx5_ib1", "put it back"}}},
+                      .notes = {{1, 600s, Code::repaired, "mlx5_ib1", "put it back"}}},
             .created = 2150ms,
             .generation = 21345,
             .notes_logged = 1,
@@ -77,7 +77,7 @@ std::string replaced(std::string text, const std::string& old, const std::string
 struct Disk {
     Tree tree{{"/run/", ""}, {"/var/lib/", ""}};
     const Paths& paths = tree.paths;
-    Lock lock{paths};
+    RecordLock lock{paths};
 };
 
 const std::string history_path = "/var/lib/rdmaname/history.jsonl";

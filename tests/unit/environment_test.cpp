@@ -1,4 +1,6 @@
-#include "report/consumers.h"
+#include "jobs/consumers.h"
+#include "jobs/job_ports.h"
+#include "report/env_report.h"
 #include "support/cards.h"
 #include "support/catch.h"
 
@@ -9,11 +11,9 @@ namespace {
 
 using Items = std::vector<Selection::Item>;
 
-// `line` is the one of /etc/test.rules that named it.
-ListedDevice listed(const std::string& name, unsigned line, const std::vector<Link>& links) {
+ListedDevice listed(const std::string& name, const std::vector<Link>& links) {
     ListedDevice device;
     device.device.name = name;
-    device.rule = "/etc/test.rules:" + std::to_string(line);
     unsigned number = 1;
     for (const Link link : links)
         device.details.ports.push_back({number++, link, "active", ""});
@@ -22,41 +22,65 @@ ListedDevice listed(const std::string& name, unsigned line, const std::vector<Li
 
 Listing host() {
     Listing listing;
-    listing.devices = {listed("ib10", 1, {Link::infiniband}), listed("ib2", 1, {Link::infiniband, Link::ethernet}),
-                       listed("ib1", 1, {Link::infiniband}), listed("eth0", 2, {Link::ethernet})};
+    listing.devices = {listed("ib10", {Link::infiniband}), listed("ib2", {Link::infiniband, Link::ethernet}),
+                       listed("ib1", {Link::infiniband}), listed("eth0", {Link::ethernet})};
     return listing;
 }
 
 } // namespace
 
 TEST_CASE("Jobs get the fabric lines' devices, or else all InfiniBand ports, in number order") {
-    const Items infiniband{{"ib1", {1}}, {"ib2", {1}}, {"ib10", {1}}};
-    const auto under = [](const std::string& line) {
-        return select_ports(host(), rules_of("ib{n} link=infiniband\n" + line), {}).chosen;
+    Listing listing = host();
+    CHECK(select_ports(listing, {}).chosen == Items{{"ib1", {1}}, {"ib2", {1}}, {"ib10", {1}}});
+    listing.has_fabric_line = true;
+    CHECK(select_ports(listing, {}).chosen.empty());
+    listing.devices.back().on_fabric_line = true;
+    CHECK(select_ports(listing, {}).chosen == Items{{"eth0", {1}}});
+}
+
+TEST_CASE("A port that is down is for jobs unless its card has another that is up") {
+    Listing listing;
+    listing.devices = {listed("a", {Link::infiniband}), listed("b", {Link::infiniband})};
+    listing.devices[0].device.card = ib("3b:00.0", 1);
+    ListedDevice& second = listing.devices[1];
+    second.details.ports[0].state = "down";
+    const auto role_at = [&](const char* address) {
+        second.device.card = ib(address, 2);
+        return role_of(listing, second, second.details.ports[0]);
     };
-    CHECK(under("eth{n} link=ethernet") == infiniband);
-    CHECK(under("eth{n} link=ethernet fabric") == Items{{"eth0", {1}}});
-    CHECK(under("eth{n} link=ethernet fabric dmi.sys_vendor=other") == infiniband);
+    CHECK(role_at("3c:00.0") == PortRole::job);
+    CHECK(role_at("3b:00.1") == PortRole::second_port);
+    second.on_fabric_line = listing.has_fabric_line = true;
+    CHECK(role_at("3b:00.1") == PortRole::job);
+}
+
+TEST_CASE("RoCE ports are only candidates, and none beside InfiniBand") {
+    Listing listing = host();
+    const ListedDevice roce = listing.devices.back();
+    CHECK(role_of(listing, roce, roce.details.ports[0]) == PortRole::beside_infiniband);
+    listing.devices = {roce};
+    CHECK(role_of(listing, roce, roce.details.ports[0]) == PortRole::candidate);
+    CHECK_THAT(select_ports(listing, {}).why_empty, mentions("mark their lines 'fabric'"));
 }
 
 TEST_CASE("Globs select devices or ports, and one that selects nothing is reported") {
-    const Selection selection = select_ports(host(), {}, {"ib2:2", "ib1*", "typo"});
+    const Selection selection = select_ports(host(), {"ib2:2", "ib1*", "typo"});
     CHECK(selection.chosen == Items{{"ib1", {1}}, {"ib2", {2}}, {"ib10", {1}}});
     CHECK_THAT(selection.warnings.at(0), mentions("typo"));
 }
 
 TEST_CASE("Neither a sub-device nor a name that a shell would run is selected") {
     Listing listing;
-    listing.devices = {listed("a;reboot", 1, {Link::infiniband}), listed("smi0", 1, {Link::infiniband})};
+    listing.devices = {listed("a;reboot", {Link::infiniband}), listed("smi0", {Link::infiniband})};
     listing.devices[1].device.sub_device = true;
-    const Selection selection = select_ports(listing, {}, {});
+    const Selection selection = select_ports(listing, {});
     CHECK(selection.chosen.empty());
     CHECK_THAT(selection.warnings.at(0), mentions("left out"));
     CHECK(export_lines(environment_for(consumer_names(), selection)).empty());
 }
 
 TEST_CASE("Each consumer gets its own syntax, and no variable is set twice") {
-    const Selection selection = select_ports(host(), {}, {"ib2", "eth0"});
+    const Selection selection = select_ports(host(), {"ib2", "eth0"});
     CHECK(export_lines(environment_for(default_consumers, selection)) ==
           "export UCX_NET_DEVICES=eth0:1,ib2:1,ib2:2\nexport NCCL_IB_HCA='=eth0:1,ib2:1,ib2:2'\n");
     const Environment all = environment_for(consumer_names(), selection);
@@ -73,7 +97,7 @@ TEST_CASE("Each consumer gets its own syntax, and no variable is set twice") {
 
 TEST_CASE("A consumer that would select too much or too little is warned of") {
     const auto warnings = [](const std::string& consumer, const std::string& glob) {
-        return environment_for({consumer}, select_ports(host(), {}, {glob})).warnings;
+        return environment_for({consumer}, select_ports(host(), {glob})).warnings;
     };
     CHECK_THAT(warnings("libfabric", "ib1").at(0), mentions("ib1 also selects ib10"));
     CHECK_THAT(warnings("mvapich2", "ib10").at(0), mentions("ib10 also selects ib1"));

@@ -5,7 +5,7 @@ using namespace rdmaname;
 
 TEST_CASE("An event's device is found by its parent, not by its name") {
     const auto tracked = [](const char* parent, const char* name, const char* first_name) {
-        Tracked t;
+        DeviceState t;
         t.device.parent = parent;
         t.device.name = name;
         t.device.card.kind = t.device.parent == "/devices/virtual" ? Kind::software : Kind::physical;

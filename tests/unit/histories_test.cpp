@@ -68,7 +68,7 @@ public:
         node_.plug(cards);
         node_.var_mounted = true;
         node_.serve(0s);
-        node_.serve(patience);
+        node_.serve(settle_timeout);
 
         INFO(describe());
         check_what_always_holds();
@@ -253,7 +253,7 @@ private:
                 continue;
             seat.present = true;
             node_.plug(card_of(seat));
-            node_.serve(patience);
+            node_.serve(settle_timeout);
             check_cards();
             return;
         }

@@ -1,8 +1,8 @@
 #include "model/text.h"
+#include "rivals/udev/import.h"
 #include "rules/syntax_error.h"
 #include "support/catch.h"
 #include "support/node.h"
-#include "udevrules/import.h"
 
 using namespace rdmaname;
 using namespace rdmaname::test;

@@ -1,5 +1,6 @@
-#include "report/listing.h"
+#include "report/listing_table.h"
 #include "report/no_devices.h"
+#include "store/listing_file.h"
 #include "support/cards.h"
 #include "support/catch.h"
 
@@ -44,7 +45,8 @@ TEST_CASE("A machine file that is wrong is refused with the cause") {
         {R"({"devices": [{"name": 1}]})", "'name' is not a string"},
         {R"({"devices": [{"name": "a", "pci": "x"}]})", "'x' is no PCI address"},
         {R"({"devices": [{"name": "a"}, {"name": "a"}]})", "two devices are called 'a'"},
-        {std::string(100'000, '['), "nested too deeply"},
+        {std::string(100'000, '['), "ends too early"},
+        {"{\"devices\": " + std::string(100'000, '[') + std::string(100'000, ']') + "}", "'name' is missing"},
     };
     for (const auto& [text, cause] : cases)
         CHECK_THROWS_WITH(parse_listing(text, "m"), mentions(cause));

@@ -42,3 +42,10 @@ TEST_CASE("Outside text loses its control codes and keeps its letters") {
     CHECK(printable("\xc0\xaf\xed\xa0\x80") == "\\xc0\\xaf\\xed\\xa0\\x80");
     CHECK(quote(std::string(100, 'x')) == "'" + std::string(80, 'x') + "...'");
 }
+
+TEST_CASE("Text that would move the cursor, turn the line or hide is shown as bytes") {
+    CHECK(printable("caf\u00e9 \U0001f601") == "caf\u00e9 \U0001f601");
+    CHECK(printable({"a\xe2\x80\xae\xe2\x80\xac", 4}) == R"(a\xe2\x80\xae)");
+    CHECK(printable("\u200b\u009b") == R"(\xe2\x80\x8b\xc2\x9b)");
+    CHECK(printable("\xed\xa0\x80 \xc0\xaf \xe2\x80") == R"(\xed\xa0\x80 \xc0\xaf \xe2\x80)");
+}

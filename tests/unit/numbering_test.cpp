@@ -51,7 +51,7 @@ TEST_CASE("A VF follows a parent that another udev rule renames just after it ca
     Node node{"{pf}v{vf} kind=vf"};
     node.plug({on_bus(2), vf_of(on_bus(2), 0)});
     node.rename("mlx5_0", "ibp2s0");
-    node.act(Mode::heal);
+    node.act(Mode::name_new);
     CHECK(node.names() == Names{"ibp2s0", "ibp2s0v0"});
 }
 
@@ -63,7 +63,7 @@ TEST_CASE("A name that cannot be made leaves the device as it is, with the reaso
         return node.look().conflicts.at(0).message;
     };
     CHECK_THAT(reason("{pf}v{vf} kind=vf", {vf_of(on_bus(1), 0)}), mentions("has no parent"));
-    CHECK_THAT(reason("v{vf} kind=physical", {on_bus(1)}), mentions("is no VF"));
+    CHECK_THAT(reason("v{vf} kind=physical", {on_bus(1)}), mentions("has no number for {vf}"));
     CHECK_THAT(
         reason("{pf}v{vf} kind=vf\n" + std::string(63, 'p') + " kind=physical", {on_bus(1), vf_of(on_bus(1), 0)}),
         mentions("longer than 63"));
@@ -107,7 +107,7 @@ TEST_CASE("A name that a foreign device holds is not taken from it") {
         CHECK(node.names() == Names{"mlx5_0", "fixed"});
         CHECK(node.verdict() == Names{"error conflict"});
         node.rename("fixed", "other");
-        node.act(Mode::heal);
+        node.act(Mode::name_new);
         CHECK(node.names() == Names{"fixed", "other"});
     }
     SECTION("a count skips it, and says so") {

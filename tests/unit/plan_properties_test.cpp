@@ -81,8 +81,8 @@ TEST_CASE("Under any rules a plan ignores the order of the list, is safe at each
             REQUIRE(node.look(mode).renames == renames);
 
             node.act(mode, random() % (renames.size() + 1));
-            node.act(Mode::heal);
-            REQUIRE(node.look(Mode::repair).renames.empty());
+            node.act(Mode::name_new);
+            REQUIRE(node.look(Mode::undo_foreign).renames.empty());
             for (const auto& name : node.names())
                 REQUIRE_FALSE(DeviceName::is_temporary(name));
             if (node.look().conflicts.empty())

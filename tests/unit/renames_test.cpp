@@ -18,8 +18,8 @@ Node about_to_rotate() {
 } // namespace
 
 TEST_CASE("A chain needs no temporary name, and a cycle one") {
-    const auto wish = [](std::uint32_t index, const char* name, const char* target) {
-        return Wish{index, name, DeviceName::parse(target)};
+    const auto request = [](std::uint32_t index, const char* name, const char* target) {
+        return RenameRequest{index, name, DeviceName::parse(target)};
     };
     const auto steps = [](const Renames& renames) {
         std::string text;
@@ -27,18 +27,19 @@ TEST_CASE("A chain needs no temporary name, and a cycle one") {
             text += step.from + ">" + step.to.str() + " ";
         return text;
     };
-    CHECK(steps(order_renames({wish(1, "a", "b"), wish(2, "b", "c")}, {})) == "b>c a>b ");
-    CHECK(steps(order_renames({wish(1, "a", "b"), wish(2, "b", "a")}, {})) == "a>rdmaname_tmp1 b>a rdmaname_tmp1>b ");
+    CHECK(steps(order_renames({request(1, "a", "b"), request(2, "b", "c")}, {})) == "b>c a>b ");
+    CHECK(steps(order_renames({request(1, "a", "b"), request(2, "b", "a")}, {})) ==
+          "a>rdmaname_tmp1 b>a rdmaname_tmp1>b ");
 
     const Renames stuck =
-        order_renames({wish(1, "b", "c"), wish(2, "a", "b"), wish(3, "c", ""), wish(4, "d", "e")}, {"e"});
+        order_renames({request(1, "b", "c"), request(2, "a", "b"), request(3, "c", ""), request(4, "d", "e")}, {"e"});
     CHECK(stuck.steps.empty());
     CHECK(stuck.blocked == std::vector<std::size_t>{0, 1, 3});
 }
 
 TEST_CASE("Changed rules rename nothing until they are applied") {
     Node node = about_to_rotate();
-    CHECK(node.act(Mode::repair).renames.empty());
+    CHECK(node.act(Mode::undo_foreign).renames.empty());
     CHECK(node.act(Mode::apply).renames.size() == 4);
     CHECK(node.names() == Names{"b", "c", "a"});
 }
@@ -47,7 +48,7 @@ TEST_CASE("A rotation that is killed after any step is finished by the next even
     for (std::size_t steps = 0; steps <= 4; steps++) {
         Node node = about_to_rotate();
         node.act(Mode::apply, steps);
-        node.act(Mode::heal);
+        node.act(Mode::name_new);
         CHECK(node.names() == Names{"b", "c", "a"});
         CHECK(node.state.repairs == 0);
     }
@@ -58,7 +59,7 @@ TEST_CASE("A device whose name is taken while it waits does not stay under a tem
     node.act(Mode::apply, 3);
     node.appear(an("09:00.0", 9));
     node.rename("mlx5_0", "b");
-    node.act(Mode::heal);
+    node.act(Mode::name_new);
     CHECK(node.names() == Names{"mlx5_0", "c", "a", "b"});
     CHECK(node.verdict() == Names{"error conflict"});
 }
@@ -66,10 +67,10 @@ TEST_CASE("A device whose name is taken while it waits does not stay under a tem
 TEST_CASE("Only a repair undoes a foreign rename") {
     Node node = about_to_rotate();
     node.rename("a", "theirs");
-    CHECK(node.act(Mode::heal).renames.empty());
-    CHECK(node.act(Mode::arrival).renames.empty());
+    CHECK(node.act(Mode::name_new).renames.empty());
+    CHECK(node.act(Mode::move_provisional).renames.empty());
     CHECK(node.verdict() == Names{"error misnamed"});
-    node.act(Mode::repair);
+    node.act(Mode::undo_foreign);
     CHECK(node.names() == Names{"a", "b", "c"});
 }
 

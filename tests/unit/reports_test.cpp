@@ -27,16 +27,16 @@ Boot boot_with(std::vector<Boot::Name> devices) {
 TEST_CASE("The verdict is one line, with errors first and at most four devices a code") {
     Node node{"ib{n} link=infiniband"};
     node.boot({on_bus(1), an("09:00.0", 9)});
-    View view;
-    view.plan = node.look();
-    CHECK(Verdict{view, {}}.summary() == "ok: 2 devices, 1 named by rules");
+    PlanContext context;
+    context.plan = node.look();
+    CHECK(Verdict{context, {}}.summary() == "ok: 2 devices, 1 named by rules");
 
-    view.plan.state.repairs = 1;
-    Findings findings{{"order", Severity::warning, "", "out of order", "Renumber."}};
-    CHECK(Verdict{view, findings}.word() == "warning");
+    context.plan.state.repairs = 1;
+    Findings findings{{Code::order, Severity::warning, "", "out of order", "Renumber."}};
+    CHECK(Verdict{context, findings}.word() == "warning");
     for (const char* name : {"a", "b", "c", "d", "e", "f"})
-        findings.push_back({"missing", Severity::error, name, "gone", ""});
-    const Verdict verdict{view, findings};
+        findings.push_back({Code::missing, Severity::error, name, "gone", ""});
+    const Verdict verdict{context, findings};
     CHECK(verdict.summary() ==
           "error: 2 devices, 1 named by rules, 1 repair in this boot; missing (a, b, c, d, ...), order");
     CHECK_THAT(verdict_text(verdict), mentions(" order: out of order\n  Renumber.\n"));
@@ -44,9 +44,9 @@ TEST_CASE("The verdict is one line, with errors first and at most four devices a
 }
 
 TEST_CASE("With no devices the verdict names the likeliest cause") {
-    View view;
-    view.host.idle = {{on_bus(1).pci.value(), "15b3:101c", "mlx5_core", true, false}};
-    CHECK_THAT((Verdict{view, {}}.summary()), mentions("modprobe mlx5_ib"));
+    PlanContext context;
+    context.host.idle = {{on_bus(1).pci.value(), "15b3:101c", "mlx5_core", true, false}};
+    CHECK_THAT((Verdict{context, {}}.summary()), mentions("modprobe mlx5_ib"));
 }
 
 TEST_CASE("The history says what changed from boot to boot") {
@@ -68,8 +68,8 @@ TEST_CASE("The history says what changed from boot to boot") {
 
 TEST_CASE("The history shows events and findings, and passes no control code on") {
     Boot boot = boot_with({named("a\ab", on_bus(1))});
-    boot.events = {{1, "08:10", "repaired", "ib0", "put\a it back"}};
-    boot.findings = {{"missing", Severity::error, "ib1", "ib1\a is missing", ""}};
+    boot.events = {{1, "08:10", Code::repaired, "ib0", "put\a it back"}};
+    boot.findings = {{Code::missing, Severity::error, "ib1", "ib1\a is missing", ""}};
     const std::string text = history_text({boot});
     CHECK_THAT(text, mentions("08:10  repaired: put") && mentions("error missing: ib1") && !mentions("\a"));
 }
@@ -90,4 +90,19 @@ TEST_CASE("plan -v says of each device which lines it fails, and why it has its 
     CHECK_THAT(plan_text(report), mentions("2 devices would be renamed."));
     CHECK_THAT(plan_json(report), mentions("\"changed\": true"));
     CHECK_THAT(plan_json(report_plan(plan, {}, PlanReport::Stage::refused)), mentions("\"changed\": false"));
+}
+
+TEST_CASE("plan -v explains the first hundred lines that fail, and the one that matches") {
+    std::string text;
+    for (unsigned line = 0; line < 500; line++)
+        text += "a{n} board_id=other" + std::to_string(line) + "\n";
+    Node node{text + "ib{n} link=infiniband"};
+    node.appear(on_bus(1));
+    const Plan plan = node.look(Mode::apply);
+    PlanReport report = report_plan(plan, {}, PlanReport::Stage::proposed);
+    explain_plan(report, plan, node.rules, {});
+    const auto& reasons = report.devices.at(0).reasons;
+    REQUIRE(reasons.size() == 103);
+    CHECK(reasons[100] == "it also fails 400 further lines");
+    CHECK(reasons[101] == "/etc/test.rules:501 matches");
 }

@@ -45,7 +45,8 @@ TEST_CASE("Every part of the language is read") {
     CHECK(rules.lines[0].str() == "mlx5_rail{pos} pci=0000:40:00.0,0000:18:00.0 fabric");
     CHECK(rules.lines[1].str() == "mlx5_ib{n} board_id=mt_1,mt_2 link=infiniband kind=physical expect=8");
     CHECK(rules.lines[2].str() == "{pf}v{vf:03} driver=mlx5_core kind=vf guid!=000000000002c903 pci_id=15b3:101c");
-    CHECK(rules.lines[2].name.render({.pf = "p", .vf = 7}) == "pv007");
+    const Card vf = vf_of(on_bus(1), 7);
+    CHECK(rules.lines[2].name.render({.pf = "p", .card = &vf}) == "pv007");
     CHECK(rules.lines[3].name.keeps());
     CHECK(rules.lines[3].origin == "/etc/test.rules:4");
 }
@@ -58,6 +59,8 @@ TEST_CASE("A file as people save it means what the clean one means") {
         "\xff\xfe" + utf16(replaced(clean, '\n', "\r\n"), false),
         "\xfe\xff" + utf16(clean, true),
         utf16(clean, false),
+        utf16(clean, false) + "\n",
+        utf16("#", false) + "\x3d\xd8\x01\xde" + utf16(std::string(50'000, '-') + clean, false), // U+1F601
         replaced(clean, ' ', "\xc2\xa0"),
         replaced(clean, ' ', "\xa0"),
         replaced(clean, '"', "\xe2\x80\x9c"),

@@ -1,4 +1,4 @@
-#include "engine/guard.h"
+#include "rivals/guard.h"
 #include "store/snapshot.h"
 #include "store/state_file.h"
 #include "support/catch.h"
@@ -14,11 +14,11 @@ using namespace rdmaname::test;
 TEST_CASE("The state reads back as it was written, whatever its text holds") {
     Node node{"ib{n} link=infiniband expect=3"};
     node.plug({on_bus(1), vf_of(on_bus(1), 4), ib("10000:ff:1f.7", ~0ULL), an("09:00.0", 9)});
-    node.now += patience;
+    node.now += settle_timeout;
     node.unplug(on_bus(1));
     node.host.devices.back().name = "tab\there\\09\nline";
     const StateFile file{node.look().state, Time{7}, 8, 9, "full"};
-    REQUIRE_FALSE(file.state.vacancies.empty());
+    REQUIRE_FALSE(file.state.reservations.empty());
 
     const std::string text = format_state(file);
     CHECK(parse_state(text) == file);
@@ -62,4 +62,11 @@ TEST_CASE("The guard wraps rdma-core's rule, follows it, and leaves an admin's f
     CHECK_FALSE(renew_guard(lock, tree.paths));
     CHECK_FALSE(remove_guard(tree.paths));
     CHECK(tree.text(copy) == "the admin's");
+}
+
+TEST_CASE("A fact on a line of its own belongs to the card before it, and one of a later release is skipped") {
+    const std::string sample = source_file("tests/samples/state-v1");
+    const State state = parse_state(sample + "fact\tdriver\tother\nfact\tcolour\tred\n").value().state;
+    CHECK(state.reservations.back().entry.card.driver == "other");
+    CHECK(state.devices.back().device.card.driver == "mlx5_core");
 }

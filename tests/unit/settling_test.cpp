@@ -50,6 +50,7 @@ TEST_CASE("What can bring no required device is not awaited") {
         node.host.idle[0].driver = "vfio-pci";
     }
     SECTION("a bond") {
+        node.host.idle[0].pci = PciAddress::parse("05:00.1").value();
         node.host.idle[0].bonded = true;
     }
     SECTION("another PCI id") {
@@ -88,7 +89,7 @@ TEST_CASE("A settled device keeps its name when another goes, and a reload gives
     node.now += 10s;
 
     node.unplug(on_bus(2));
-    node.act(Mode::arrival);
+    node.act(Mode::move_provisional);
     CHECK(node.names() == Names{"ib2", "ib1"});
 
     node.unplug(on_bus(1));
@@ -120,7 +121,7 @@ TEST_CASE("A card that leaves does not hand its name to a provisional one that w
         node.unplug(on_bus(1));
         node.serve(1s);
         CHECK(node.names() == Names{"ib1", "ib2", "an0", "an1"});
-        node.serve(patience);
+        node.serve(settle_timeout);
         CHECK(node.verdict() == Names{"error missing"});
     }
     SECTION("one that has taken over another's name") {

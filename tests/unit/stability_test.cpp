@@ -27,14 +27,14 @@ Card as_ethernet(Card card) {
 Names notes(const Node& node) {
     Names codes;
     for (const auto& note : node.state.notes)
-        codes.push_back(note.code);
+        codes.push_back(to_string(note.code));
     return codes;
 }
 
 Names recorded_names(const Node& node) {
     Names names;
     for (const auto& entry : node.record.entries)
-        names.push_back(entry.claim.name);
+        names.push_back(entry.assignment.name);
     return names;
 }
 
@@ -69,9 +69,12 @@ TEST_CASE("An absent card leaves a gap, and gets its own name when it returns") 
 }
 
 TEST_CASE("A card that is merged into a bond is not missing, and its gap is no disorder") {
-    Node node = recorded();
-    node.unplug(on_bus(4));
-    node.host.idle = {idle_at(4)};
+    Node node{"ib{n} link=infiniband"};
+    const Card second = ib("02:00.1", 0x202);
+    node.boot({on_bus(2), second, on_bus(6)});
+    node.unplug(second);
+    node.host.idle = {idle_at(2)};
+    node.host.idle[0].pci = second.pci.value();
     node.serve();
     CHECK(node.verdict() == Names{"error missing"});
     node.host.idle[0].bonded = true;
@@ -198,7 +201,7 @@ TEST_CASE("A driver reload does not excuse an adapter that never came") {
     node.boot({on_bus(2)});
     node.unplug(on_bus(2));
     node.plug(on_bus(2));
-    node.serve(patience);
+    node.serve(settle_timeout);
     CHECK(node.verdict() == Names{"error missing"});
     CHECK(recorded_names(node).empty());
 }
@@ -210,7 +213,7 @@ TEST_CASE("Nor does it on a host that booted with a record") {
     REQUIRE(node.verdict() == Names{"error missing"});
     node.unplug(on_bus(2, 0x999));
     node.plug(on_bus(2, 0x999));
-    node.serve(patience);
+    node.serve(settle_timeout);
     CHECK(node.verdict() == Names{"error missing"});
 }
 
@@ -269,7 +272,7 @@ TEST_CASE("Swapped names are put back by the service alone, which logs and count
     node.rename("ib0", "x");
     node.rename("ib1", "ib0");
     node.rename("x", "ib1");
-    node.act(Mode::arrival);
+    node.act(Mode::move_provisional);
     CHECK(node.verdict() == Names(2, "error misnamed"));
     node.serve();
     CHECK(node.names() == in_order);

@@ -1,7 +1,8 @@
 #include "support/catch.h"
 #include "support/tree.h"
-#include "system/details.h"
+#include "system/directory_watch.h"
 #include "system/machine.h"
+#include "system/mounts.h"
 #include "system/sysfs.h"
 
 using namespace rdmaname;
@@ -25,7 +26,9 @@ TEST_CASE("A device's facts come from its function, whatever kind it is") {
                     {"/sys/class/infiniband/sf", link_to(pf_path + "/mlx5_core.sf.2/infiniband/sf")},
                     {"/sys/class/infiniband/siw", link_to(pf_path + "/infiniband/siw")},
                     {"/sys/class/infiniband/rxe", "-> ../../devices/virtual/infiniband/rxe"},
-                    {pf_path + "/uevent", "DRIVER=mlx5_core\nPCI_CLASS=20700\nPCI_ID=15B3:101B\n"},
+                    {pf_path + "/vendor", "0x15b3\n"},
+                    {pf_path + "/device", "0x101b\n"},
+                    {pf_path + "/driver", "-> ../mlx5_core"},
                     {pf_path + "/numa_node", "1\n"},
                     {pf_path + "/net/ibs1/dev_port", "0\n"},
                     {pf_path + "/infiniband/pf/board_id", "MT_0000000225\n"},
@@ -66,15 +69,17 @@ TEST_CASE("A device's facts come from its function, whatever kind it is") {
 
 TEST_CASE("Idle functions are physical network functions without an RDMA device") {
     const std::string bus = "/sys/bus/pci/devices/";
-    const Tree tree{{bus + "0000:01:00.0/uevent", "PCI_CLASS=10802\nPCI_ID=144D:A808\n"},
-                    {bus + "0000:02:00.0/uevent", "PCI_CLASS=20700\nPCI_ID=15B3:101B\n"},
-                    {bus + "0000:03:00.0/uevent", "DRIVER=mlx5_core\nPCI_CLASS=20000\nPCI_ID=15B3:101D\n"},
-                    {bus + "0000:03:00.0/net/eth1/bonding_slave/", ""},
-                    {bus + "0000:03:00.2/uevent", "PCI_CLASS=20000\nPCI_ID=15B3:101E\n"},
-                    {bus + "0000:03:00.2/physfn", "-> ../0000:03:00.0"}};
-    CHECK(read_idle_functions(tree.paths, {}) ==
-          std::vector<IdleFunction>{{PciAddress::parse("02:00.0").value(), "15b3:101b", "", true, false},
-                                    {PciAddress::parse("03:00.0").value(), "15b3:101d", "mlx5_core", false, true}});
+    const Tree tree{
+        {bus + "0000:01:00.0/class", "0x010802\n"},         {bus + "0000:02:00.0/class", "0x020700\n"},
+        {bus + "0000:02:00.0/vendor", "0x15b3\n"},          {bus + "0000:02:00.0/device", "0x101b\n"},
+        {bus + "0000:03:00.0/class", "0x020000\n"},         {bus + "0000:03:00.0/vendor", "0x15b3\n"},
+        {bus + "0000:03:00.0/device", "0x101d\n"},          {bus + "0000:03:00.0/driver", "-> ../mlx5_core"},
+        {bus + "0000:03:00.0/net/eth1/bonding_slave/", ""}, {bus + "0000:03:00.2/class", "0x020000\n"},
+        {bus + "0000:03:00.2/physfn", "-> ../0000:03:00.0"}};
+    CHECK(
+        read_idle_functions(tree.paths, {}) ==
+        std::vector<PciFunction>{{PciAddress::parse("02:00.0").value(), "15b3:101b", "", true, false},
+                                 {PciAddress::parse("03:00.0").value(), "15b3:101d", "mlx5_core", false, true, true}});
 }
 
 TEST_CASE("The machine is known by its DMI UUID, else by a machine-id that is set") {
@@ -106,4 +111,28 @@ TEST_CASE("/var is not there while a mount unit for it has yet to run") {
     tree.put("/proc/self/mountinfo", "2 1 8:2 / /var rw - ext4 /dev/sda2 rw\n");
     CHECK(var_is_mounted(tree.paths));
     CHECK_FALSE(var_is_mounted(Tree{{"/var/", ""}}.paths));
+}
+
+TEST_CASE("A mount unit counts wherever systemd would find it, also behind a link") {
+    const Tree tree{{"/var/lib/", ""}, {"/data-1/state/", ""}, {"/var/lib/rdmaname", "-> /data-1/state"}};
+    CHECK(var_is_mounted(tree.paths));
+    tree.put("/usr/lib/systemd/system/data\\x2d1.mount", "[Mount]");
+    CHECK_FALSE(var_is_mounted(tree.paths));
+    SECTION("until it has run") {
+        tree.put("/proc/self/mountinfo", "2 1 8:2 / /data-1 rw - ext4 /dev/sda2 rw\n");
+    }
+    SECTION("unless it is masked") {
+        tree.put("/etc/systemd/system/data\\x2d1.mount", "-> /dev/null");
+    }
+    CHECK(var_is_mounted(tree.paths));
+}
+
+TEST_CASE("A watch says which directory has changed") {
+    const Tree tree{{"/a/", ""}, {"/b/", ""}};
+    DirectoryWatch watch;
+    for (const char* directory : {"/a", "/b", "/absent"})
+        watch.watch_edits(tree.root + directory);
+    CHECK(watch.take_error() == 0);
+    tree.put("/b/file", "");
+    CHECK(watch.take_changes() == std::set{tree.root + "/b"});
 }

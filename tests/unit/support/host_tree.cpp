@@ -100,26 +100,23 @@ void HostTree::remove(const std::string& path) const {
 }
 
 Facts HostTree::facts() const {
-    return gather_facts(paths, variables, [&](const std::vector<SurveyQuestion>& questions) {
-        Survey survey = answers;
-        for (const auto& question : questions)
-            survey.try_emplace(question.name, SurveyAnswer{SurveyAnswer::Reached::all});
-        return survey;
+    return gather_facts(paths, variables, [&](const ProbeRequest& request) {
+        return answers.contains(request.name) ? answers.at(request.name) : ProbeResult{ProbeResult::Reached::all};
     });
 }
 
 std::string HostTree::faults() const {
     std::vector<std::string> faults;
-    for (const auto& remark : diagnose(facts()).remarks)
-        if (remark.is_fault())
-            faults.push_back((remark.level == Remark::Level::error ? "error " : "warning ") + remark.code);
+    for (const auto& finding : diagnose(facts()).findings)
+        if (finding.is_fault())
+            faults.push_back(to_string(finding.severity) + " " + to_string(finding.code));
     return join(faults, ", ");
 }
 
-Remark HostTree::fault() const {
-    Remark first = diagnose(facts()).remarks.at(0);
+Finding HostTree::fault() const {
+    Finding first = diagnose(facts()).findings.at(0);
     if (!first.is_fault())
-        throw std::logic_error{"there is no fault, only: " + first.saw};
+        throw std::logic_error{"there is no fault, only: " + first.message};
     return first;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "doctor/diagnosis.h"
-#include "facts/gather.h"
+#include "doctor/facts/gather.h"
 #include "support/tree.h"
 
 namespace rdmaname::test {
@@ -33,14 +33,14 @@ public:
     // "error no-module, warning memlock", in the order in which they are told.
     std::string faults() const;
     // The first, which must exist.
-    Remark fault() const;
+    Finding fault() const;
     // Its commands, a line each.
     std::string fix() const;
     std::string report() const;
 
     Variables variables;
     // What libibverbs says of a device. It opens all others.
-    Survey answers;
+    std::map<std::string, ProbeResult> answers;
 
 private:
     void add_port(const TreeCard& card, std::size_t index) const;

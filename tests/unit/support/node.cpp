@@ -29,13 +29,13 @@ void Node::appear(const Card& card) {
     while (named(host.devices, "mlx5_" + std::to_string(number)) != host.devices.end())
         number++;
     host.devices.push_back({next_index_++, "mlx5_" + std::to_string(number), "/devices/" + card.place(), false, card});
-    std::erase_if(host.idle, [&](const IdleFunction& f) { return f.pci == card.pci; });
+    std::erase_if(host.idle, [&](const PciFunction& f) { return f.pci == card.pci; });
 }
 
 void Node::plug(const Card& card) {
     now += std::chrono::milliseconds{100};
     appear(card);
-    act(Mode::arrival);
+    act(Mode::move_provisional);
 }
 
 void Node::plug(const std::vector<Card>& cards) {
@@ -63,15 +63,15 @@ Plan Node::act(Mode mode, std::optional<std::size_t> steps) {
     Plan plan = look(mode);
     for (std::size_t step = 0; step < std::min(plan.renames.size(), steps.value_or(plan.renames.size())); step++)
         rename(plan.renames[step].from, plan.renames[step].to.str());
-    state = through_file(steps ? plan.state : carried_out(plan));
+    state = through_file(steps ? plan.state : after_renames(plan));
     return plan;
 }
 
-void Node::serve(Time later) {
+void Node::serve(Time later, Forget forget) {
     now += later;
-    act(Mode::repair);
+    act(Mode::undo_foreign);
     if (may_record(state, rules))
-        record = parse_record(format_record(updated_record(record, look(), std::to_string(boots_)))).record;
+        record = parse_record(format_record(updated_record(record, look(), std::to_string(boots_), forget))).record;
 }
 
 void Node::reboot() {
@@ -86,13 +86,12 @@ void Node::boot(const std::vector<Card>& cards) {
     reboot();
     plug(cards);
     serve(Time{0});
-    serve(patience);
+    serve(settle_timeout);
 }
 
 void Node::accept() {
     state = accepted(look(), host, now);
-    record.others.clear();
-    serve(Time{0});
+    serve(Time{0}, Forget::unmanaged_names);
 }
 
 std::string Node::name_of(const Card& card) const {
@@ -113,8 +112,8 @@ Names Node::names() const {
 
 Names Node::verdict() const {
     Names verdict;
-    for (const auto& finding : judge_names(look(), rules, host, record, std::to_string(boots_), now))
-        verdict.push_back(std::string{to_string(finding.severity)} + " " + finding.code);
+    for (const auto& finding : check_plan(look(), rules, host, record, std::to_string(boots_), now))
+        verdict.push_back(to_string(finding.severity) + " " + to_string(finding.code));
     return verdict;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "naming/plan.h"
+#include "naming/recording.h"
 #include "support/cards.h"
 
 namespace rdmaname::test {
@@ -24,9 +24,9 @@ public:
 
     // Plans and acts. With `steps`, it is killed after that many renames.
     Plan act(Mode mode, std::optional<std::size_t> steps = std::nullopt);
-    Plan look(Mode mode = Mode::heal) const;
+    Plan look(Mode mode = Mode::name_new) const;
     // Lets time pass, then does what the service does: repair and record.
-    void serve(Time later = quiet_period);
+    void serve(Time later = quiet_period, Forget forget = Forget::nothing);
     void reboot();
     // Reboots with these cards, and serves until nothing is awaited any more.
     void boot(const std::vector<Card>& cards);

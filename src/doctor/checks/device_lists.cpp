@@ -1,0 +1,51 @@
+#include "doctor/checks/device_lists.h"
+
+#include "model/text.h"
+
+namespace rdmaname {
+
+std::optional<DeviceChoice> parse_choice(const Setting& setting) {
+    const DeviceVariable* variable = find_variable(setting.variable);
+    std::string_view list = setting.value;
+    if (!variable || list.empty() || list == "all" || list.find_first_of("[]*?{}") != std::string_view::npos)
+        return std::nullopt;
+
+    DeviceChoice choice;
+    choice.variable = variable;
+    const auto take = [&](char sign) {
+        const bool there = list.starts_with(sign);
+        choice.lead += list.substr(0, there ? 1 : 0);
+        list.remove_prefix(there ? 1 : 0);
+        return there;
+    };
+    choice.excludes = take('^');
+    choice.by_prefix = !variable->exact_mark.empty() && !take(variable->exact_mark.front());
+
+    // No library trims an entry, so a blank or a CR is part of a name.
+    for (const auto item : split(list, variable->separator)) {
+        const auto fields = split(item, ':');
+        auto digits = fields.size() > 1 ? fields[1] : "";
+        if (variable->lenient_ports)
+            digits = digits.substr(0, digits.find_first_not_of("0123456789"));
+        const auto port = parse_number<unsigned>(digits);
+        if (!fields.front().empty())
+            choice.entries.push_back(
+                {std::string{item}, std::string{port || variable->lenient_ports ? fields.front() : item}, port});
+    }
+    return choice;
+}
+
+bool selects(const DeviceChoice& choice, const DeviceChoice::Entry& entry, const Adapter& adapter) {
+    return (choice.by_prefix ? adapter.name.starts_with(entry.name) : adapter.name == entry.name) &&
+           (!entry.port ||
+            std::ranges::any_of(adapter.ports, [&](const Port& port) { return port.number == entry.port; }));
+}
+
+bool names_exactly(const Setting& setting, const std::string& name, unsigned port) {
+    const auto choice = parse_choice(setting);
+    return choice && !choice->excludes && std::ranges::any_of(choice->entries, [&](const auto& entry) {
+               return entry.name == name && entry.port.value_or(port) == port;
+           });
+}
+
+} // namespace rdmaname

@@ -1,0 +1,31 @@
+// The lists of devices that UCX, NCCL and the MPIs take.
+#pragma once
+
+#include "doctor/facts/facts.h"
+#include "jobs/variables.h"
+
+namespace rdmaname {
+
+struct DeviceChoice {
+    struct Entry {
+        std::string text; // as it was written
+        std::string name;
+        std::optional<unsigned> port;
+    };
+
+    const DeviceVariable* variable = nullptr;
+    std::string lead; // "^", "=" or "^="
+    bool excludes = false;
+    bool by_prefix = false;
+    std::vector<Entry> entries;
+};
+
+// Nothing for a variable that is no such list, for "all", and for syntax that we do not know.
+std::optional<DeviceChoice> parse_choice(const Setting& setting);
+
+bool selects(const DeviceChoice& choice, const DeviceChoice::Entry& entry, const Adapter& adapter);
+
+// Whether it asks for this port by the device's whole name.
+bool names_exactly(const Setting& setting, const std::string& name, unsigned port);
+
+} // namespace rdmaname

@@ -1,0 +1,100 @@
+// Lists of devices that name one which is not here, or the wrong one.
+
+#include "doctor/checks/checks.h"
+#include "doctor/checks/device_lists.h"
+#include "doctor/checks/remedies.h"
+#include "doctor/checks/roles.h"
+#include "model/device_name.h"
+#include "model/text.h"
+
+namespace rdmaname {
+
+namespace {
+
+using Entry = DeviceChoice::Entry;
+
+// Empty if nothing is.
+std::string wrong_with(const Facts& facts, const DeviceChoice& choice, const Entry& entry) {
+    bool accelerated = false;
+    for (const auto& adapter : facts.adapters)
+        if (selects(choice, entry, adapter)) {
+            accelerated = is_accelerated_networking(facts, adapter);
+            if (!accelerated || choice.excludes)
+                return {};
+        }
+    if (accelerated)
+        return "is the accelerated-networking VF";
+    if (choice.variable->takes_netdevs && (facts.netdev(entry.name) || entry.name == "all"))
+        return {};
+    return facts.device(entry.name) ? "has no such port" : "does not exist";
+}
+
+// The device that came under this name in this boot.
+const Adapter* renamed_from(const Facts& facts, const Entry& entry) {
+    for (const auto& adapter : facts.adapters)
+        if (adapter.first_name == entry.name && adapter.name != entry.name && DeviceName::parse(adapter.name))
+            return &adapter;
+    return nullptr;
+}
+
+// The whole fabric, since the kernel gives an old name to another card at each boot. Of a list that excludes, what is
+// left under today's names, if anything is.
+std::optional<std::string> corrected(const Facts& facts, DeviceChoice choice) {
+    std::vector<std::string> entries;
+    for (const auto& entry : choice.entries) {
+        const bool right = wrong_with(facts, choice, entry).empty();
+        const Adapter* renamed = right || !choice.excludes ? nullptr : renamed_from(facts, entry);
+        if (right || renamed) {
+            entries.push_back((right ? entry.name : renamed->name) +
+                              (entry.port ? ":" + std::to_string(*entry.port) : ""));
+        } else if (!choice.excludes) {
+            entries = fabric_ports(facts);
+            choice.lead = choice.by_prefix ? choice.variable->exact_mark : choice.lead;
+            break;
+        }
+    }
+    for (auto& entry : entries)
+        entry = choice.variable->with_ports ? entry : entry.substr(0, entry.find(':'));
+    return entries.empty() ? std::nullopt
+                           : std::optional{choice.lead + join(entries, {&choice.variable->separator, 1})};
+}
+
+std::optional<Finding> check_list(const Facts& facts, const Setting& setting, const DeviceChoice& choice) {
+    constexpr std::size_t most_named = 4;
+    std::vector<std::string> wrong;
+    for (const auto& entry : choice.entries)
+        if (const auto what = wrong_with(facts, choice, entry); !what.empty() && wrong.size() <= most_named) {
+            const Adapter* renamed = renamed_from(facts, entry);
+            wrong.push_back(wrong.size() == most_named
+                                ? "more"
+                                : quote(entry.text) + ", which " + (renamed ? "is now " + renamed->name : what));
+        }
+    if (wrong.empty())
+        return std::nullopt;
+    return Finding{.code = Code::stale_setting,
+                   .severity = error_if(!choice.excludes),
+                   .message = origin_of(setting) + (choice.excludes ? " excludes " : " names ") + join(wrong, ", and "),
+                   .fix = change_setting(setting, corrected(facts, choice)),
+                   .why = choice.excludes ? "The device that was meant is no longer kept from jobs."
+                                          : "A job fails, or falls back on TCP or the wrong card without a word."};
+}
+
+} // namespace
+
+Findings check_device_settings(const Facts& facts) {
+    Findings findings;
+    for (const auto& setting : facts.settings) {
+        if (find_variable(setting.variable, &DeviceVariable::switch_off) && trim(setting.value) == "1")
+            findings.push_back({.code = Code::stale_setting,
+                                .severity = Severity::warning,
+                                .message = origin_of(setting) + " is 1",
+                                .fix = change_setting(setting, std::nullopt),
+                                .why = "NCCL uses TCP, and no RDMA device."});
+        if (const auto choice = parse_choice(setting))
+            if (auto finding = check_list(facts, setting, *choice))
+                findings.push_back(std::move(*finding));
+    }
+    return findings;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,130 @@
+#include "doctor/checks/roles.h"
+
+#include "doctor/checks/device_lists.h"
+#include "model/device_name.h"
+#include "model/text.h"
+
+#include <functional>
+
+namespace rdmaname {
+
+namespace {
+
+template <typename Test>
+bool any_other(const Facts& facts, const Adapter& adapter, Test test) {
+    return std::ranges::any_of(facts.adapters, [&](const Adapter& other) {
+        return &other != &adapter && test(other) && why_never_for_jobs(facts, other).empty();
+    });
+}
+
+// Many an Ethernet card could do RDMA and was never meant to. It is missed if it is the host's only hope, or if its
+// like has a device.
+std::string why_idle_is_fine(const Facts& facts, const Adapter& adapter) {
+    const auto is_twin = [&](const Adapter& other) {
+        return other.has_device() && other.function && other.function->pci_id == adapter.function->pci_id;
+    };
+    const bool beside_infiniband = any_other(facts, adapter, std::mem_fn(&Adapter::is_infiniband));
+    if (adapter.is_infiniband() || (!beside_infiniband && any_other(facts, adapter, is_twin)))
+        return {};
+    return beside_infiniband || any_other(facts, adapter, std::mem_fn(&Adapter::has_device)) ? "Ethernet without RDMA"
+                                                                                             : "";
+}
+
+// Azure's images block it on the sizes whose MANA has no RDMA, where the device crashes UCX and libfabric.
+bool is_blocked_by_image(const Facts& facts) {
+    const Module* module = facts.absent("mana_ib");
+    return module && std::ranges::any_of(module->lines,
+                                         [](const Place& p) { return base_name(p.file) == "blacklist-mana-ib.conf"; });
+}
+
+// A container sees all the host's devices in sysfs, and is often given only some.
+bool is_withheld(const Facts& facts, const Adapter& adapter) {
+    const auto has_node = [](const Adapter& a, DeviceNode::State state) { return a.node && a.node->state == state; };
+    return facts.system.container && has_node(adapter, DeviceNode::State::absent) &&
+           std::ranges::any_of(facts.adapters, [&](const Adapter& other) {
+               return has_node(other, DeviceNode::State::present) && !is_accelerated_networking(facts, other);
+           });
+}
+
+bool has_role(const Adapter& adapter, PortRole role) {
+    return std::ranges::count(adapter.ports, role, &PortFacts::role) > 0;
+}
+
+} // namespace
+
+bool is_asked_for(const Facts& facts, const Adapter& adapter, const Port& port) {
+    return adapter.on_fabric_line || std::ranges::any_of(facts.settings, [&](const Setting& s) {
+               return has_text(s.value, adapter.name) && names_exactly(s, adapter.name, port.number);
+           });
+}
+
+bool has_addressed_roce_port(const Facts& facts) {
+    for (const auto& adapter : facts.adapters)
+        for (const auto& port : adapter.ports)
+            if (port.active() && port.routable_gid() && is_for_jobs(facts, adapter, port))
+                return true;
+    return false;
+}
+
+bool is_accelerated_networking(const Facts& facts, const Adapter& adapter) {
+    return adapter.has_device()
+               ? has_role(adapter, PortRole::accelerated_networking)
+               : is_azure_network_vf(adapter.function->pci_id, !adapter.is_infiniband(), facts.system.azure);
+}
+
+std::string why_no_rc(const Adapter& adapter) {
+    if (has_role(adapter, PortRole::raw_packet))
+        return "MANA's raw-packet device for DPDK has no RC";
+    return adapter.is_made_by(amazon) ? "EFA has SRD and UD, and no RC" : "";
+}
+
+std::string why_never_for_jobs(const Facts& facts, const Adapter& adapter) {
+    if (!adapter.ports.empty() && std::ranges::none_of(adapter.ports, can_serve_jobs, &PortFacts::role))
+        return why_unused(adapter.ports.front().role);
+    if (adapter.has_device())
+        return is_withheld(facts, adapter) ? "not given to this container" : "";
+
+    const PciFunction& function = *adapter.function;
+    if (is_accelerated_networking(facts, adapter))
+        return why_unused(PortRole::accelerated_networking);
+    if (function.is_passed_through())
+        return "reserved by " + function.driver;
+    if (std::ranges::any_of(facts.adapters, [&](const Adapter& other) {
+            return other.has_device() && function.is_merged_into(other.card, other.first_name);
+        }))
+        return "merged into a bond";
+    if (adapter.is_made_by(microsoft) && is_blocked_by_image(facts))
+        return "MANA, whose mana_ib the image blacklists on sizes without RDMA";
+    return {};
+}
+
+std::string why_not_for_jobs(const Facts& facts, const Adapter& adapter) {
+    if (auto never = why_never_for_jobs(facts, adapter); !never.empty())
+        return never;
+    if (!adapter.has_device())
+        return why_idle_is_fine(facts, adapter);
+    const bool used =
+        std::ranges::any_of(adapter.ports, [&](const PortFacts& p) { return is_for_jobs(facts, adapter, p); });
+    return used || adapter.ports.empty() ? "" : why_unused(adapter.ports.front().role);
+}
+
+bool is_for_jobs(const Facts& facts, const Adapter& adapter, const PortFacts& port) {
+    return can_serve_jobs(port.role) && !is_withheld(facts, adapter) &&
+           (is_for_jobs(port.role) || is_asked_for(facts, adapter, port));
+}
+
+std::vector<std::string> fabric_ports(const Facts& facts) {
+    std::vector<std::string> ports;
+    for (const PortRole role : {PortRole::job, PortRole::candidate}) {
+        for (const auto& adapter : facts.adapters)
+            for (const auto& port : adapter.ports)
+                if (port.role == role && DeviceName::parse(adapter.name) && !is_withheld(facts, adapter))
+                    ports.push_back(adapter.name + ":" + std::to_string(port.number));
+        if (!ports.empty())
+            break;
+    }
+    std::ranges::sort(ports, natural_less);
+    return ports;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,96 @@
+// PCI functions and RDMA devices.
+
+#include "doctor/facts/sources.h"
+#include "system/failure.h"
+#include "system/sysfs.h"
+
+namespace rdmaname {
+
+namespace {
+
+// Where netlink cannot be asked, as in a copy of a host.
+Listing list_from_sysfs(Reader& reader, const Paths& paths, Facts& facts) {
+    Listing listing;
+    listing.dmi = read_dmi(paths, {azure_dmi_field});
+    const std::size_t failures = reader.failures();
+    for (const auto& name : reader.list("/sys/class/infiniband"))
+        if (auto device = read_device(paths, name))
+            listing.devices.push_back({.device = std::move(*device), .first_name = name});
+    if (reader.failures() != failures)
+        facts.blind.insert(Layer::driver);
+
+    try {
+        std::vector<PciAddress> unread;
+        listing.idle = read_idle_functions(paths, listing.host().devices, &unread);
+        for (const auto& address : unread)
+            reader.cannot_check("cannot read /sys/bus/pci/devices/" + address.str() + "/class");
+    } catch (const Failure& failure) {
+        reader.cannot_check(failure.what());
+    }
+    return listing;
+}
+
+Adapter adapter_of(const Reader& reader, const Listing& listing, const ListedDevice& listed) {
+    const Card& card = listed.device.card;
+    Adapter adapter;
+    if (card.pci)
+        adapter.function = {*card.pci, card.pci_id, card.driver};
+    adapter.name = listed.device.name;
+    adapter.first_name = listed.first_name;
+    adapter.card = card;
+    adapter.iwarp = reader.attribute("/sys/class/infiniband/" + adapter.name + "/node_type")
+                        .value_or("")
+                        .starts_with("4:"); // "4: RNIC"
+    adapter.on_fabric_line = listed.on_fabric_line;
+    for (const auto& port : listed.details.ports)
+        adapter.ports.push_back({port, role_of(listing, listed, port)});
+    return adapter;
+}
+
+std::optional<NetworkDirect> read_network_direct(Reader& reader) {
+    const std::string bus = "/sys/bus/vmbus/devices/";
+    for (const auto& name : reader.list(bus)) {
+        if (reader.attribute(bus + name + "/class_id") != "{8c2eaf3d-32a7-4b09-ab99-bd1f1c86b501}")
+            continue;
+        const std::size_t failures = reader.failures();
+        const bool dapl = reader.exists("/etc/dat.conf") || reader.exists("/etc/rdma/dat.conf") ||
+                          reader.exists("/usr/local/etc/dat.conf");
+        return NetworkDirect{!reader.link_name(bus + name + "/driver").empty(),
+                             dapl || failures == reader.failures() ? std::optional{dapl} : std::nullopt};
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+void gather_adapters(Reader& reader, const Paths& paths, std::optional<Listing> named, Facts& facts) {
+    reader.begin(Layer::hardware);
+    if (!facts.system.has_sysfs) {
+        reader.cannot_check("cannot see the hardware: there is no sysfs at /sys");
+        return;
+    }
+    Listing listing = named ? std::move(*named) : list_from_sysfs(reader, paths, facts);
+    facts.network_direct = read_network_direct(reader);
+
+    reader.begin(Layer::port);
+    for (auto& listed : listing.devices)
+        try {
+            listed.details = read_details(paths, listed.device);
+        } catch (const Failure& failure) {
+            reader.cannot(failure.what());
+        }
+    for (const auto& listed : listing.devices)
+        facts.adapters.push_back(adapter_of(reader, listing, listed));
+    for (const auto& function : listing.idle)
+        if (function.infiniband_class || driver_stack_of(function.pci_id))
+            facts.adapters.emplace_back().function = function;
+
+    reader.begin(Layer::names);
+    if (!facts.system.live && facts.has_device())
+        reader.cannot("names are held against the rules and the record only on the running host");
+    std::ranges::stable_sort(facts.adapters, [](const Adapter& a, const Adapter& b) {
+        return a.function && (!b.function || a.function->pci < b.function->pci);
+    });
+}
+
+} // namespace rdmaname

@@ -1,0 +1,177 @@
+// All that `doctor` knows of a host, as plain values. Paths are the host's own, also under --root.
+#pragma once
+
+#include "doctor/facts/adapter.h"
+#include "model/finding.h"
+
+#include <set>
+
+namespace rdmaname {
+
+// A line of a configuration file.
+struct Place {
+    std::string file;
+    std::size_t line = 0;
+
+    std::string str() const { return file + ":" + std::to_string(line); }
+};
+
+struct Version {
+    std::vector<unsigned> numbers;
+
+    // The numbers that start the text: "24.10-1.1.4" gives 24, 10, 1, 1, 4.
+    static Version parse(std::string_view text);
+    std::string str() const;
+    bool known() const { return !numbers.empty(); }
+
+    auto operator<=>(const Version&) const = default;
+};
+
+struct System {
+    enum class Family { other, debian, red_hat, suse, azure_linux };
+
+    bool live = true;      // it is the running host, and not a directory
+    bool has_sysfs = true; // an image that is not booted has none
+    bool azure = false;
+    bool container = false;
+    bool kubernetes = false;
+    Family family = Family::other;
+    std::string id; // of os-release
+    Version version;
+    std::string kernel;
+};
+
+// Of a kernel module that is needed and not there.
+struct Module {
+    enum class Block { none, blacklist, install, command_line };
+
+    std::optional<bool> installed; // nothing if the kernel's module lists are not to be had
+    Block block = Block::none;     // the strongest
+    std::vector<Place> lines;      // of modprobe.d that block it
+    std::string argument;          // of the kernel command line that does
+};
+
+// MLNX_OFED or DOCA-OFED.
+struct Ofed {
+    bool installed = false;
+    bool running = false;
+    std::optional<bool> built; // for the running kernel
+    Version version;
+};
+
+// The RDMA channel of Azure's old sizes, which is no PCI function.
+struct NetworkDirect {
+    bool bound = false;
+    std::optional<bool> dapl; // whether there is a dat.conf
+};
+
+struct Netdev {
+    std::string name;
+    unsigned type = 0; // ARPHRD_*
+    std::string mac;
+    bool up = false;
+    bool under_netvsc = false;                         // it is the VF of a Hyper-V interface
+    std::optional<std::vector<std::string>> addresses; // IP, without link-local ones; nothing if unknown
+
+    bool is_ipoib() const { return type == 32; }
+    bool is_ethernet() const { return type == 1; }
+    bool has_address() const { return addresses && !addresses->empty(); }
+    // The six bytes by which Azure and cloud-init know an IPoIB interface, as "00:15:5d:33:ff:1d".
+    std::string short_mac() const;
+};
+
+struct AzureAgent {
+    std::string config; // its path
+    std::optional<bool> rdma_enabled;
+    // The rest is read only if it is enabled.
+    Version version;                                         // of the packaged daemon
+    std::optional<bool> has_precondition;                    // both RDMA attributes are in SharedConfig
+    std::string shared_address;                              // rdmaIPv4Address
+    bool kvp_is_damaged = false;                             // it has IPoIB_Data, and the agent would refuse that
+    std::optional<std::map<std::string, std::string>> pairs; // of IPoIB_Data: address by MAC, 12 digits
+    bool has_ifconfig = false;
+    std::string complaint; // the last in its log
+};
+
+// Of one that configures the network.
+struct CloudInit {
+    std::string failure; // the "duplicate mac found" line of its last run
+};
+
+constexpr std::uint64_t unlimited = UINT64_MAX;
+
+struct Process {
+    enum class Role { self, caller, daemon };
+
+    Role role = Role::self;
+    std::string name;
+    std::string unit; // the systemd service that it runs in
+    std::uint64_t soft = unlimited;
+    std::uint64_t hard = unlimited; // of locked memory, in bytes
+    bool exempt = false;            // by CAP_IPC_LOCK
+    std::string user;
+    bool in_slurm_job = false;
+};
+
+// A memlock line of limits.conf.
+struct LimitLine {
+    Place place;
+    std::string domain;
+    std::uint64_t bytes = 0;
+};
+
+// A variable of UCX, NCCL or an MPI that picks devices.
+struct Setting {
+    std::string variable;
+    std::string value;
+    std::optional<Place> place; // nothing for the environment
+    std::string lead;           // what stands before the variable on its line: "export "
+    bool shell_syntax = false;
+    bool shares_line = false;
+
+    // Of a variable that picks a GID.
+    std::optional<unsigned> gid_slot() const;
+};
+
+struct Gpu {
+    bool peer_memory = false;
+    bool open_modules = false;
+};
+
+struct Unread {
+    Layer layer = Layer::hardware;
+    std::string message;
+};
+
+struct Facts {
+    System system;
+    std::vector<Adapter> adapters; // in PCI order, and those without a function last
+    std::map<std::string, Module> absent_modules;
+    std::set<std::string> registered_drivers; // PCI drivers that an unbound adapter could be given to
+    Ofed ofed;
+    std::optional<NetworkDirect> network_direct;
+    std::optional<DeviceNode> rdma_cm;
+    // By the name in libibverbs.d: whether its library is there too. Read only where libibverbs cannot tell; nothing
+    // if there is no user space to look at.
+    std::optional<std::map<std::string, bool>> providers;
+    std::vector<Netdev> netdevs;
+    std::optional<AzureAgent> agent; // read only while no IPoIB interface has an address, or for NetworkDirect
+    std::optional<CloudInit> cloud_init;
+    Findings naming;
+    std::vector<Process> processes;
+    std::vector<LimitLine> limit_lines;
+    std::vector<Setting> settings;
+    std::optional<Gpu> gpu;
+
+    std::vector<Unread> unread;
+    std::set<Layer> blind; // where what could not be read would look like a fault
+
+    const Netdev* netdev(const std::string& name) const;
+    const Adapter* device(std::string_view name) const;
+    const Module* absent(const std::string& module) const;
+    bool has_device() const;
+    // Each an Ethernet interface, and an IPoIB one whose short form is its address.
+    std::vector<std::pair<const Netdev*, const Netdev*>> mac_clashes() const;
+};
+
+} // namespace rdmaname

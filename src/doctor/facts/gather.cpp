@@ -1,0 +1,59 @@
+#include "doctor/facts/sources.h"
+
+#include "model/text.h"
+
+#include <unistd.h>
+
+namespace rdmaname {
+
+void for_each_line(std::string_view text, const std::function<void(std::string_view, std::size_t)>& action) {
+    for (std::size_t number = 1; !text.empty(); number++) {
+        const std::size_t end = std::min(text.find('\n'), text.size());
+        if (const auto line = trim(text.substr(0, end), shell_blanks); !line.empty() && !line.starts_with('#'))
+            action(line, number);
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
+}
+
+std::string_view since_last(std::string_view log, std::string_view marker) {
+    const auto start = log.rfind(marker);
+    return start == std::string_view::npos ? log : log.substr(start);
+}
+
+std::optional<std::string_view> after_last(std::string_view log, std::string_view marker) {
+    constexpr std::size_t longest = 200;
+    const auto start = log.rfind(marker);
+    if (start == std::string_view::npos)
+        return std::nullopt;
+    const auto rest = log.substr(start + marker.size(), longest);
+    return rest.substr(0, rest.find_first_of("\r\n"));
+}
+
+Variables own_variables() {
+    Variables variables;
+    for (char** entry = environ; *entry; entry++)
+        if (const std::string_view text{*entry}; has_text(text, "="))
+            variables.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
+    return variables;
+}
+
+Facts gather_facts(const Paths& paths, Variables variables, const ProbeFunction& ask) {
+    Facts facts;
+    facts.system.live = paths.root.empty();
+    Reader reader{paths.root, facts};
+    gather_system(reader, paths, variables, facts);
+    gather_processes(reader, variables, facts);
+    gather_settings(reader, variables, facts);
+    gather_adapters(reader, paths, gather_names(reader, paths, facts), facts);
+    gather_ports(reader, facts);
+    gather_modules(reader, facts);
+    gather_ofed(reader, facts);
+    gather_nodes(reader, facts);
+    gather_providers(reader, ask, facts);
+    gather_netdevs(reader, facts);
+    gather_agent(reader, facts);
+    gather_cloud_init(reader, facts);
+    return facts;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,81 @@
+// Network interfaces and their addresses.
+
+#include "doctor/facts/sources.h"
+#include "model/text.h"
+#include "system/handle.h"
+
+#include <arpa/inet.h>
+#include <cstring>
+#include <ifaddrs.h>
+#include <net/if.h>
+
+namespace rdmaname {
+
+namespace {
+
+using Addresses = std::map<std::string, std::vector<std::string>>;
+
+// Empty for one that is link-local, or not IP.
+std::string address_text(const sockaddr* any) {
+    std::array<char, INET6_ADDRSTRLEN> text{};
+    if (any && any->sa_family == AF_INET)
+        inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in*>(any)->sin_addr, text.data(), text.size());
+    if (any && any->sa_family == AF_INET6)
+        inet_ntop(AF_INET6, &reinterpret_cast<const sockaddr_in6*>(any)->sin6_addr, text.data(), text.size());
+    return std::string_view{text.data()}.starts_with("fe80:") ? "" : text.data();
+}
+
+std::optional<Addresses> addresses_from_kernel() {
+    ifaddrs* first = nullptr;
+    if (getifaddrs(&first) < 0)
+        return std::nullopt;
+    const Handle<ifaddrs, freeifaddrs> owner{first};
+    Addresses addresses;
+    for (const ifaddrs* entry = first; entry; entry = entry->ifa_next)
+        if (auto text = address_text(entry->ifa_addr); !text.empty()) // an alias is called "ib0:1"
+            addresses[std::string{split(entry->ifa_name, ':').front()}].push_back(std::move(text));
+    return addresses;
+}
+
+// A directory tree has no list of addresses. An interface that has one has a route to its network, which stands in.
+std::optional<Addresses> addresses_from_routes(Reader& reader) {
+    const auto routes = reader.bytes("/proc/net/route");
+    if (!routes)
+        return std::nullopt;
+    Addresses addresses;
+    for_each_line(*routes, [&](std::string_view line, std::size_t) {
+        if (const auto words = words_of(line); words.size() > 1)
+            addresses[std::string{words[0]}] = {std::string{words[1]}};
+    });
+    return addresses;
+}
+
+bool is_up(const Reader& reader, const std::string& self) {
+    const std::string flags = reader.attribute(self + "/flags").value_or("");
+    if (const auto bits = parse_number<unsigned>(flags.starts_with("0x") ? flags.substr(2) : "", 16))
+        return (*bits & IFF_UP) != 0;
+    return reader.attribute(self + "/operstate") != "down";
+}
+
+} // namespace
+
+void gather_netdevs(Reader& reader, Facts& facts) {
+    reader.begin(Layer::address);
+    auto addresses = facts.system.live ? addresses_from_kernel() : addresses_from_routes(reader);
+    for (const auto& name : reader.list("/sys/class/net")) {
+        const std::string self = "/sys/class/net/" + name;
+        const auto type = parse_number<unsigned>(reader.attribute(self + "/type").value_or(""));
+        if (!type)
+            continue;
+        Netdev& netdev = facts.netdevs.emplace_back();
+        netdev.name = name;
+        netdev.type = *type;
+        netdev.mac = lower(reader.attribute(self + "/address").value_or(""));
+        netdev.up = is_up(reader, self);
+        netdev.under_netvsc = netdev.is_ethernet() && reader.link_name(self + "/master/device/driver") == "hv_netvsc";
+        if (addresses)
+            netdev.addresses = (*addresses)[name];
+    }
+}
+
+} // namespace rdmaname

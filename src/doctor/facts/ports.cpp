@@ -1,0 +1,54 @@
+// The physical state and the GID table of each port.
+
+#include "doctor/facts/sources.h"
+#include "model/text.h"
+
+namespace rdmaname {
+
+namespace {
+
+unsigned highest_slot_in(const std::vector<Setting>& settings) {
+    unsigned highest = 0;
+    for (const auto& setting : settings)
+        highest = std::max(highest, setting.gid_slot().value_or(0));
+    return highest;
+}
+
+// A table has up to a thousand slots, with holes.
+std::optional<std::vector<Gid>> read_gids(const Reader& reader, const std::string& port, Link link, unsigned needed) {
+    constexpr unsigned most_slots = 4096;
+    std::vector<Gid> gids;
+    bool routable = false;
+    for (unsigned slot = 0; slot < (link == Link::infiniband ? 1 : most_slots) && (!routable || slot <= needed);
+         slot++) {
+        const std::string index = std::to_string(slot);
+        const auto value = reader.attribute(port + "/gids/" + index);
+        if (!value)
+            return slot == 0 ? std::nullopt : std::optional{gids};
+        if (value->find_first_not_of("0:") == std::string::npos)
+            continue;
+        gids.push_back({slot, *value, reader.attribute(port + "/gid_attrs/types/" + index) == "RoCE v2"});
+        routable = routable || gids.back().routable();
+    }
+    return gids;
+}
+
+} // namespace
+
+void gather_ports(Reader& reader, Facts& facts) {
+    reader.begin(Layer::port);
+    const unsigned needed = highest_slot_in(facts.settings);
+    for (auto& adapter : facts.adapters) {
+        const std::string self = "/sys/class/infiniband/" + adapter.name;
+        for (auto& port : adapter.ports) {
+            const std::string path = self + "/ports/" + std::to_string(port.number);
+            if (!port.active()) // "2: Polling"
+                port.physical =
+                    parse_number<unsigned>(reader.attribute(path + "/phys_state").value_or("").substr(0, 1));
+            if (port.link != Link::infiniband || !port.active())
+                port.gids = read_gids(reader, path, port.link, needed);
+        }
+    }
+}
+
+} // namespace rdmaname

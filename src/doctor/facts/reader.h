@@ -1,0 +1,57 @@
+#pragma once
+
+#include "doctor/facts/facts.h"
+
+#include <sys/stat.h>
+
+namespace rdmaname {
+
+// Reads a host, or a directory that stands for one, within fixed bounds. Nothing here throws or blocks: what is there
+// and cannot be read is put down in Facts::unread, under the layer that is being gathered.
+class Reader {
+public:
+    static constexpr std::size_t largest_file = std::size_t{1} << 20;
+    static constexpr std::size_t largest_index = std::size_t{16} << 20; // modules.dep, dpkg's status
+    static constexpr std::size_t most_bytes = std::size_t{64} << 20;    // in all
+    static constexpr std::size_t most_files = 256;                      // of one configuration directory
+
+    Reader(std::string root, Facts& facts) : root_{std::move(root)}, facts_{facts} {}
+
+    void begin(Layer layer) { layer_ = layer; }
+    void cannot(const std::string& message);
+    // The same, where what could not be read would look like a fault. The layer is then not checked.
+    void cannot_check(const std::string& message);
+    // Goes up with each thing that could not be read. It tells such a thing from one that is absent.
+    std::size_t failures() const { return failures_; }
+
+    // Where the path is on this machine. Links stay inside the root.
+    std::string locate(const std::string& path) const;
+
+    std::optional<struct stat> status(const std::string& path);
+    bool exists(const std::string& path) { return status(path).has_value(); }
+    std::vector<std::string> list(const std::string& path);
+    // The paths of those of its files that end so.
+    std::vector<std::string> files_in(const std::string& directory, std::string_view suffix);
+
+    // For sysfs and /proc, where failure is an answer. Nothing is put down.
+    std::optional<std::string> attribute(const std::string& path) const;
+    std::string link_name(const std::string& path) const;
+
+    // As they are: a program that reads such a file undoes nothing that an editor has done to it.
+    std::optional<std::string> bytes(const std::string& path, std::size_t limit = largest_file);
+    // The end of a log.
+    std::optional<std::string> tail(const std::string& path);
+
+private:
+    void failed(int error, const std::string& path);
+    std::optional<std::size_t> size_of_regular(const std::string& path);
+    std::optional<std::string> read(const std::string& path, std::size_t offset, std::size_t limit);
+
+    std::string root_;
+    Facts& facts_;
+    Layer layer_ = Layer::hardware;
+    std::size_t failures_ = 0;
+    std::size_t spent_ = 0;
+};
+
+} // namespace rdmaname

@@ -1,0 +1,89 @@
+#include "doctor/selftest/endpoint.h"
+
+#include "system/machine.h"
+
+#include <thread>
+
+namespace rdmaname {
+
+namespace {
+
+constexpr int queue_depth = 4;
+
+int errno_for(ibv_wc_status status) {
+    switch (status) {
+    case IBV_WC_RETRY_EXC_ERR:
+    case IBV_WC_RNR_RETRY_EXC_ERR:
+    case IBV_WC_RESP_TIMEOUT_ERR:
+        return ETIMEDOUT;
+    case IBV_WC_LOC_PROT_ERR:
+    case IBV_WC_LOC_ACCESS_ERR:
+    case IBV_WC_REM_ACCESS_ERR:
+        return EACCES;
+    default:
+        return EIO;
+    }
+}
+
+} // namespace
+
+Endpoint::Endpoint(ibv_context* context, const BeginStep& begin) : buffer_(message_size) {
+    begin("allocate a protection domain");
+    domain_.reset(made(ibv_alloc_pd(context)));
+    begin("create a completion queue");
+    queue_.reset(made(ibv_create_cq(context, 2 * queue_depth, nullptr, nullptr, 0)));
+    begin("register memory");
+    constexpr unsigned access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ;
+    region_.reset(made(ibv_reg_mr(domain(), buffer_.data(), buffer_.size(), access)));
+}
+
+ibv_qp_init_attr Endpoint::queue_pair_wanted() const {
+    ibv_qp_init_attr wanted{};
+    wanted.send_cq = wanted.recv_cq = queue_.get();
+    wanted.cap = {queue_depth, queue_depth, 1, 1, 0};
+    wanted.qp_type = IBV_QPT_RC;
+    wanted.sq_sig_all = 1;
+    return wanted;
+}
+
+ibv_sge Endpoint::piece(std::size_t length) const {
+    return {reinterpret_cast<std::uintptr_t>(buffer_.data()), static_cast<std::uint32_t>(length), region_->lkey};
+}
+
+void Endpoint::post_receive(ibv_qp* pair) {
+    ibv_sge room = piece(message_size);
+    ibv_recv_wr request{};
+    request.sg_list = &room;
+    request.num_sge = 1;
+    ibv_recv_wr* refused = nullptr;
+    done(ibv_post_recv(pair, &request, &refused));
+}
+
+void Endpoint::post(ibv_qp* pair, ibv_wr_opcode operation, std::size_t length, const Endpoint& peer) {
+    ibv_sge data = piece(length);
+    ibv_send_wr request{};
+    request.sg_list = &data;
+    request.num_sge = length > 0 ? 1 : 0;
+    request.opcode = operation;
+    request.wr.rdma = {peer.piece(length).addr, peer.region_->rkey};
+    ibv_send_wr* refused = nullptr;
+    done(ibv_post_send(pair, &request, &refused));
+}
+
+std::size_t Endpoint::complete() {
+    ibv_wc completion{};
+    const Time deadline = uptime() + longest_wait;
+    for (int found = 0; (found = ibv_poll_cq(queue_.get(), 1, &completion)) != 1;) {
+        if (found < 0)
+            throw StepFailure{EIO, "the completion queue cannot be polled"};
+        if (uptime() > deadline)
+            throw StepFailure{ETIMEDOUT, "no completion came"};
+        std::this_thread::sleep_for(std::chrono::microseconds{200});
+    }
+    if (completion.status != IBV_WC_SUCCESS)
+        throw StepFailure{errno_for(completion.status),
+                          "status " + std::to_string(completion.status) + ", " + ibv_wc_status_str(completion.status)};
+    return completion.byte_len;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,59 @@
+// Read and plan. This takes no lock and writes nothing, so any user can do it.
+#pragma once
+
+#include "naming/plan.h"
+#include "store/record_file.h"
+#include "store/snapshot.h"
+#include "store/state_file.h"
+#include "system/kernel.h"
+
+namespace rdmaname {
+
+struct PlanRequest {
+    Mode mode = Mode::name_new;
+    // Also read what names do not depend on but reports do. The helper leaves it.
+    bool for_report = true;
+    // Plan with these in place of the rules in force.
+    std::optional<RuleFiles> rule_files{};
+    std::vector<std::string> hidden_names{};
+};
+
+// A plan, and all that it was made from.
+struct PlanContext {
+    std::optional<Snapshot> stored_snapshot;
+    std::optional<StateFile> stored_state;
+
+    Snapshot snapshot;
+    bool switched_off = false;
+    std::shared_ptr<const Rules> rules; // the plan points into them
+    std::optional<RecordFile> record;   // if it was needed, and its file system is mounted
+    std::uint64_t generation = 0;
+    Host host;
+    Time now{};
+    Plan plan;
+
+    // No rules are in force, and nothing is to be renamed, stored or recorded.
+    bool inactive() const { return switched_off || snapshot.held; }
+    // Whether there is one or not. Until that is known, names stay provisional.
+    bool knows_record() const { return record && record->status != RecordFile::Status::unreadable; }
+    bool seen_before(std::uint32_t index) const { return stored_state && stored_state->state.find(index); }
+    const std::vector<DeviceState>& devices() const { return plan.state.devices; }
+    // Throws Failure if it does not: what an admin orders must not be undone when the record turns up.
+    void require_record(const Paths& paths) const;
+    // Empty unless there is a valid one of this machine.
+    const Record& valid_record() const;
+    // Names this boot in the record and the history. A state that is made anew begins a new one.
+    std::string boot(const Paths& paths) const;
+    StateFile state_file(State state) const;
+};
+
+// read_and_plan() takes a kernel without ib_core for one without devices. This loads it, or throws the Failure that
+// says so.
+void require_rdma_support(const Paths& paths, Kernel& kernel);
+
+PlanContext read_and_plan(const Paths& paths, Kernel& kernel, const PlanRequest& request = {});
+
+// The same, but it waits out a writer that is at work: half a swap is not to be reported as a fault.
+PlanContext read_consistently(const Paths& paths, Kernel& kernel, const PlanRequest& request = {});
+
+} // namespace rdmaname

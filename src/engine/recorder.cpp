@@ -1,0 +1,143 @@
+#include "engine/recorder.h"
+
+#include "engine/env_file.h"
+#include "naming/verdict.h"
+#include "store/durable.h"
+#include "store/history_file.h"
+#include "system/failure.h"
+#include "system/files.h"
+#include "system/machine.h"
+
+namespace rdmaname {
+
+namespace {
+
+using Status = RecordFile::Status;
+
+std::string reset_mark(const Paths& paths) {
+    return paths.run + "/reset";
+}
+
+// Others may have renamed since the naming lock was given up, so the change is made to the state as it is now.
+void amend_state(const Paths& paths, PlanContext& context, const std::function<void(StateFile&)>& change) {
+    change(context.stored_state.value());
+    const Lock lock{paths};
+    if (auto latest = load_state(paths)) {
+        change(*latest);
+        save_state(lock, paths, *latest);
+    }
+}
+
+void set_damaged_record_aside(const RecordLock& lock, const Paths& paths, PlanContext& context) {
+    RecordFile& file = *context.record;
+    const Finding warning{Code::record, Severity::warning, "",
+                          "the record was damaged (" + file.problem + ") and is kept as " + set_aside(lock, file.path),
+                          "Names may differ from the last boot's. Check them, then run 'rdmaname accept'."};
+    file.status = Status::absent;
+    context.plan.state.warn(warning);
+    amend_state(paths, context, [&](StateFile& stored) { stored.state.warn(warning); });
+}
+
+void write_record(const RecordLock& lock, const Paths& paths, PlanContext& context, Forget forget) {
+    RecordFile& file = *context.record;
+    if (file.status == Status::damaged)
+        set_damaged_record_aside(lock, paths, context);
+    if (file.status == Status::newer || !may_record(context.plan.state, *context.rules))
+        return;
+
+    Record record = updated_record(file.record, context.plan, context.boot(paths), forget);
+    if (record == Record{} && file.status != Status::valid)
+        return;
+    if (!record.entries.empty() || !record.others.empty())
+        record.shipped = context.snapshot.files.shipped;
+    record.machine = context.snapshot.machine.value_or("");
+
+    if (file.status != Status::valid || (record != file.record && format_record(record) != format_record(file.record)))
+        save_record(lock, paths, record);
+    file.status = Status::valid;
+    file.record = std::move(record);
+}
+
+History open_history(const RecordLock& lock, const Paths& paths, const PlanContext& context) {
+    try {
+        return {paths, context.snapshot.machine};
+    } catch (const Failure& failure) {
+        if (!is_damaged(failure))
+            throw;
+        set_aside(lock, History::path(paths));
+        return {paths, context.snapshot.machine};
+    }
+}
+
+void write_history(const RecordLock& lock, const Paths& paths, const PlanContext& context) {
+    const State& state = context.plan.state;
+    if (!state.settling.done)
+        return;
+    History history = open_history(lock, paths, context);
+    Boot boot = history.latest().value_or(Boot{});
+    if (const std::string id = context.boot(paths); boot.id != id) {
+        boot = {};
+        boot.id = id;
+        boot.time = utc_time(Time{0});
+    }
+    boot.machine = context.snapshot.machine.value_or("");
+    boot.settled_after = state.settling.first_done.value_or(Time{0});
+    boot.repairs = state.repairs;
+    boot.findings = context.rules->errors;
+    append(boot.findings,
+           check_plan(context.plan, *context.rules, context.host, context.valid_record(), boot.id, context.now));
+
+    boot.devices.clear();
+    for (const auto& tracked : state.devices)
+        boot.devices.push_back({tracked.device.name, tracked.device.card.pci, tracked.device.card.guid});
+    for (const auto& note : state.notes)
+        if (boot.events.empty() || note.serial > boot.events.back().serial)
+            boot.events.push_back({note.serial, utc_time(note.time), note.code, note.device, note.message});
+    if (boot.events.size() > most_events_a_boot)
+        boot.events.erase(boot.events.begin(), boot.events.end() - most_events_a_boot);
+
+    // A host that has never had an RDMA device has nothing to tell.
+    if (history.lines() > 0 || !boot.devices.empty() || !boot.findings.empty())
+        history.save(lock, paths, boot);
+}
+
+void save_record_and_history(const RecordLock& lock, const Paths& paths, PlanContext& context, Forget forget) {
+    if (context.inactive() || !context.knows_record() || !context.stored_state || record_was_reset(paths))
+        return;
+    std::string problem;
+    try {
+        write_record(lock, paths, context, forget);
+        write_history(lock, paths, context);
+    } catch (const Failure& failure) {
+        problem = failure.what();
+    }
+    if (context.stored_state->record_problem != problem)
+        amend_state(paths, context, [&](StateFile& stored) { stored.record_problem = problem; });
+}
+
+} // namespace
+
+std::optional<PlanContext> rename_and_record(const Paths& paths, const NamingStep& step, Forget forget,
+                                             std::chrono::seconds lock_wait) {
+    // Held throughout, so that records are written in the order of their plans.
+    const RecordLock lock{paths, lock_wait};
+    auto context = step(Lock{paths, lock_wait});
+    if (context) {
+        save_record_and_history(lock, paths, *context, forget);
+        save_env_file(lock, paths, *context);
+    }
+    return context;
+}
+
+void reset_record(const Paths& paths) {
+    const RecordLock lock{paths};
+    replace_file(reset_mark(paths), "", Durability::memory);
+    remove_record(lock, paths);
+    History::remove(lock, paths);
+}
+
+bool record_was_reset(const Paths& paths) {
+    return exists(reset_mark(paths));
+}
+
+} // namespace rdmaname

@@ -1,0 +1,25 @@
+// The one sequence that renames and records. The helper only renames: /var may not be there yet.
+#pragma once
+
+#include "engine/plan_context.h"
+#include "naming/recording.h"
+
+#include <functional>
+
+namespace rdmaname {
+
+// What the caller does under the naming lock, such as reconcile(). It gives a context that was read for a report and
+// has had its renames made, or nothing if there is nothing to record.
+using NamingStep = std::function<std::optional<PlanContext>(const Lock&)>;
+
+// Runs the step, gives the naming lock up, and then writes those of the record, the history and the env file that would
+// change. A failure to write the first two stops nothing: it is kept in the state, and becomes a finding.
+std::optional<PlanContext> rename_and_record(const Paths& paths, const NamingStep& step,
+                                             Forget forget = Forget::nothing,
+                                             std::chrono::seconds lock_wait = FileLock::usual_wait);
+
+// Deletes the record and the history, and has none written until the next boot.
+void reset_record(const Paths& paths);
+bool record_was_reset(const Paths& paths);
+
+} // namespace rdmaname

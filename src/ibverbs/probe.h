@@ -1,0 +1,34 @@
+// How far libibverbs gets with a device. This is the one place that asks, always in a child with a time limit: firmware
+// can hang, and libibverbs keeps for good the first name that a process saw.
+#pragma once
+
+#include "system/device_queries.h"
+
+namespace rdmaname {
+
+struct ProbeRequest {
+    std::string name;
+    std::optional<unsigned> port{}; // that must be active
+    bool try_rc = false;            // also make a reliable-connected queue pair, and destroy it
+};
+
+struct ProbeResult {
+    enum class Reached { not_tried, no_answer, not_listed, not_opened, no_port, port_not_active, no_rc, all };
+
+    Reached reached = Reached::not_tried;
+    unsigned error = 0; // an errno
+    std::string port_state{};
+};
+
+// What runs in the child for each request. The unit tests have their own.
+using ProbeFunction = std::function<ProbeResult(const ProbeRequest&)>;
+ProbeResult ask_libibverbs(const ProbeRequest& request);
+
+// For a caller that cannot wait: probe_result() reads each of the answers.
+DeviceQueries start_probe(std::vector<ProbeRequest> requests, ProbeFunction ask);
+ProbeResult probe_result(const std::optional<std::string>& answer);
+
+// In the order of the requests. Throws Failure.
+std::vector<ProbeResult> probe(const std::vector<ProbeRequest>& requests, const ProbeFunction& ask = ask_libibverbs);
+
+} // namespace rdmaname

@@ -1,0 +1,76 @@
+#include "jobs/consumers.h"
+
+#include "jobs/variables.h"
+#include "model/text.h"
+
+#include <array>
+
+namespace rdmaname {
+
+namespace {
+
+bool also_selects(Matching matching, const std::string& entry, const std::string& other) {
+    if (matching == Matching::prefix)
+        return lower(other).starts_with(lower(entry));
+    return matching == Matching::substring && entry.find(other) != std::string::npos;
+}
+
+void add_variable(Environment& environment, const DeviceVariable& variable, const Selection& selection) {
+    const std::string name{variable.name};
+    const auto list = selection.entries(variable.with_ports);
+    environment.variables.emplace_back(name, std::string{variable.exact_mark} + join(list, {&variable.separator, 1}));
+    if (!variable.switch_on.empty())
+        environment.variables.emplace_back(variable.switch_on, "1");
+
+    const auto warn = [&](const std::string& text) { environment.warnings.push_back(name + ": " + text); };
+    if (list.size() > variable.most_entries)
+        warn("only " + std::to_string(variable.most_entries) + " of these " + std::to_string(list.size()) +
+             " entries are read");
+    for (const auto& item : selection.chosen) {
+        if (item.name.size() > variable.longest_name)
+            warn(item.name + " is longer than " + std::to_string(variable.longest_name) +
+                 " bytes and will not be found");
+        for (const auto& other : selection.others)
+            if (variable.exact_mark.empty() && also_selects(variable.matching, item.name, other))
+                warn(item.name + " also selects " + printable(other) + ", since " + std::string{variable.consumers[0]} +
+                     (variable.matching == Matching::prefix ? " matches by prefix" : " matches by substring") +
+                     "; numbers of one width, as from {n:02}, avoid that");
+    }
+}
+
+} // namespace
+
+std::vector<std::string> consumer_names() {
+    std::vector<std::string> names;
+    for (const auto& variable : device_variables)
+        for (const auto consumer : variable.consumers)
+            if (!consumer.empty() && !contains(names, consumer))
+                names.emplace_back(consumer);
+    return names;
+}
+
+Environment environment_for(const std::vector<std::string>& consumers, const Selection& selection) {
+    Environment environment{{}, selection.warnings};
+    const auto is_wanted = [&](std::string_view consumer) { return contains(consumers, consumer); };
+    for (const auto& variable : device_variables)
+        if (!selection.chosen.empty() && std::ranges::any_of(variable.consumers, is_wanted))
+            add_variable(environment, variable, selection);
+    return environment;
+}
+
+std::string export_lines(const Environment& environment) {
+    std::string text;
+    // The names are DeviceNames and need no quotes, but zsh expands a leading "=".
+    for (const auto& [name, value] : environment.variables)
+        text += "export " + name + "=" + (value.starts_with('=') ? "'" + value + "'" : value) + "\n";
+    return text;
+}
+
+std::string assignment_lines(const Environment& environment) {
+    std::string text;
+    for (const auto& [name, value] : environment.variables)
+        text += name + "=" + value + "\n";
+    return text;
+}
+
+} // namespace rdmaname

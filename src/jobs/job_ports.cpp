@@ -1,0 +1,79 @@
+#include "jobs/job_ports.h"
+
+#include "model/driver_table.h"
+
+#include <algorithm>
+#include <array>
+
+namespace rdmaname {
+namespace {
+
+// A VF or a sub-function counts as part of its parent's card.
+bool share_a_card(const Card& a, const Card& b) {
+    return a.pci && b.pci && on_one_card(a.physfn.value_or(*a.pci), b.physfn.value_or(*b.pci));
+}
+
+template <typename Test>
+bool any_port(const Listing& host, Test test) {
+    return std::ranges::any_of(host.devices, [&](const ListedDevice& listed) {
+        return !listed.device.sub_device &&
+               std::ranges::any_of(listed.details.ports, [&](const Port& port) { return test(listed, port); });
+    });
+}
+
+bool is_down_beside_a_live_port(const Listing& host, const ListedDevice& listed, const Port& port) {
+    return port.state == "down" && any_port(host, [&](const ListedDevice& other, const Port& its) {
+               return its.active() && its.link == port.link && share_a_card(listed.device.card, other.device.card);
+           });
+}
+
+} // namespace
+
+PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& port) {
+    const Card& card = listed.device.card;
+    const bool ethernet = port.link != Link::infiniband;
+    const bool for_guest = card.kind == Kind::vf || card.kind == Kind::sf;
+    if (listed.device.sub_device)
+        return PortRole::sub_device;
+    if (listed.first_name.starts_with("manae_"))
+        return PortRole::raw_packet;
+    if (listed.on_fabric_line)
+        return PortRole::job;
+    if (is_azure_network_vf(card.pci_id, ethernet, is_azure(host.dmi)) ||
+        (card.pci_id.starts_with(mellanox) && port.under_netvsc))
+        return PortRole::accelerated_networking;
+    if (host.has_fabric_line)
+        return PortRole::not_on_fabric_line;
+    if (for_guest && (ethernet || port.state == "down"))
+        return PortRole::for_guest;
+    if (is_down_beside_a_live_port(host, listed, port))
+        return PortRole::second_port;
+    if (!ethernet)
+        return PortRole::job;
+
+    // Nobody makes a software device but to use it.
+    const bool has_infiniband =
+        any_port(host, [](const ListedDevice&, const Port& its) { return its.link == Link::infiniband; }) ||
+        std::ranges::any_of(host.idle,
+                            [](const PciFunction& f) { return f.infiniband_class && !f.is_passed_through(); });
+    return has_infiniband && card.kind != Kind::software ? PortRole::beside_infiniband : PortRole::candidate;
+}
+
+std::string why_unused(PortRole role) {
+    constexpr std::array reasons{"",
+                                 "",
+                                 "on no 'fabric' line",
+                                 "a function for a guest or a container",
+                                 "a second port without a cable",
+                                 "Ethernet beside InfiniBand",
+                                 "accelerated networking",
+                                 "raw packets for DPDK",
+                                 "a sub-device for fabric management"};
+    return reasons.at(static_cast<std::size_t>(role));
+}
+
+bool is_azure_network_vf(const std::string& pci_id, bool ethernet, bool on_azure) {
+    return ethernet && is_mellanox_vf(pci_id) && on_azure;
+}
+
+} // namespace rdmaname

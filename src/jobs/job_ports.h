@@ -1,0 +1,42 @@
+// The one function that says which ports are for jobs.
+#pragma once
+
+#include "model/listing.h"
+
+namespace rdmaname {
+
+enum class PortRole {
+    job,
+    // RoCE on a host with no `fabric` line and no InfiniBand. Jobs must use such a port, but it may be the front end.
+    candidate,
+
+    // Jobs could use these, and nothing suggests that they do.
+    not_on_fabric_line,
+    for_guest,
+    second_port,
+    beside_infiniband,
+
+    // These reach no other host's RDMA device.
+    accelerated_networking,
+    raw_packet,
+    sub_device,
+};
+
+// A port whose state was not read counts as one that may come up.
+PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& port);
+
+constexpr bool is_for_jobs(PortRole role) {
+    return role <= PortRole::candidate;
+}
+
+constexpr bool can_serve_jobs(PortRole role) {
+    return role < PortRole::accelerated_networking;
+}
+
+// "a second port without a cable". Empty for a port that is for jobs.
+std::string why_unused(PortRole role);
+
+// Azure's VF for ordinary traffic, told by its PCI id. It has no way to another VM's RDMA device.
+bool is_azure_network_vf(const std::string& pci_id, bool ethernet, bool on_azure);
+
+} // namespace rdmaname

@@ -1,0 +1,84 @@
+#include "jobs/selection.h"
+
+#include "jobs/job_ports.h"
+#include "model/device_name.h"
+#include "model/text.h"
+#include "rules/condition.h"
+
+#include <functional>
+
+namespace rdmaname {
+
+namespace {
+
+using Test = std::function<bool(const ListedDevice&, const Port&)>;
+
+bool glob_selects(const std::string& glob, const ListedDevice& listed, const Port& port) {
+    return glob_matches(glob, listed.device.name) ||
+           glob_matches(glob, listed.device.name + ":" + std::to_string(port.number));
+}
+
+Selection select_by(const Listing& listing, const Test& test) {
+    Selection selection;
+    for (const auto& listed : listing.devices) {
+        Selection::Item item{listed.device.name, {}};
+        for (const auto& port : listed.details.ports)
+            if (!listed.device.sub_device && test(listed, port))
+                item.ports.push_back(port.number);
+        // Other characters are list syntax to some consumer, or to the shell.
+        if (const auto problem = DeviceName::problem(item.name); problem && !item.ports.empty()) {
+            selection.warnings.push_back(quote(item.name) + " is left out: the name " + *problem);
+            item.ports.clear();
+        }
+        if (item.ports.empty())
+            selection.others.push_back(item.name);
+        else
+            selection.chosen.push_back(std::move(item));
+    }
+    std::sort(selection.chosen.begin(), selection.chosen.end(),
+              [](const auto& a, const auto& b) { return natural_less(a.name, b.name); });
+    return selection;
+}
+
+Selection select_by_globs(const Listing& listing, const std::vector<std::string>& globs) {
+    std::set<std::string> used;
+    Selection selection = select_by(listing, [&](const ListedDevice& listed, const Port& port) {
+        bool selected = false;
+        for (const auto& glob : globs)
+            if (glob_selects(glob, listed, port) &&
+                (!has_wildcard(glob) || can_serve_jobs(role_of(listing, listed, port)))) {
+                used.insert(glob);
+                selected = true;
+            }
+        return selected;
+    });
+    for (const auto& glob : globs)
+        if (!used.contains(glob) && !selection.chosen.empty())
+            selection.warnings.push_back("no device matches " + quote(glob));
+    selection.why_empty = "no device matches " + quote(join(globs, " "));
+    return selection;
+}
+
+} // namespace
+
+std::vector<std::string> Selection::entries(bool with_ports) const {
+    std::vector<std::string> list;
+    for (const auto& [name, ports] : chosen)
+        for (std::size_t i = 0; i < (with_ports ? ports.size() : 1); i++)
+            list.push_back(with_ports ? name + ":" + std::to_string(ports[i]) : name);
+    return list;
+}
+
+Selection select_ports(const Listing& listing, const std::vector<std::string>& globs) {
+    if (!globs.empty())
+        return select_by_globs(listing, globs);
+    Selection selection = select_by(listing, [&](const ListedDevice& listed, const Port& port) {
+        return role_of(listing, listed, port) == PortRole::job;
+    });
+    selection.why_empty = listing.has_fabric_line
+                              ? "no device matches a 'fabric' line"
+                              : "there is no InfiniBand port for jobs; name the devices, or mark their lines 'fabric'";
+    return selection;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,76 @@
+// The variables by which libraries pick devices: `env` writes them, and `doctor` reads them, by this one table.
+// docs/jobs.md gives their syntax and limits.
+#pragma once
+
+#include "model/device_name.h"
+
+#include <algorithm>
+#include <array>
+
+namespace rdmaname {
+
+// How a library compares an entry of the list with a device's name.
+enum class Matching { exact, prefix, substring };
+
+struct DeviceVariable {
+    std::string_view name;
+    std::array<std::string_view, 2> consumers{}; // the words of `env --for` that set it
+    char separator = ',';
+    bool with_ports = true;
+    Matching matching = Matching::exact;
+    std::string_view exact_mark{}; // before the list, it makes matching exact
+    std::size_t most_entries = SIZE_MAX;
+    std::size_t longest_name = DeviceName::longest;
+    std::string_view switch_on{}; // a variable that must be 1 for it to count
+
+    bool read_by_doctor = true;
+    bool takes_netdevs = false;
+    bool lenient_ports = false;    // it reads a port's number with atoi(), and ignores what follows
+    std::string_view gid_index{};  // the variable that picks a GID on these devices
+    std::string_view switch_off{}; // a variable that turns RDMA off if it is 1
+};
+
+constexpr std::array device_variables{
+    // Open MPI goes through UCX; up to 4.x it may use openib instead.
+    DeviceVariable{.name = "UCX_NET_DEVICES",
+                   .consumers = {"ucx", "openmpi"},
+                   .most_entries = 64,
+                   .longest_name = 15,
+                   .takes_netdevs = true,
+                   .gid_index = "UCX_IB_GID_INDEX"},
+    DeviceVariable{.name = "NCCL_IB_HCA",
+                   .consumers = {"nccl"},
+                   .matching = Matching::prefix,
+                   .exact_mark = "=",
+                   .most_entries = 32,
+                   .lenient_ports = true,
+                   .gid_index = "NCCL_IB_GID_INDEX",
+                   .switch_off = "NCCL_IB_DISABLE"},
+    DeviceVariable{.name = "OMPI_MCA_btl_openib_if_include", .consumers = {"openmpi"}},
+    DeviceVariable{.name = "FI_VERBS_DEVICE_NAME",
+                   .consumers = {"libfabric"},
+                   .with_ports = false,
+                   .matching = Matching::prefix,
+                   .read_by_doctor = false},
+    DeviceVariable{.name = "MV2_IBA_HCA",
+                   .consumers = {"mvapich2"},
+                   .separator = ':',
+                   .with_ports = false,
+                   .matching = Matching::substring,
+                   .longest_name = 31},
+    DeviceVariable{.name = "NVSHMEM_HCA_LIST",
+                   .consumers = {"nvshmem"},
+                   .most_entries = 48,
+                   .switch_on = "NVSHMEM_ENABLE_NIC_PE_MAPPING",
+                   .read_by_doctor = false},
+    DeviceVariable{.name = "HCOLL_MAIN_IB"},
+};
+
+// The row in which `name` stands in that column, or null.
+inline const DeviceVariable* find_variable(std::string_view name,
+                                           std::string_view DeviceVariable::*column = &DeviceVariable::name) {
+    const auto* row = std::ranges::find(device_variables, name, column);
+    return name.empty() || row == device_variables.end() ? nullptr : row;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,44 @@
+#include "model/driver_table.h"
+
+#include "model/text.h"
+
+#include <array>
+
+namespace rdmaname {
+
+namespace {
+
+// The first that fits counts.
+constexpr std::array driver_table{
+    DriverStack{"15b3:100", "mlx4_core", "mlx4_ib", "mlx4"}, // ConnectX-3
+    DriverStack{"15b3:6", "mlx4_core", "mlx4_ib", "mlx4"},   // ConnectX and ConnectX-2
+    DriverStack{"15b3:10", "mlx5_core", "mlx5_ib", "mlx5"},  // Connect-IB, and ConnectX-4 on
+    DriverStack{"15b3:a2d", "mlx5_core", "mlx5_ib", "mlx5"}, // BlueField
+    DriverStack{"1414:00b9", "mana", "mana_ib", "mana"},      DriverStack{"1414:00ba", "mana", "mana_ib", "mana"},
+    DriverStack{"1414:00c1", "mana", "mana_ib", "mana"},      DriverStack{"1d0f:efa", "efa", "efa", "efa"},
+    DriverStack{"8086:159", "ice", "irdma", "irdma"},         // E810
+    DriverStack{"8086:24f", "hfi1", "hfi1", "hfi1verbs"},     // Omni-Path
+    DriverStack{"14e4:16d", "bnxt_en", "bnxt_re", "bnxt_re"}, // NetXtreme-E
+    DriverStack{"14e4:175", "bnxt_en", "bnxt_re", "bnxt_re"}, // Thor
+    DriverStack{"14e4:176", "bnxt_en", "bnxt_re", "bnxt_re"}, // Thor 2
+    DriverStack{"1077:16", "qede", "qedr", "qedr"},           // FastLinQ 45000
+    DriverStack{"1077:8070", "qede", "qedr", "qedr"},         // FastLinQ 41000
+    DriverStack{"1425:44", "cxgb4", "iw_cxgb4", "cxgb4"},     // function 4 of Chelsio's T4, T5 and T6
+    DriverStack{"1425:54", "cxgb4", "iw_cxgb4", "cxgb4"},     DriverStack{"1425:64", "cxgb4", "iw_cxgb4", "cxgb4"},
+};
+
+} // namespace
+
+const DriverStack* driver_stack_of(std::string_view pci_id) {
+    const auto* driver_stack =
+        std::ranges::find_if(driver_table, [&](const DriverStack& m) { return pci_id.starts_with(m.pci_id); });
+    return driver_stack == driver_table.end() ? nullptr : driver_stack;
+}
+
+bool is_mellanox_vf(std::string_view pci_id) {
+    constexpr std::array<std::string_view, 9> vfs{"1002", "1004", "1012", "1014", "1016",
+                                                  "1018", "101a", "101c", "101e"};
+    return pci_id.starts_with(mellanox) && contains(vfs, pci_id.substr(mellanox.size()));
+}
+
+} // namespace rdmaname

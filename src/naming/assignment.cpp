@@ -1,0 +1,334 @@
+#include "naming/assignment.h"
+
+#include "model/text.h"
+#include "naming/pairing.h"
+
+#include <array>
+#include <numeric>
+#include <tuple>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace rdmaname {
+
+namespace {
+
+using Source = Placeholder::Source;
+using Indexes = std::vector<std::size_t>;
+
+bool counts(const Rule& rule) {
+    return rule.name.uses(Source::count) || rule.name.keeps();
+}
+
+NameValues values_of(const Rule& rule, const Card& card) {
+    const auto position = std::find(rule.positions.begin(), rule.positions.end(), card.pci) - rule.positions.begin();
+    return {.n = 0, .pos = rule.start + static_cast<unsigned>(position), .pf = {}, .card = &card};
+}
+
+class NameAssigner {
+public:
+    NameAssigner(State& state, const Matches& matches)
+        : devices_{state.devices}, reservations_{state.reservations}, matches_{matches},
+          reservation_of_(devices_.size()), is_matched_(reservations_.size()) {
+        for (std::size_t d = 0; d < devices_.size(); d++) {
+            DeviceState& tracked = devices_[d];
+            if (!tracked.settled)
+                tracked.assignment.reset();
+            if (tracked.assignment)
+                enter(d);
+            else if (!tracked.device.sub_device)
+                open_.push_back(d);
+        }
+        for (auto& reservation : reservations_)
+            reservation.superseded_at.clear();
+        std::ranges::stable_sort(reservations_, [](const ReservedName& a, const ReservedName& b) {
+            return std::is_lt(pci_order(a.entry.card, b.entry.card));
+        });
+    }
+
+    // A line with a typo matches nothing, so the lines cannot say whose a recorded card is.
+    void restore_recorded() {
+        for (const Kind kind : kinds) {
+            Group group;
+            std::ranges::copy_if(open_, std::back_inserter(group.devices),
+                                 [&](std::size_t d) { return card(d).kind == kind; });
+            for (std::size_t v = 0; v < reservations_.size(); v++)
+                if (reservations_[v].entry.card.kind == kind)
+                    group.reservations.push_back(v);
+            keep_pairs(group, pair_by_identity(device_cards(group), reserved_cards(group)));
+        }
+        for (const std::size_t d : open_)
+            if (const auto v = reservation_of_[d]) {
+                devices_[d].assignment = reservations_[*v].entry.assignment;
+                enter(d);
+            }
+        std::erase_if(open_, [&](std::size_t d) { return devices_[d].assignment.has_value(); });
+    }
+
+    Findings follow_lines() {
+        if (open_.empty())
+            return {};
+        pair_counts();
+        assign_fixed([&](std::size_t d) { return !matches_[d]->name.uses(Source::parent); });
+        mark_superseded();
+        reserve_names();
+        // Parents first: {pf} is the name that they end up with.
+        for (const Kind kind : kinds) {
+            assign_fixed([&](std::size_t d) { return matches_[d]->name.uses(Source::parent) && card(d).kind == kind; });
+            for (const bool paired : {true, false})
+                for (const std::size_t d : open_)
+                    if (matches_[d] && counts(*matches_[d]) && card(d).kind == kind &&
+                        reservation_of_[d].has_value() == paired)
+                        assign_number(d);
+        }
+        return std::move(findings_);
+    }
+
+private:
+    static constexpr std::array kinds{Kind::physical, Kind::vf, Kind::sf, Kind::software};
+
+    struct Group {
+        Indexes devices;
+        Indexes reservations;
+    };
+
+    struct Count {
+        std::unordered_set<unsigned> used;
+        unsigned next = 0;
+    };
+
+    const Card& card(std::size_t d) const { return devices_[d].device.card; }
+
+    std::vector<const Card*> device_cards(const Group& group) const {
+        std::vector<const Card*> cards;
+        for (const std::size_t d : group.devices)
+            cards.push_back(&card(d));
+        return cards;
+    }
+
+    std::vector<const Card*> reserved_cards(const Group& group) const {
+        std::vector<const Card*> cards;
+        for (const std::size_t v : group.reservations)
+            cards.push_back(&reservations_[v].entry.card);
+        return cards;
+    }
+
+    void keep_pairs(const Group& group, const Pairs& pairs) {
+        for (std::size_t i = 0; i < pairs.size(); i++)
+            if (const auto position = pairs[i]) {
+                reservation_of_[group.devices[i]] = group.reservations[*position];
+                is_matched_[group.reservations[*position]] = true;
+            }
+    }
+
+    void pair_counts() {
+        std::map<std::tuple<std::string_view, Kind, bool>, Group> groups;
+        for (const std::size_t d : open_)
+            if (const Rule* rule = matches_[d]; rule && counts(*rule))
+                groups[{rule->name.pattern(), card(d).kind, rule->requires_card(card(d))}].devices.push_back(d);
+        for (std::size_t v = 0; v < reservations_.size(); v++)
+            if (const Entry& entry = reservations_[v].entry; entry.assignment.number && !is_matched_[v])
+                groups[{entry.assignment.pattern, entry.card.kind, entry.assignment.required}].reservations.push_back(
+                    v);
+
+        for (const auto& [key, group] : groups) {
+            if (std::get<bool>(key))
+                keep_pairs(group, pair_required(device_cards(group), reserved_cards(group)));
+            else
+                keep_pairs(group,
+                           pair_optional(device_cards(group), reserved_cards(group), by_number(group.reservations)));
+        }
+    }
+
+    Indexes by_number(const Indexes& reservations) const {
+        const auto number = [&](std::size_t i) { return reservations_[reservations[i]].entry.assignment.number; };
+        Indexes order(reservations.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return number(a) < number(b); });
+        return order;
+    }
+
+    // A card that now follows another line has not gone missing, and no longer needs its old name.
+    void mark_superseded() {
+        for (std::size_t v = 0; v < reservations_.size(); v++) {
+            const Entry& entry = reservations_[v].entry;
+            for (std::size_t i = 0; i < open_.size() && !is_matched_[v]; i++) {
+                const Card& now = card(open_[i]);
+                const bool guid_tells = entry.assignment.required && now.guid.known() && entry.card.guid.known();
+                const bool same = same_guid(now, entry.card) ||
+                                  (!guid_tells && same_address(now, entry.card) && now.pci_id == entry.card.pci_id);
+                if (same && !reservation_of_[open_[i]])
+                    reservations_[v].superseded_at = now.place();
+            }
+        }
+    }
+
+    void reserve_names() {
+        for (const auto& reservation : reservations_) {
+            const Assignment& assignment = reservation.entry.assignment;
+            if (!reservation.superseded_at.empty())
+                continue;
+            if (assignment.number)
+                counts_[assignment.pattern].used.insert(*assignment.number);
+            if (!assignment.keeps())
+                unavailable_.insert(assignment.name);
+        }
+        for (std::size_t d = 0; d < devices_.size(); d++) {
+            const auto& assignment = devices_[d].assignment;
+            const bool ours = assignment ? !assignment->keeps() : matches_[d] && !matches_[d]->name.keeps();
+            if (!ours)
+                unavailable_.insert(devices_[d].device.name);
+        }
+    }
+
+    template <typename Filter>
+    void assign_fixed(Filter wanted) {
+        std::vector<std::pair<std::size_t, std::string>> requests;
+        for (const std::size_t d : open_)
+            if (matches_[d] && !counts(*matches_[d]) && wanted(d))
+                if (const auto values = values_for(d))
+                    requests.emplace_back(d, matches_[d]->name.render(*values));
+        // Of two devices that fit one name, its holder keeps it.
+        std::stable_partition(requests.begin(), requests.end(), [&](const auto& request) {
+            return devices_[request.first].device.name == request.second;
+        });
+
+        for (const auto& [d, name] : requests) {
+            if (const auto owner = owners_.find(name); owner != owners_.end()) {
+                refuse(d, Code::conflict,
+                       name + " fits both " + card(owner->second).place() + " and " + card(d).place(),
+                       "Add a condition that tells them apart, or put {n} in the name.");
+            } else if (assign(d, name, std::nullopt)) {
+                take_reservation_of_name(d);
+            }
+        }
+    }
+
+    void take_reservation_of_name(std::size_t d) {
+        for (std::size_t v = 0; v < reservations_.size(); v++)
+            if (same_slot(reservations_[v].entry.assignment, *devices_[d].assignment)) {
+                reservation_of_[d] = v;
+                is_matched_[v] = true;
+                reservations_[v].superseded_at.clear();
+            }
+    }
+
+    void assign_number(std::size_t d) {
+        const Rule& rule = *matches_[d];
+        auto values = values_for(d);
+        if (!values)
+            return;
+        const auto name_for = [&](unsigned number) {
+            values->n = number;
+            return rule.name.keeps() ? devices_[d].device.name : rule.name.render(*values);
+        };
+
+        if (const auto v = reservation_of_[d]) {
+            const unsigned number = reservations_[*v].entry.assignment.number.value_or(0);
+            if (const auto name = name_for(number); rule.name.keeps() || !owners_.contains(name)) {
+                assign(d, name, number);
+                return;
+            }
+        }
+        Count& count = counts_[rule.name.pattern()];
+        for (count.next = std::max(count.next, rule.start);; count.next++) {
+            if (count.used.contains(count.next))
+                continue;
+            const auto name = name_for(count.next);
+            if (rule.name.keeps() || (!owners_.contains(name) && !unavailable_.contains(name))) {
+                assign(d, name, count.next);
+                return;
+            }
+        }
+    }
+
+    std::optional<NameValues> values_for(std::size_t d) {
+        const Rule& rule = *matches_[d];
+        auto values = values_of(rule, card(d));
+        for (const Placeholder* placeholder : rule.name.card_placeholders())
+            if (!(card(d).*placeholder->number)) {
+                refuse(d, Code::unnamed, card(d).place() + " has no number for " + std::string{placeholder->name},
+                       "Add kind=" + std::string{to_string(placeholder->kind)} + " to the line.");
+                return std::nullopt;
+            }
+        if (!rule.name.uses(Source::parent))
+            return values;
+
+        const auto function = card(d).parent();
+        const auto parent = std::ranges::find_if(devices_, [&](const DeviceState& t) {
+            return function && t.device.card.pci == function && t.device.card.kind != Kind::sf && !t.device.sub_device;
+        });
+        if (parent == devices_.end()) {
+            refuse(d, Code::unnamed, card(d).place() + " has no parent with an RDMA device, and its name has {pf}",
+                   function ? "Load the driver of " + function->str() + "." : "Add kind=vf or kind=sf to the line.");
+            return std::nullopt;
+        }
+        values.pf = parent->assignment && !parent->assignment->keeps() ? parent->assignment->name : parent->device.name;
+        return values;
+    }
+
+    bool assign(std::size_t d, const std::string& name, std::optional<unsigned> number) {
+        const Rule& rule = *matches_[d];
+        if (const auto problem = DeviceName::problem(name); problem && !rule.name.keeps()) {
+            refuse(d, Code::unnamed, "the name " + quote(name) + " for " + card(d).place() + " " + *problem,
+                   "Choose another name on that line.");
+            return false;
+        }
+        devices_[d].assignment = {name,       rule.name.pattern(),         number,
+                                  rule.start, rule.requires_card(card(d)), rule.origin};
+        enter(d);
+        return true;
+    }
+
+    void enter(std::size_t d) {
+        const Assignment& assignment = *devices_[d].assignment;
+        if (!assignment.keeps())
+            owners_.emplace(assignment.name, d);
+        if (assignment.number)
+            counts_[assignment.pattern].used.insert(*assignment.number);
+    }
+
+    void refuse(std::size_t d, Code code, const std::string& cause, const std::string& hint) {
+        const std::string& name = devices_[d].device.name;
+        findings_.push_back({code, error_if(matches_[d]->requires_card(card(d))), name,
+                             matches_[d]->origin + ": " + cause + "; " + printable(name) + " is not renamed", hint});
+        unavailable_.insert(name);
+    }
+
+    std::vector<DeviceState>& devices_;
+    std::vector<ReservedName>& reservations_;
+    const Matches& matches_;
+
+    Indexes open_; // the devices that need an assignment, in PCI order
+    std::vector<std::optional<std::size_t>> reservation_of_;
+    std::vector<bool> is_matched_;
+    std::unordered_map<std::string, std::size_t> owners_; // assigned names
+    std::unordered_set<std::string> unavailable_;         // vacant names, and those of devices that we leave alone
+    std::map<std::string, Count> counts_;
+    Findings findings_;
+};
+
+} // namespace
+
+Matches match_devices(const State& state, const Rules& rules, const Dmi& dmi) {
+    Matches matches;
+    matches.reserve(state.devices.size());
+    for (const auto& tracked : state.devices)
+        matches.push_back(tracked.device.sub_device ? nullptr : rules.match(tracked.device.card, dmi));
+    return matches;
+}
+
+std::optional<std::string> fixed_name(const Rule& rule, const Card& card) {
+    if (counts(rule) || rule.name.uses(Source::parent))
+        return std::nullopt;
+    return rule.name.render(values_of(rule, card));
+}
+
+Findings assign_names(State& state, const Matches& matches, bool rules_broken) {
+    NameAssigner claimer{state, matches};
+    if (rules_broken)
+        claimer.restore_recorded();
+    return claimer.follow_lines();
+}
+
+} // namespace rdmaname

@@ -1,0 +1,208 @@
+#include "rivals/udev/terms.h"
+
+#include "model/text.h"
+#include "rules/condition.h"
+#include "rules/syntax_error.h"
+
+#include <array>
+
+namespace rdmaname {
+
+namespace {
+
+// Turns one alternative of a pattern into a value of ours. Throws SyntaxError if there is none that means the same.
+using Converter = std::string (*)(const std::string&);
+
+// udev compares text, so "3B:00.0" never matched there. Ours would, and that would be a guess.
+std::string as_address(const std::string& value) {
+    const auto address = PciAddress::parse(value);
+    if (address && address->str() != value)
+        throw SyntaxError{quote(value) + " never matches, since the kernel writes " + address->str(), ""};
+    if (Condition{{"pci", false, {value}}}.globs().front() != value || value.find(':') == std::string::npos)
+        throw SyntaxError{quote(value) + " is not a whole PCI address", ""};
+    return value;
+}
+
+std::string as_address_in_path(const std::string& value) {
+    const auto parts = split(value, '/');
+    const auto tail =
+        std::find_if(parts.rbegin(), parts.rend(), [](std::string_view p) { return p != "*" && p != "infiniband"; });
+    if (tail == parts.rend() || !value.ends_with('*'))
+        throw SyntaxError{"this path names no PCI function", ""};
+    std::string address{*tail};
+    std::erase(address, '*');
+    if (!PciAddress::parse(address))
+        throw SyntaxError{"this path names no PCI function", ""};
+    return as_address(address);
+}
+
+std::string as_text(const std::string& value) {
+    return value;
+}
+
+std::string as_guid(const std::string& value) {
+    const auto guid = Guid::parse(value);
+    if (guid && guid->str() != value)
+        throw SyntaxError{quote(value) + " never matches, since the kernel writes " + guid->str(), ""};
+    return value;
+}
+
+std::string as_link(const std::string& value) {
+    if (!glob_matches(value, "InfiniBand") && !glob_matches(value, "Ethernet"))
+        throw SyntaxError{quote(value) + " never matches, since the kernel writes InfiniBand or Ethernet", ""};
+    return lower(value);
+}
+
+std::string id_digits(const std::string& value) {
+    if (!value.starts_with("0x") || lower(value) != value)
+        throw SyntaxError{quote(value) + " is not written as the kernel writes it, as in 0x15b3", ""};
+    return value.substr(2);
+}
+
+std::string as_vendor(const std::string& value) {
+    return id_digits(value) + ":*";
+}
+
+std::string as_device(const std::string& value) {
+    return "*:" + id_digits(value);
+}
+
+// "MT4123" is the PCI device id in decimal.
+std::string as_hca_type(const std::string& value) {
+    const auto id = parse_number<std::uint16_t>(value.starts_with("MT") ? value.substr(2) : "");
+    if (!id)
+        throw SyntaxError{"only an exact MT number can be told as a PCI id", ""};
+    return "15b3:" + hex(*id, 4);
+}
+
+std::string as_driver_of_name(const std::string& value) {
+    for (const std::string family : {"mlx4", "mlx5"})
+        for (const char* tail : {"*", "_*", "_?*", "_[0-9]*"})
+            if (value == family + tail)
+                return family + "_core";
+    throw SyntaxError{"the kernel's name depends on the order of discovery; match the device by pci= instead", ""};
+}
+
+struct Translation {
+    std::string_view udev_key; // "ATTR" stands for ATTRS too
+    std::string_view attribute;
+    std::string_view key;
+    Converter convert;
+};
+
+constexpr std::array translations{
+    Translation{"KERNELS", "", "pci", as_address},
+    Translation{"DEVPATH", "", "pci", as_address_in_path},
+    Translation{"KERNEL", "", "driver", as_driver_of_name},
+    Translation{"DRIVERS", "", "driver", as_text},
+    Translation{"ATTR", "board_id", "board_id", as_text},
+    Translation{"ATTR", "node_guid", "guid", as_guid},
+    Translation{"ATTR", "ports/1/link_layer", "link", as_link},
+    Translation{"ATTR", "hca_type", "pci_id", as_hca_type},
+    Translation{"ATTR", "device/vendor", "pci_id", as_vendor},
+    Translation{"ATTR", "device/device", "pci_id", as_device},
+    Translation{"ATTRS", "vendor", "pci_id", as_vendor},
+    Translation{"ATTRS", "device", "pci_id", as_device},
+};
+
+bool looks_at_parents(const UdevPair& pair) {
+    return pair.key == "KERNELS" || pair.key == "SUBSYSTEMS" || pair.key == "DRIVERS" || pair.key == "ATTRS";
+}
+
+Term translate(const UdevPair& pair) {
+    constexpr std::string_view dmi = "[dmi/id]";
+    const auto* row = std::ranges::find_if(translations, [&](const Translation& t) {
+        return t.attribute == pair.attribute &&
+               (t.udev_key == pair.key || (t.udev_key == "ATTR" && pair.key == "ATTRS"));
+    });
+    Term term{"", {}, pair.op == "!=", ""};
+    if (row != translations.end())
+        term.key = row->key;
+    else if (pair.key == "ATTR" && pair.attribute.starts_with(dmi))
+        term.key = "dmi." + pair.attribute.substr(dmi.size());
+    else
+        throw SyntaxError{"our rules cannot ask for that", ""};
+    if (term.negated && looks_at_parents(pair))
+        throw SyntaxError{"with != it holds if any one parent differs, which is not what it seems to say", ""};
+
+    for (const auto alternative : split(pair.value, '|')) {
+        if (printable(alternative) != alternative || trim(alternative) != alternative ||
+            alternative.find_first_of("\"\\") != std::string_view::npos)
+            throw SyntaxError{"our rules cannot spell that value", ""};
+        term.values.push_back((row != translations.end() ? row->convert : as_text)(std::string{alternative}));
+    }
+    std::ignore = Condition{{term.key, term.negated, term.values}};
+    return term;
+}
+
+// For the keys that are the same in every event that we stand in for.
+std::optional<bool> constant(const UdevPair& pair) {
+    const bool equal = pair.op == "==";
+    if (pair.key == "ACTION")
+        return pair.pattern_matches("add") == equal;
+    if (pair.key == "SUBSYSTEM")
+        return pair.pattern_matches("infiniband") == equal;
+    if (pair.key == "KERNEL" && (pair.value == "*" || pair.value == "?*"))
+        return equal;
+    return std::nullopt;
+}
+
+// The keys that look at parents must all hold for one and the same.
+void add_parent_subsystem(LineTerms& result, const UdevLine& line, const UdevPair& pair) {
+    const auto asks_of = [&](bool function) {
+        return std::ranges::any_of(line.pairs, [&](const UdevPair& other) {
+            const bool of_function = other.key != "ATTRS" || other.attribute == "vendor" || other.attribute == "device";
+            return looks_at_parents(other) && other.key != "SUBSYSTEMS" && of_function == function;
+        });
+    };
+    const bool device_itself = pair.pattern_matches("infiniband") && !asks_of(true);
+    const bool its_function = pair.pattern_matches("pci") && !asks_of(false);
+    if (!device_itself && !its_function)
+        result.never = printable(pair.str()) + " holds for no parent that the line's other keys hold for";
+    else if (!device_itself && !asks_of(true))
+        result.terms.push_back({"pci", {"*:*:*"}, false, ""});
+}
+
+void add_pair(LineTerms& result, const UdevLine& line, const UdevPair& pair) {
+    if (const auto holds = constant(pair)) {
+        if (!*holds)
+            result.never = printable(pair.str()) + " does not hold when an RDMA device is added";
+        return;
+    }
+    if (pair.key == "SUBSYSTEMS" && pair.op == "==") {
+        add_parent_subsystem(result, line, pair);
+        return;
+    }
+    try {
+        const Term term = translate(pair);
+        // In udev an attribute that is absent fails != too.
+        if (term.key == "board_id" && (term.negated || pair.pattern_matches("")))
+            result.terms.push_back({"board_id", {"?*"}, false, ""});
+        result.terms.push_back(term);
+    } catch (const SyntaxError& error) {
+        result.terms.push_back({"", {}, false, quote(pair.str()) + ": " + error.what()});
+    }
+}
+
+} // namespace
+
+std::string Term::str() const {
+    std::vector<std::string> spelt;
+    spelt.reserve(values.size());
+    for (const auto& value : values)
+        spelt.push_back(spell_value(value));
+    return key + (negated ? "!=" : "=") + join(spelt, ",");
+}
+
+LineTerms translate_matches(const UdevLine& line, const UdevPair* but) {
+    constexpr std::size_t most_keys = 32;
+    if (line.pairs.size() > most_keys)
+        return {{{"", {}, false, "it has more than " + std::to_string(most_keys) + " keys"}}, ""};
+    LineTerms result;
+    for (const auto& pair : line.pairs)
+        if (&pair != but && (pair.is_match() || pair.key == "PROGRAM" || pair.key == "IMPORT"))
+            add_pair(result, line, pair);
+    return result;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,150 @@
+#include "rivals/udev/translation.h"
+
+#include "model/device_name.h"
+#include "model/text.h"
+#include "rivals/udev/rename_call.h"
+#include "rules/name_template.h"
+#include "rules/syntax_error.h"
+
+#include <deque>
+
+namespace rdmaname {
+
+namespace {
+
+constexpr const char* by_hand = "Write a line for these devices by hand, if they need one.";
+
+const UdevPair* renaming_pair(const UdevLine& line) {
+    for (const auto& pair : line.pairs)
+        if (pair.runs() && !find_rename_calls(pair.value).empty())
+            return &pair;
+    return nullptr;
+}
+
+std::string fixed_name_of(const UdevLine& line, const UdevPair& pair) {
+    const RenameCall call = find_rename_calls(pair.value).front();
+    const auto also_renames = [&](const UdevPair& p) {
+        return &p != &pair && p.runs() && !find_rename_calls(p.value).empty();
+    };
+    if (!only_renames(pair.value) || std::ranges::any_of(line.pairs, also_renames))
+        throw SyntaxError{"its command does more than one plain rename", by_hand};
+    if (contains(std::vector<std::string>{"NAME_FALLBACK", "NAME_PCI", "NAME_ONBOARD", "NAME_GUID"}, call.policy))
+        throw SyntaxError{"the names of " + call.policy + " have no form in our rules",
+                          "rdma-core's own rule goes on naming the devices that no line of ours matches."};
+    if (call.policy != "NAME_FIXED")
+        throw SyntaxError{quote(call.policy) + " is no policy of rdma_rename, so the line never worked", by_hand};
+    if (!contains(std::vector<std::string>{"%k", "$kernel", "$name", "$env{NAME}", "%E{NAME}", "$$NAME"}, call.subject))
+        throw SyntaxError{"it renames " + quote(call.subject) + " and not the device of the event", by_hand};
+    if (call.name.find_first_of("%$") != std::string::npos)
+        throw SyntaxError{"udev or a shell computes the name " + quote(call.name), "{n} counts devices in PCI order."};
+    if (const auto problem = DeviceName::problem(call.name))
+        throw SyntaxError{"the name " + quote(call.name) + " " + *problem, by_hand};
+    if (lower(call.name) == NameTemplate::keep)
+        throw SyntaxError{"the name 'keep' has a meaning of its own in our rules", by_hand};
+    return call.name;
+}
+
+Ways ways_of(const UdevLine& line, const UdevPair& pair, Ways ways) {
+    const LineTerms own = translate_matches(line, &pair);
+    if (!own.never.empty())
+        throw SyntaxError{own.never, by_hand};
+    if (ways.empty())
+        throw SyntaxError{"a GOTO before it skips it for every RDMA device that is added", by_hand};
+    for (auto& way : ways) {
+        way.insert(way.end(), own.terms.begin(), own.terms.end());
+        for (const auto& term : way)
+            if (term.key.empty())
+                throw SyntaxError{term.problem, by_hand};
+    }
+    return ways;
+}
+
+class Translator {
+public:
+    explicit Translator(const std::string& file) : file_{printable(file)} {}
+
+    void add_line(const UdevLine& line, const Ways& ways) {
+        origin_ = file_ + ":" + std::to_string(line.number);
+        subsystem_guarded_ = subsystem_guarded_ || (line.find("GOTO") && line.find("SUBSYSTEM"));
+        try {
+            if (const UdevPair* pair = renaming_pair(line))
+                add_rename(line, *pair, ways);
+            else
+                check_other(line, ways);
+        } catch (const SyntaxError& error) {
+            add(Code::untranslated, Severity::error, std::string{"left out: "} + error.what(), error.suggestion());
+        }
+    }
+
+    Translated finish() {
+        // PROGRAM acts while the rules are matched and RUN after all of them, and the first to act wins.
+        result_.names.insert(result_.names.end(), by_run_.begin(), by_run_.end());
+        return std::move(result_);
+    }
+
+private:
+    void add(Code code, Severity severity, const std::string& message, const std::string& hint) {
+        result_.findings.push_back({code, severity, "", origin_ + ": " + message, hint});
+    }
+
+    void add_rename(const UdevLine& line, const UdevPair& pair, const Ways& ways) {
+        if (const auto calls = find_rename_calls(pair.value); calls.size() == 1 && !calls.front().renames()) {
+            add(Code::untranslated, Severity::warning, "left out: NAME_KERNEL renames nothing",
+                "A 'keep' line holds rdma-core's rule off a device.");
+            return;
+        }
+        FixedName fixed{origin_, fixed_name_of(line, pair), ways_of(line, pair, ways)};
+        if (!line.find("SUBSYSTEM") && !subsystem_guarded_ && !line.find("ATTR"))
+            add(Code::udev_mistake, Severity::warning,
+                "it has no SUBSYSTEM match, so udev also ran it for other devices",
+                "Our rules see only RDMA devices, so the translation is not affected.");
+        for (const auto& other : line.pairs)
+            if (&other != &pair && !other.is_match() && other.key != "GOTO" && other.key != "LABEL")
+                add(Code::untranslated, Severity::warning, "left out: " + quote(other.str()),
+                    "Keep that part as a udev rule.");
+
+        if (pair.key != "RUN")
+            result_.names.push_back(std::move(fixed));
+        else if (pair.op == "+=")
+            by_run_.push_back(std::move(fixed));
+        else
+            by_run_.push_front(std::move(fixed)); // it clears the commands before it
+    }
+
+    // A line that calls no renamer that we know may still have been meant to rename.
+    void check_other(const UdevLine& line, const Ways& ways) const {
+        const auto mentions = [&](std::string_view word) { return line.text.find(word) != std::string::npos; };
+        if (!line.problem.empty() && (mentions("rdma") || mentions("infiniband")))
+            throw SyntaxError{"udev ignores this line: " + line.problem, by_hand};
+        const UdevPair* subsystem = line.find("SUBSYSTEM");
+        const bool for_rdma = subsystem ? subsystem->op == "==" && subsystem->pattern_matches("infiniband")
+                                        : subsystem_guarded_ && !ways.empty();
+        for (const auto& pair : line.pairs) {
+            if (for_rdma && pair.key == "NAME" && !pair.is_match())
+                throw SyntaxError{"NAME= has no effect on an RDMA device, so the line never worked", by_hand};
+            if (for_rdma && pair.runs())
+                throw SyntaxError{"it runs " + quote(pair.value) + ", and what that does cannot be told from here",
+                                  by_hand};
+        }
+    }
+
+    std::string file_;
+    std::string origin_;
+    bool subsystem_guarded_ = false;
+    std::deque<FixedName> by_run_;
+    Translated result_;
+};
+
+} // namespace
+
+Translated translate_udev_rules(const std::string& file, const std::vector<UdevLine>& lines) {
+    Flow flow{lines};
+    Translator translator{file};
+    for (const auto& line : lines) {
+        translator.add_line(line, flow.enter(line));
+        flow.leave(line);
+    }
+    return translator.finish();
+}
+
+} // namespace rdmaname

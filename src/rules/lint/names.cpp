@@ -1,0 +1,71 @@
+#include "model/text.h"
+#include "rules/lint/lint.h"
+#include "rules/lint/value_set.h"
+
+#include <array>
+
+namespace rdmaname {
+
+namespace {
+
+// The longest that the line is known to give. {pf} counts as a name of the usual kind.
+std::string sample_name(const Rule& rule) {
+    const unsigned last = rule.start + std::max({rule.expect, static_cast<unsigned>(rule.positions.size()), 1U}) - 1;
+    return rule.name.render({.n = last, .pos = last, .pf = "mlx5_ib0"});
+}
+
+bool is_kernel_name(std::string_view name) {
+    constexpr std::array stems{"mlx5_", "mlx5_bond_", "mlx4_", "mthca", "hfi1_",  "cxgb4_", "bnxt_re",
+                               "qedr",  "ionic_",     "efa_",  "mana_", "manae_", "irdma",  "erdma_"};
+    return std::ranges::any_of(stems, [&](std::string_view stem) {
+        const auto number = parse_number<unsigned>(name.starts_with(stem) ? name.substr(stem.size()) : "");
+        return number && name.substr(stem.size()) == std::to_string(*number);
+    });
+}
+
+bool other_vendor(const ValueSet& set) {
+    const auto& ids = set.condition().globs();
+    return set.condition().key() == "pci_id" && !set.condition().negated() &&
+           std::ranges::none_of(ids,
+                                [](const auto& id) { return id.starts_with("15b3") || has_wildcard(id.substr(0, 4)); });
+}
+
+bool may_be_mlx5(const std::vector<ValueSet>& line) {
+    const bool hardware =
+        !rules_out(line, "kind", "physical") || !rules_out(line, "kind", "vf") || !rules_out(line, "kind", "sf");
+    return hardware && !rules_out(line, "driver", "mlx5_core") && std::ranges::none_of(line, other_vendor);
+}
+
+} // namespace
+
+Findings find_troublesome_names(const Rule& rule) {
+    if (rule.name.keeps())
+        return {};
+    Findings findings;
+    const std::string name = sample_name(rule);
+    const auto line = value_sets(rule);
+    const auto warn = [&](Code code, const std::string& trouble, const std::string& hint) {
+        findings.push_back({code, Severity::warning, "", rule.origin + ": " + name + " " + trouble, hint});
+    };
+
+    if (name.size() > 15)
+        warn(Code::name_too_long,
+             "has " + std::to_string(name.size()) + " bytes: UCX skips a device whose name has more than 15" +
+                 (name.size() > 19 ? ", and libibumad (ibstat, opensm) one with more than 19" : ""),
+             "Choose a shorter name.");
+    if (is_kernel_name(name))
+        warn(Code::kernel_name, "is a name that the kernel hands out, so another card may get it first",
+             "Choose one of another shape, such as mlx5_ib0.");
+    if (may_be_mlx5(line) && !name.starts_with("mlx5_") && !name.starts_with("mlx4_"))
+        warn(Code::name_prefix,
+             std::string{"does not start with mlx5_: on a ConnectX card mstflint refuses it"} +
+                 (name.find("mlx5") == std::string::npos ? ", and NVSHMEM skips it" : ""),
+             "Start the name with mlx5_, or say with driver= that the cards are of another make.");
+    if (rules_out(line, "driver", "mlx5_core") && std::ranges::any_of(line, [](const ValueSet& set) {
+            return set.enumerates() && set.condition().key() == "driver" && contains(set.condition().globs(), "hfi1");
+        }))
+        warn(Code::name_prefix, "is for an hfi1 device, which PSM2 and OPX find only as hfi1_N", "Use 'keep' for it.");
+    return findings;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,68 @@
+#include "rules/lint/value_set.h"
+
+namespace rdmaname {
+
+namespace {
+
+// Past these nothing is concluded, so that one line cannot take minutes.
+constexpr std::size_t most_patterns = 16;
+constexpr std::size_t most_conditions = 32;
+
+} // namespace
+
+ValueSet::ValueSet(const Condition& condition) : condition_{&condition} {
+    for (const auto& glob : condition.globs()) {
+        if (!has_wildcard(glob))
+            plain_.insert(glob);
+        else if (patterns_.size() <= most_patterns)
+            patterns_.push_back(&glob);
+    }
+}
+
+bool ValueSet::covers(const std::string& glob) const {
+    return plain_.contains(glob) || std::ranges::any_of(patterns_, [&](const std::string* pattern) {
+               if (!has_wildcard(glob))
+                   return glob_matches(*pattern, glob);
+               // "0000:3b:*" covers "0000:3b:00.?".
+               const auto stem = std::string_view{*pattern}.substr(0, pattern->size() - 1);
+               return *pattern == glob || (pattern->ends_with('*') && !has_wildcard(stem) && glob.starts_with(stem));
+           });
+}
+
+bool ValueSet::covers_all(const ValueSet& other) const {
+    const auto& globs = other.condition().globs();
+    return std::ranges::all_of(globs, [&](const std::string& glob) { return covers(glob); });
+}
+
+bool ValueSet::apart_from(const ValueSet& other) const {
+    return other.patterns_.empty() && patterns_.size() <= most_patterns &&
+           std::ranges::none_of(other.plain_, [&](std::string_view v) { return covers(std::string{v}); });
+}
+
+bool ValueSet::follows_from(const ValueSet& other) const {
+    if (other.condition().negated())
+        return condition_->negated() && other.covers_all(*this);
+    return condition_->negated() ? apart_from(other) : covers_all(other);
+}
+
+bool ValueSet::excludes(const ValueSet& other) const {
+    if (condition_->negated())
+        return !other.condition().negated() && covers_all(other);
+    return other.condition().negated() ? other.covers_all(*this) : apart_from(other) || other.apart_from(*this);
+}
+
+bool ValueSet::rejects(const std::string& value) const {
+    return condition_->negated() ? covers(value) : patterns_.size() <= most_patterns && !covers(value);
+}
+
+std::vector<ValueSet> value_sets(const Rule& rule) {
+    if (rule.conditions.size() > most_conditions)
+        return {};
+    return std::vector<ValueSet>(rule.conditions.begin(), rule.conditions.end());
+}
+
+bool rules_out(const std::vector<ValueSet>& line, std::string_view key, const std::string& value) {
+    return std::ranges::any_of(line, [&](const ValueSet& s) { return s.condition().key() == key && s.rejects(value); });
+}
+
+} // namespace rdmaname

@@ -1,0 +1,164 @@
+#include "store/listing_file.h"
+
+#include "rules/decode.h"
+#include "rules/syntax_error.h"
+#include "store/json.h"
+#include "system/failure.h"
+
+#include <set>
+
+namespace rdmaname {
+
+namespace {
+
+Json pkey_json(const Port& port) {
+    const auto key = telling_key(port.pkeys);
+    return text_or_null(key ? key->str() : "");
+}
+
+Json device_json(const ListedDevice& listed) {
+    const Details& details = listed.details;
+    const Port first = details.ports.empty() ? Port{} : details.ports.front();
+    Json json{{"name", listed.device.name}};
+    add_card(json, listed.device.card);
+    json["sub_device"] = listed.device.sub_device;
+    json["state"] = text_or_null(first.state);
+    json["netdev"] = text_or_null(first.netdev);
+    json["pkey"] = pkey_json(first);
+    json["numa_node"] = number_or_null(details.numa_node);
+    json["firmware"] = text_or_null(details.firmware);
+    json["rule"] = text_or_null(listed.rule);
+    json["ports"] = Json::array();
+    for (const auto& port : details.ports)
+        json["ports"].push_back(port_json(port));
+    return json;
+}
+
+std::string text_or_empty(const ParsedJson& object, const char* key) {
+    return has(object, key) ? text_at(object, key) : "";
+}
+
+Port port_from(const ParsedJson& json) {
+    Port port{number_at(json, "port"), parse_link(text_or_empty(json, "link")).value_or(Link::unknown),
+              text_or_empty(json, "state"), text_or_empty(json, "netdev")};
+    if (has(json, "pkeys"))
+        for (const auto& item : array_at(json, "pkeys")) {
+            const auto key = PartitionKey::parse(item.is_string() ? item.get<std::string>() : "");
+            if (!key)
+                throw BadJson{"'pkeys' holds something that is no partition key"};
+            port.pkeys.push_back(*key);
+        }
+    return port;
+}
+
+ListedDevice device_from(const ParsedJson& json, std::uint32_t index) {
+    ListedDevice listed;
+    listed.device = {.index = index,
+                     .name = text_at(json, "name"),
+                     .parent = "",
+                     .sub_device = has(json, "sub_device") && flag_at(json, "sub_device"),
+                     .card = card_from(json)};
+    listed.rule = text_or_empty(json, "rule");
+    listed.details.firmware = text_or_empty(json, "firmware");
+    if (has(json, "numa_node"))
+        listed.details.numa_node = number_at(json, "numa_node");
+    if (has(json, "ports"))
+        for (const auto& port : array_at(json, "ports"))
+            listed.details.ports.push_back(port_from(port));
+    return listed;
+}
+
+// Decoding would spoil a curly quote inside a string, so it is only for what is not JSON as it stands.
+ParsedJson parse_saved_json(std::string_view bytes) {
+    try {
+        if (!has_text(bytes, {"\0", 1})) // which the library would take for the end
+            return parse_json(bytes);
+    } catch (const BadJson&) {
+    }
+    try {
+        return parse_json(decode_text(bytes));
+    } catch (const SyntaxError& error) {
+        throw BadJson{error.what()};
+    }
+}
+
+Dmi dmi_from(const ParsedJson& json) {
+    Dmi dmi;
+    for (const auto& item : json.items()) {
+        if (!item.value().is_string())
+            throw BadJson{quote(item.key()) + " is not a string"};
+        dmi.insert_or_assign(item.key(), item.value().get<std::string>());
+    }
+    return dmi;
+}
+
+Listing listing_from(const ParsedJson& json) {
+    if (has(json, "version") && number_at(json, "version") > document_version)
+        throw BadJson{"its version, " + std::to_string(number_at(json, "version")) + ", is newer than this program"};
+
+    Listing listing;
+    listing.host_name = text_or_empty(json, "host");
+    listing.machine = text_or_empty(json, "machine");
+    if (has(json, "dmi"))
+        listing.dmi = dmi_from(member(json, "dmi"));
+    std::set<std::string> names;
+    for (const auto& device : array_at(json, "devices")) {
+        listing.devices.push_back(device_from(device, static_cast<std::uint32_t>(listing.devices.size())));
+        if (!names.insert(listing.devices.back().device.name).second)
+            throw BadJson{"two devices are called " + quote(listing.devices.back().device.name)};
+    }
+    if (has(json, "idle_functions"))
+        for (const auto& f : array_at(json, "idle_functions"))
+            listing.idle.push_back({address_from(member(f, "pci")), text_at(f, "pci_id"), text_or_empty(f, "driver"),
+                                    flag_at(f, "infiniband_class"), flag_at(f, "bonded")});
+    return listing;
+}
+
+} // namespace
+
+Json port_json(const Port& port) {
+    Json keys = Json::array();
+    for (const auto& key : port.pkeys)
+        keys.push_back(key.str());
+    return {{"port", port.number},
+            {"link", to_string(port.link)},
+            {"state", text_or_null(port.state)},
+            {"netdev", text_or_null(port.netdev)},
+            {"pkey", pkey_json(port)},
+            {"pkeys", keys}};
+}
+
+std::string listing_json(const Listing& listing) {
+    Json devices = Json::array();
+    for (const auto& listed : listing.devices)
+        devices.push_back(device_json(listed));
+    Json idle = Json::array();
+    for (const auto& function : listing.idle)
+        idle.push_back({{"pci", function.pci.str()},
+                        {"pci_id", function.pci_id},
+                        {"driver", text_or_null(function.driver)},
+                        {"infiniband_class", function.infiniband_class},
+                        {"bonded", function.bonded}});
+    return format_json({{"version", document_version},
+                        {"host", listing.host_name},
+                        {"machine", text_or_null(listing.machine)},
+                        {"dmi", listing.dmi},
+                        {"devices", devices},
+                        {"idle_functions", idle}});
+}
+
+Listing read_listing(std::string_view bytes) {
+    if (bytes.size() > largest_listing)
+        throw BadJson{"it is larger than " + std::to_string(largest_listing >> 20) + " MiB"};
+    return listing_from(parse_saved_json(bytes));
+}
+
+Listing parse_listing(std::string_view bytes, const std::string& source) {
+    try {
+        return read_listing(bytes);
+    } catch (const BadJson& error) {
+        throw Failure{printable(source) + " is not the output of 'rdmaname list --json': " + error.what()};
+    }
+}
+
+} // namespace rdmaname

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "model/device_name.h"
+#include "model/host.h"
+
+namespace rdmaname {
+
+struct KernelDevice {
+    std::uint32_t index = 0;
+    std::string name;
+    Guid guid;
+    std::string protocol{}; // "ib", "roce", "iw"...; empty if it has none
+    bool sub_device = false;
+    bool named_by_user = false; // at its creation; a rename does not count
+};
+
+// What we ask of the kernel other than through files. NetlinkKernel is the real one, and the unit tests have a model.
+// All throw Failure.
+class Kernel {
+public:
+    virtual ~Kernel() = default;
+
+    // If a device comes or goes meanwhile, another may be skipped or listed twice.
+    virtual std::vector<KernelDevice> list() = 0;
+    // Nothing if it is gone.
+    virtual std::optional<KernelDevice> get(std::uint32_t index) = 0;
+    // Returns the kernel's errno, or 0. A device that is gone gives ENODEV.
+    virtual int rename(std::uint32_t index, const DeviceName& name) = 0;
+    // The processes that have it open through verbs.
+    virtual std::vector<std::uint32_t> users(std::uint32_t index) = 0;
+
+    // Time since boot.
+    virtual Time now() = 0;
+    virtual void sleep(Time duration) = 0;
+};
+
+} // namespace rdmaname

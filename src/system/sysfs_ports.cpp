@@ -1,0 +1,74 @@
+// The part of the sysfs reader that concerns ports.
+
+#include "system/files.h"
+#include "system/image.h"
+#include "system/sysfs.h"
+
+namespace rdmaname {
+namespace {
+
+std::string netdev_of(const Paths& paths, const std::string& self, const std::string& function, unsigned port) {
+    for (const auto& file : {self + "/ports/" + std::to_string(port) + "/gid_attrs/ndevs/0", self + "/parent"})
+        if (auto name = read_attribute_in(paths.root, file); !name.empty())
+            return name;
+    // An IPoIB interface is tied to its port only by dev_port. Its children have a "parent".
+    const std::string net = resolve_in(paths.root, function + "/net") + "/";
+    for (const auto& name : list_directory(net))
+        if (read_attribute_in(paths.root, net + name + "/dev_port") == std::to_string(port - 1) &&
+            !exists(net + name + "/parent"))
+            return name;
+    return {};
+}
+
+bool is_under_netvsc(const Paths& paths, const std::string& netdev) {
+    const std::string master = resolve_in(paths.root, paths.sys + "/class/net/" + netdev + "/master/device");
+    return base_name(read_link(master + "/driver")) == "hv_netvsc";
+}
+
+// A subnet manager fills the table from the top, and each of its 128 slots costs a command to the firmware.
+std::vector<PartitionKey> read_pkeys(const Paths& paths, const std::string& port) {
+    constexpr unsigned slots = 128;
+    std::vector<PartitionKey> keys;
+    for (unsigned slot = 0; slot < slots; slot++) {
+        if (const auto key =
+                PartitionKey::parse(read_attribute_in(paths.root, port + "/pkeys/" + std::to_string(slot))))
+            keys.push_back(*key);
+        else if (slot > 0)
+            break;
+    }
+    return keys;
+}
+
+} // namespace
+
+std::vector<Port> read_port_links(const Paths& paths, const Device& device) {
+    const std::string directory = device_directory(paths, device) + "/ports/";
+    std::vector<Port> ports;
+    for (const auto& name : list_directory(resolve_in(paths.root, directory)))
+        if (const unsigned number = parse_number<unsigned>(name).value_or(0); number > 0)
+            ports.push_back({number, parse_link(lower(read_attribute_in(paths.root, directory + name + "/link_layer")))
+                                         .value_or(Link::unknown)});
+    std::ranges::sort(ports, {}, &Port::number);
+    return ports;
+}
+
+Details read_details(const Paths& paths, const Device& device) {
+    const std::string self = device_directory(paths, device);
+    const std::string parent = paths.sys + device.parent;
+    const std::string numa_node = parent + (device.card.kind == Kind::sf ? "/../numa_node" : "/numa_node");
+    Details details{read_port_links(paths, device), read_attribute_in(paths.root, self + "/fw_ver"),
+                    parse_number<unsigned>(read_attribute_in(paths.root, numa_node))};
+    for (auto& port : details.ports) {
+        const std::string directory = self + "/ports/" + std::to_string(port.number);
+        const std::string state = read_attribute_in(paths.root, directory + "/state"); // "4: ACTIVE"
+        port.state = lower(state.substr(state.rfind(' ') + 1));
+        port.netdev = netdev_of(paths, self, parent, port.number);
+        if (port.link == Link::infiniband)
+            port.pkeys = read_pkeys(paths, directory);
+        else
+            port.under_netvsc = !port.netdev.empty() && is_under_netvsc(paths, port.netdev);
+    }
+    return details;
+}
+
+} // namespace rdmaname

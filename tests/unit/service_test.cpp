@@ -1,0 +1,145 @@
+// The service's reviews, with a model in the place of the kernel and of libibverbs.
+
+#include "service/reviewer.h"
+#include "support/catch.h"
+#include "support/model_kernel.h"
+#include "support/node.h"
+#include "system/files.h"
+
+#include <filesystem>
+#include <fstream>
+#include <poll.h>
+
+using namespace rdmaname;
+using namespace rdmaname::test;
+using namespace std::chrono_literals;
+
+namespace {
+
+// The probe runs in a child, so files tell it how to fail, and it writes down whom it has opened.
+struct ServedHost : ModelHost {
+    ServedHost() {
+        tree.put("/var/lib/node_exporter/", "");
+        tree.put(local_rules_path, "vf{n} kind=vf");
+        boot({on_bus(1), on_bus(2)});
+        service.emplace(paths, kernel, [this](const ProbeRequest& request) {
+            std::ofstream{tree.root + "/opened", std::ios::app} << request.name << ' ';
+            if (exists(tree.root + "/hung/" + request.name))
+                pause();
+            return ProbeResult{exists(tree.root + "/no-provider") ? ProbeResult::Reached::not_listed
+                                                                  : ProbeResult::Reached::all};
+        });
+    }
+
+    // The clock stands still while a probe is at work, unless it is stuck.
+    void run_for(Time duration) {
+        for (const Time end = kernel.clock + duration;;) {
+            service->work();
+            pollfd news{service->probe_fd(), POLLIN, 0};
+            if (news.fd >= 0 && !is_stuck() && poll(&news, 1, 20) >= 0)
+                continue;
+            if (news.fd >= 0 && poll(&news, 1, 0) > 0)
+                continue;
+            if (kernel.clock >= end)
+                return;
+            kernel.clock = std::clamp(service->next_wake().value_or(end), kernel.clock, end);
+        }
+    }
+
+    bool is_stuck() const {
+        const std::string opened = tree.text("/opened");
+        return exists(tree.root + "/hung/" + std::string{words_of(opened).back()}) && kernel.clock < stuck_until;
+    }
+
+    void send_event(const std::string& devpath, bool renamed = false) {
+        service->on_events(
+            {true, false, {std::string{directory_name(directory_name(devpath))}}, renamed ? Names{devpath} : Names{}});
+    }
+
+    std::string metric() const {
+        const std::string text = tree.text("/var/lib/node_exporter/rdmaname.prom");
+        for (const char* word : {"ok", "warning", "error"})
+            if (has_text(text, "rdmaname_verdict{verdict=\"" + std::string{word} + "\"} 1"))
+                return word;
+        return "none";
+    }
+
+    std::optional<Reviewer> service;
+    Time stuck_until{};
+};
+
+} // namespace
+
+TEST_CASE_METHOD(ServedHost, "A healthy host gets one verdict, and then the service rests") {
+    run_for(30s);
+    CHECK(metric() == "ok");
+    CHECK(std::ranges::count(logged.str(), '\n') == 1);
+    CHECK_FALSE(service->next_wake());
+}
+
+TEST_CASE_METHOD(ServedHost, "A foreign rename is undone at its event") {
+    run_for(30s);
+    send_event(kernel.rename("ib1", "other"), true);
+    CHECK(kernel.names() == Names{"ib0", "ib1"});
+    CHECK_THAT(logged.str(), mentions("ib1 had been renamed to 'other'"));
+}
+
+TEST_CASE_METHOD(ServedHost, "An event has only its own device opened") {
+    run_for(30s);
+    send_event(plug(on_bus(3)));
+    run_for(30s);
+    CHECK(tree.text("/opened") == "ib0 ib1 ib2 ");
+}
+
+TEST_CASE_METHOD(ServedHost, "The verdict follows the providers as they go and come") {
+    run_for(30s);
+    tree.put("/no-provider", "");
+    service->on_providers_changed();
+    run_for(1s);
+    CHECK(metric() == "error");
+
+    remove_file(tree.root + "/no-provider");
+    SECTION("at once, if the service is told") {
+        service->on_providers_changed();
+        run_for(1s);
+    }
+    SECTION("within a minute, if it is not") {
+        run_for(60s);
+    }
+    CHECK(metric() == "ok");
+    CHECK_FALSE(service->next_wake());
+}
+
+TEST_CASE_METHOD(ServedHost, "A device that is unusable only just after the start raises no alarm") {
+    tree.put("/no-provider", "");
+    run_for(5s);
+    CHECK(metric() == "none");
+    remove_file(tree.root + "/no-provider");
+    run_for(10s);
+    CHECK(metric() == "ok");
+    CHECK_THAT(logged.str(), !mentions("unusable"));
+}
+
+TEST_CASE_METHOD(ServedHost, "A lost card is reported while VFs come and go and a probe is stuck") {
+    run_for(30s);
+    tree.put("/hung/ib0", "");
+    stuck_until = Time::max();
+    service->on_providers_changed();
+    run_for(1s);
+    kernel.unplug(on_bus(2));
+    for (unsigned vf = 0; vf < 4; vf++) {
+        send_event(plug(vf_of(on_bus(1), vf)));
+        run_for(30ms);
+    }
+    CHECK(service->probe_fd() >= 0);
+    CHECK(metric() == "error");
+    CHECK_THAT(logged.str(), mentions("missing (ib1)"));
+}
+
+TEST_CASE_METHOD(ServedHost, "A card on which libibverbs hangs is named, and the others are still asked") {
+    tree.put("/hung/ib0", "");
+    stuck_until = kernel.clock + DeviceQueries::limit;
+    run_for(DeviceQueries::limit);
+    CHECK(tree.text("/opened") == "ib0 ib1 ");
+    CHECK_THAT(logged.str(), mentions("unusable (ib0) | ib0 does not answer"));
+}
