@@ -1,6 +1,7 @@
 #include "helper/event.h"
 
 #include "engine/reconcile.h"
+#include "store/applying.h"
 #include "system/failure.h"
 #include "system/files.h"
 #include "system/log.h"
@@ -33,6 +34,28 @@ PlanContext process(const Paths& paths, Kernel& kernel, const Event& event) {
         return reconcile_or_read(paths, kernel, Mode::move_provisional);
     PlanContext context = read_and_plan(paths, kernel, {.for_report = false});
     return has_unfinished_renames(context) ? reconcile_or_read(paths, kernel, Mode::name_new) : std::move(context);
+}
+
+// Most events are the echo of our own rename. While no rename is pending, the state alone can answer for a device that
+// has its name, and the kernel need not list hundreds of others.
+std::optional<DeviceState> already_named(const Paths& paths, const Event& event) {
+    const auto stored = event.action == "add" ? std::nullopt : load_state(paths);
+    if (!stored || stored->generation != rdma_generation(paths) || is_applying(paths) ||
+        std::ranges::any_of(stored->state.devices, &DeviceState::rename_pending))
+        return std::nullopt;
+    for (const auto& tracked : stored->state.devices)
+        if (tracked.has_assigned_name() && tracked.device.devpath() == event.devpath)
+            return tracked;
+    return std::nullopt;
+}
+
+// The links and aliases of a device's nodes hold its name, and a rename sends them no event.
+std::string answer(const Paths& paths, const Event& event, const Device& device, std::string rule) {
+    log(Priority::debug, device.name + " (" + device.card.place() + "): " + (rule.empty() ? "no line matches" : rule));
+    if (event.action == "move" && !rule.empty())
+        for (const auto& node : read_nodes(paths, device))
+            announce_change(node);
+    return rule;
 }
 
 // A PCI function that comes or goes changes what is awaited, and the state must say so before the quiet period ends.
@@ -68,6 +91,9 @@ std::string handle_event(const Paths& paths, Kernel& kernel, const Event& event)
         note_pci_change(paths, kernel);
         return {};
     }
+    if (const auto named = already_named(paths, event))
+        return answer(paths, event, named->device, named->assignment->rule);
+
     require_rdma_support(paths, kernel);
 
     PlanContext context = process(paths, kernel, event);
@@ -83,17 +109,10 @@ std::string handle_event(const Paths& paths, Kernel& kernel, const Event& event)
     }
 
     const Device& device = context.devices()[*position].device;
-    std::string rule = context.plan.rule_of(*position);
-    log(Priority::debug,
-        printable(device.name) + " (" + device.card.place() + "): " + (rule.empty() ? "no line matches" : rule));
     for (const auto& conflict : context.plan.conflicts)
         if (event.action == "add" && conflict.device == device.name)
             log(conflict.severity == Severity::error ? Priority::error : Priority::warning, conflict.str());
-    // The links and aliases of its nodes hold its name, and a rename sends them no event.
-    if (event.action == "move" && !rule.empty())
-        for (const auto& node : read_nodes(paths, device))
-            announce_change(node);
-    return rule;
+    return answer(paths, event, device, context.plan.rule_of(*position));
 }
 
 } // namespace rdmaname

@@ -19,6 +19,8 @@ using namespace std::chrono_literals;
 constexpr Time gather_time = 50ms;
 constexpr Time longest_deferral = 3s;
 
+// A review costs more with each device, so reviews keep further apart, up to the longest deferral.
+constexpr Time pause_per_device = 30ms;
 // For this long after a device comes, ib_uverbs may still be loading and other rules may still be renaming.
 constexpr Time grace = 10s;
 
@@ -61,7 +63,7 @@ void Reviewer::guarded(Action action) {
 }
 
 void Reviewer::wake_at(Time time) {
-    due_ = std::min(due_.value_or(time), time);
+    due_ = std::max(not_before_, std::min(due_.value_or(time), time));
 }
 
 void Reviewer::ask_for_review() {
@@ -120,6 +122,7 @@ PlanContext Reviewer::repair_and_record() {
 void Reviewer::review() {
     const PlanContext context = repair_and_record();
     failure_.clear();
+    not_before_ = context.now + std::min(longest_deferral, pause_per_device * std::ssize(context.devices()));
     if (const auto due = next_due(context.plan.state))
         wake_at(*due);
     // No event tells that /var is mounted, or has room again.

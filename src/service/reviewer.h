@@ -44,6 +44,7 @@ private:
     Time started_;
     std::optional<Time> asked_; // since when a review is wanted
     std::optional<Time> due_;
+    Time not_before_{};
     ProbeCache probes_;
     std::optional<std::pair<Findings, bool>> logged_; // the last verdict in the journal, and whether it had devices
     std::string failure_;

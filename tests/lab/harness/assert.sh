@@ -8,7 +8,7 @@ title=
 
 end_case() {
 	local topic=${suite:?}
-	topic=${topic#*-} topic=${topic%.sh}
+	topic=${topic#*-} topic=${topic#../} topic=${topic%.sh}
 	[[ -z $title || -s $notes/asserted ]] || echo 'the case asserts nothing' >>"$notes/failures"
 	if [[ -s $notes/failures ]]; then
 		echo "FAIL  $topic: ${title:-set-up}"

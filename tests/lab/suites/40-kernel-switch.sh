@@ -3,6 +3,7 @@
 # boot: --machine azure-hbv2 --append systemd.mask=rdmaname.service --append rdmaname=0
 # boot: --machine azure-hbv2 --append systemd.mask=rdmaname.service
 # kernel: 6.1
+# quick: no
 
 settle
 

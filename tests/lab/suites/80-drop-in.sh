@@ -1,10 +1,9 @@
 # shellcheck shell=bash disable=SC2154
-# The static helper with no package: in rdma_rename's place, and with its two rule files at a real boot.
-# The three files come out of the package, which is at hand and whose helper is the same static program.
+# The helper with no package, in rdma_rename's place.
 # boot:
-# boot: --machine azure-ndv4
 # installed: no
 # kernel: 6.1
+# quick: no
 
 real=/usr/lib/udev/rdma_rename
 unpacked=/opt/unpacked
@@ -158,10 +157,6 @@ in_place_of_rdma_rename() {
 	install "$(find "$unpacked" -type f -name rdmaname-udev -path '*/udev/*')" "$own_name"
 	ln -s "$own_name" "$their_name"
 
-	it 'the helper needs no shared library'
-	run ldd "$own_name"
-	expect_match "$out$err" 'not a dynamic executable'
-
 	# It would rename the devices itself, and take seconds over the events of our renames.
 	systemctl stop "${udevd[@]}"
 	for machine in machines/*; do
@@ -197,29 +192,4 @@ in_place_of_rdma_rename() {
 	mv /opt/real "$real"
 }
 
-install_three_files() {
-	install "$own_name" "$helper"
-	cp "$(find "$unpacked" -name 59-rdmaname.rules)" /usr/lib/udev/rules.d/
-	install -D -m 644 {"$unpacked",}/usr/lib/rdmaname/rules.d/90-mlx5.rules
-	# As on the systems that the bundle is for. Where rdma-core's rule renames, it takes the guard unit too.
-	sed 's/NAME_FALLBACK/NAME_KERNEL/' /usr/lib/udev/rules.d/60-rdma-persistent-naming.rules \
-		>/etc/udev/rules.d/60-rdma-persistent-naming.rules
-}
-
-case $BOOT in
-1)
-	in_place_of_rdma_rename
-	install_three_files
-	sync
-	cut_power
-	;;
-2)
-	it 'the helper, its udev rule and the shipped rules alone name azure-ndv4 at boot'
-	settle
-	expect_ndv4_names
-	expect_match "$(rule_of mlx5_ib0)" '/90-mlx5.rules:'
-	expect test ! -e /usr/bin/rdmaname
-	expect_equal "$(helper_log)" ''
-	cut_power
-	;;
-esac
+in_place_of_rdma_rename

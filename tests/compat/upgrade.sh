@@ -1,0 +1,42 @@
+# shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/../lab source-path=SCRIPTDIR/..
+# Two boots of a disk that has the old package. The new one is /lab/new.deb.
+source harness/service.sh
+source compat/guest.sh
+
+same_history() {
+	rdmaname history --json | jq -c '.boots[0] | [.boot, .devices, .events[0]]'
+}
+
+if ((BOOT == 1)); then
+	it "the old package stores a record, a history and this boot's state"
+	store_host
+	expect_names "${stored_names[@]}"
+	eventually status_matches '^warning: .*1 repair.*order'
+	sleep 6
+	mkdir /root/old
+	cp "$books"/* /run/rdmaname/{state,snapshot} /root/old/
+	same_history >/root/history
+	interface >/root/old/interface
+	echo "@samples $(tar -C /root/old -cz . | base64 -w 0)"
+
+	it 'a live upgrade renames nothing, and keeps the state of this boot'
+	before=$(rdmaname --version)
+	expect_renames 0 run dpkg -i new.deb
+	expect_status 0
+	expect test "$(rdmaname --version)" != "$before"
+	eventually status_matches '^warning: .*1 repair.*order'
+	expect_renames 0 send_event add 'rail*'
+	expect_names "${stored_names[@]}"
+	expect_equal "$(same_history)" "$(</root/history)"
+
+	it 'no verb, flag, JSON member, metric, property or file is gone'
+	expect_interface_has /root/old/interface
+else
+	it 'after a reboot the cards have the same names, and the history has both boots'
+	{ cards 10 && first_cards; } | plug_together
+	await_names
+	expect_names "${stored_names[@]}"
+	expect_equal "$(same_history)" "$(</root/history)"
+	eventually status_matches '^warning: 6 devices'
+	expect_equal "$(rdmaname history --json | jq '.boots | length')" 2
+fi
