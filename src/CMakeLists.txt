@@ -52,4 +52,9 @@ target_compile_definitions(rdmaname_service PRIVATE RDMANAME_TEXTFILE_DIRS="${te
                                                     RDMANAME_PROVIDER_DIR="${libibverbs_LIBDIR}/libibverbs")
 
 rdmaname_library(cli rdmaname_doctor_selftest rdmaname_fleet rdmaname_rules_lint rdmaname_service)
+set(shipped_file ${PROJECT_SOURCE_DIR}/rules/90-mlx5.rules)
+file(READ ${shipped_file} shipped_rules)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shipped_file})
+configure_file(cli/shipped_rules.h.in generated/cli/shipped_rules.h @ONLY)
+target_include_directories(rdmaname_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 rdmaname_program(rdmaname cli)

@@ -42,7 +42,7 @@ with_rdmaname() {
 without_rdmaname() {
 	shut_down
 	: >/etc/udev/rules.d/59-rdmaname.rules
-	(($# == 0)) || echo "$1" >/etc/udev/rules.d/60-rdma-persistent-naming.rules
+	[[ -z $1 ]] || echo "$1" >/etc/udev/rules.d/60-rdma-persistent-naming.rules
 	/usr/lib/udev/rdmaname-udev --unguard
 	udevadm control --reload
 }

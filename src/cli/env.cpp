@@ -1,4 +1,4 @@
-#include "cli/verb.h"
+#include "cli/operands.h"
 #include "engine/list_devices.h"
 #include "jobs/consumers.h"
 #include "model/text.h"
@@ -26,10 +26,22 @@ std::vector<std::string> chosen_consumers(const Invocation& invocation) {
     return consumers.empty() ? default_consumers : consumers;
 }
 
+// A line with an error may be the one that says which ports are meant.
+Selection choose_ports(const Invocation& invocation, const PlanContext& context) {
+    Selection none;
+    if (const Findings& errors = context.rules->errors; !errors.empty())
+        none.why_empty = "the rules in force have an error: " + errors.front().str();
+    else if (context.devices().empty())
+        none.why_empty = why_no_devices(context.host);
+    else
+        return select_ports(list_devices(invocation.paths, context, Keys::skip), listed_operands(invocation));
+    return none;
+}
+
 Exit run_env(const Invocation& invocation) {
     const auto consumers = chosen_consumers(invocation);
     const PlanContext context = read_consistently(invocation.paths, invocation.kernel);
-    const Selection selection = select_ports(list_devices(invocation.paths, context), invocation.operands);
+    const Selection selection = choose_ports(invocation, context);
 
     Environment environment = environment_for(consumers, selection);
     if (!context.inactive() && !names_final(context.plan))
@@ -42,7 +54,7 @@ Exit run_env(const Invocation& invocation) {
     print(invocation.has("json") ? environment_json(environment, selection) : export_lines(environment));
     if (!selection.chosen.empty())
         return invocation.has("strict") && !environment.warnings.empty() ? Exit::errors_found : Exit::fine;
-    log(Priority::error, context.devices().empty() ? why_no_devices(context.host.idle) : selection.why_empty);
+    log(Priority::error, selection.why_empty);
     return Exit::errors_found;
 }
 

@@ -1,10 +1,11 @@
 #include "rivals/udev/import.h"
 
+#include "cli/shipped_rules.h"
 #include "cli/verb.h"
 #include "report/terminal.h"
+#include "rules/rule_files.h"
 #include "rules/syntax_error.h"
 #include "store/json.h"
-#include "store/rule_directories.h"
 #include "system/failure.h"
 #include "system/files.h"
 #include "system/log.h"
@@ -13,9 +14,10 @@ namespace rdmaname {
 
 namespace {
 
-Imported import_file(const Paths& paths, const std::string& path) {
+Imported import_file(const std::string& path) {
     const std::string bytes = read_input(path, largest_rule_file);
-    const Rules shipped = parse_rules({{}, read_rule_files(paths).shipped});
+    // As built in, so that a workstation without the package gives the same result as a node.
+    const Rules shipped = parse_rules({{}, {{"shipped.rules", shipped_rules_text, ""}}});
     try {
         return import_udev_rules(path == "-" ? "standard input" : std::string{base_name(path)}, bytes, shipped);
     } catch (const SyntaxError& error) {
@@ -27,7 +29,7 @@ Exit run_import(const Invocation& invocation) {
     if (invocation.operands.size() != 1)
         throw UsageError{"import takes one udev rules file."};
     const std::string& path = invocation.operands.front();
-    Imported imported = import_file(invocation.paths, path);
+    Imported imported = import_file(path);
     if (imported.rules == 0 && imported.findings.empty())
         imported.findings.push_back({Code::untranslated, Severity::warning, "",
                                      printable(path) + " has no udev rule that renames an RDMA device",

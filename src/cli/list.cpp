@@ -18,15 +18,18 @@ Exit run_list(const Invocation& invocation) {
     require_rdma_support(paths, invocation.kernel);
     const PlanContext context = read_consistently(paths, invocation.kernel);
 
-    Listing listing = list_devices(paths, context);
+    Listing listing = list_devices(paths, context, Keys::read);
     listing.dmi = read_dmi(paths, public_dmi_fields());
     listing.machine = machine_type(paths);
 
     if (invocation.has("json"))
         print(listing_json(listing));
-    else if (!listing.devices.empty())
+    else if (!listing.devices.empty() || !listing.lent.empty())
         print(listing_table(listing));
     explain_if_no_devices(context.host);
+    for (const auto& listed : listing.devices)
+        if (listed.details.hung)
+            log(Priority::warning, "the firmware of " + printable(listed.device.name) + " does not answer; see dmesg");
     for (const auto& name : context.host.hidden_names)
         log(Priority::warning, "sysfs cannot show the device " + quote(name) + "; rename it with 'rdma dev set'");
     if (context.snapshot.held && !listing.devices.empty() && !invocation.has("json"))

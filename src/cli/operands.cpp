@@ -16,16 +16,31 @@ Paths chosen_paths(const Invocation& invocation) {
     return Paths::under(*root);
 }
 
+std::vector<std::string> listed_operands(const Invocation& invocation) {
+    std::vector<std::string> items;
+    for (const auto& operand : invocation.operands) {
+        bool in_brackets = false;
+        items.emplace_back();
+        for (const char c : operand) {
+            in_brackets = c == '[' || (in_brackets && c != ']');
+            if (c == ',' && !in_brackets)
+                items.emplace_back();
+            else
+                items.back() += c;
+        }
+    }
+    return items;
+}
+
 std::vector<PortName> port_names(const Invocation& invocation) {
     std::vector<PortName> names;
-    for (const auto& operand : invocation.operands)
-        for (const auto item : split(operand, ',')) {
-            const auto parts = split(item, ':');
-            const auto port = parts.size() == 2 ? parse_number<unsigned>(parts.back()) : std::nullopt;
-            if (parts.front().empty() || (parts.size() > 1 && !port))
-                throw UsageError{quote(item) + " is not NAME or NAME:PORT."};
-            names.push_back({std::string{parts.front()}, port});
-        }
+    for (const auto& item : listed_operands(invocation)) {
+        const auto parts = split(item, ':');
+        const auto port = parts.size() == 2 ? parse_number<unsigned>(parts.back()) : std::nullopt;
+        if (parts.front().empty() || (parts.size() > 1 && !port))
+            throw UsageError{quote(item) + " is not NAME or NAME:PORT."};
+        names.push_back({std::string{parts.front()}, port});
+    }
     return names;
 }
 

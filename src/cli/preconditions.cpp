@@ -13,7 +13,7 @@ void require_root(const std::string& verb) {
 
 void explain_if_no_devices(const Host& host) {
     if (host.devices.empty())
-        log(Priority::info, why_no_devices(host.idle));
+        log(Priority::info, why_no_devices(host));
 }
 
 } // namespace rdmaname

@@ -1,6 +1,7 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
 #include "service/loop.h"
+#include "system/machine.h"
 
 namespace rdmaname {
 
@@ -8,6 +9,7 @@ namespace {
 
 Exit run_watch(const Invocation& invocation) {
     require_root("watch");
+    require_host_namespace(invocation.paths);
     serve(invocation.paths, invocation.kernel);
     return Exit::fine;
 }

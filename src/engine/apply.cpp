@@ -2,6 +2,7 @@
 
 #include "engine/inventory.h"
 #include "engine/reconcile.h"
+#include "naming/advice.h"
 #include "store/applying.h"
 #include "store/rule_directories.h"
 #include "system/failure.h"
@@ -99,7 +100,11 @@ void commit(const Lock& lock, const Paths& paths, Kernel& kernel, PlanContext& c
 } // namespace
 
 Findings blocking_findings(const PlanContext& context) {
-    return context.rules->errors.empty() ? context.plan.conflicts : context.rules->errors;
+    if (!context.rules->errors.empty())
+        return context.rules->errors;
+    Findings findings = context.plan.conflicts;
+    append(findings, advise_on(context.plan));
+    return findings;
 }
 
 ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, Mode mode, bool even_in_use) {

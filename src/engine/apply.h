@@ -14,7 +14,7 @@ struct ApplyResult {
     Findings findings; // the errors among them are why nothing was done
 };
 
-// Why this plan cannot be applied, and what it leaves unnamed.
+// Why this plan cannot be applied, what it leaves unnamed, and what is unwise in it.
 Findings blocking_findings(const PlanContext& context);
 
 // Throws Failure, after undoing what it did.

@@ -85,6 +85,8 @@ Findings audit(const Paths& paths, const PlanContext& context) {
     if (context.switched_off)
         return {{Code::disabled, Severity::warning, "",
                  "renaming is switched off by rdmaname=0 on the kernel command line", "Remove it there, and reboot."}};
+    if (context.is_cut_off())
+        return {};
     Findings findings = rule_findings(paths, context);
     if (!context.snapshot.held) {
         append(findings, check_plan(context.plan, *context.rules, context.host, context.valid_record(),

@@ -11,7 +11,9 @@ void save_env_file(const RecordLock& /*lock*/, const Paths& paths, const PlanCon
     if (!context.plan.state.settling.done)
         return;
     const Selection selection = select_ports(list_port_links(paths, context), {});
-    const std::string text = assignment_lines(environment_for(default_consumers, selection));
+    // A line with an error may be the one that says which ports are meant.
+    const std::string text =
+        context.rules->errors.empty() ? assignment_lines(environment_for(default_consumers, selection)) : "";
     const std::string path = paths.run + "/env";
     if (text.empty())
         remove_file(path);

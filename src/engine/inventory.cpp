@@ -1,6 +1,7 @@
 #include "engine/inventory.h"
 
 #include "model/text.h"
+#include "store/vpd_cache.h"
 #include "system/device_queries.h"
 #include "system/files.h"
 #include "system/sysfs.h"
@@ -37,14 +38,40 @@ void add_known_device(const Device& known, KernelDevice listed, Host& host) {
     Device& device = host.devices.emplace_back(known);
     device.name = std::move(listed.name);
     device.card.guid = listed.guid;
+    device.presence = Presence::listed;
+}
+
+// All software devices have one parent.
+bool is_same_device(const Device& a, const Device& b) {
+    return a.parent == b.parent && !a.sub_device && (a.card.kind != Kind::software || a.name == b.name);
+}
+
+// `absent` are the devices of the state that the kernel does not list.
+std::vector<Device> find_unlisted(const Paths& paths, const Host& host, const std::vector<const Device*>& absent) {
+    constexpr std::uint32_t unknown_index = UINT32_MAX;
+    std::vector<Device> unlisted = read_lent_devices(paths, host.devices);
+    for (auto& device : unlisted)
+        device.index = unknown_index;
+    for (const Device* known : absent) {
+        const auto is_it = [&](const Device& other) { return is_same_device(*known, other); };
+        if (const auto lent = std::ranges::find_if(unlisted, is_it); lent != unlisted.end()) {
+            lent->index = known->index;
+            lent->card = known->card;
+        } else if (std::ranges::none_of(host.devices, is_it)) {
+            if (const auto presence = read_presence(paths, *known))
+                unlisted.emplace_back(*known).presence = *presence;
+        }
+    }
+    return unlisted;
 }
 
 } // namespace
 
-Host take_inventory(const Paths& paths, Kernel& kernel, const State& known) {
+Host take_inventory(const Paths& paths, Kernel& kernel, const State& known, bool outside_host_namespace) {
     std::unordered_map<std::uint32_t, const Device*> facts;
-    for (const auto& tracked : known.devices)
-        facts.emplace(tracked.device.index, &tracked.device);
+    const auto all_known = known.all();
+    for (const DeviceState* tracked : all_known)
+        facts.emplace(tracked->device.index, &tracked->device);
 
     Host host;
     auto list = kernel.list();
@@ -59,10 +86,20 @@ Host take_inventory(const Paths& paths, Kernel& kernel, const State& known) {
             add_new_device(paths, kernel, std::move(listed), host);
     }
     // A dump skips a device if another leaves meanwhile, and that must not pass for a departure.
-    for (const auto& tracked : known.devices)
-        if (!seen.contains(tracked.device.index))
-            if (auto listed = kernel.get(tracked.device.index))
-                add_known_device(tracked.device, std::move(*listed), host);
+    std::vector<const Device*> absent;
+    for (const DeviceState* tracked : all_known) {
+        const Device& device = tracked->device;
+        if (seen.contains(device.index))
+            continue;
+        if (auto listed = device.listed() ? kernel.get(device.index) : std::nullopt)
+            add_known_device(device, std::move(*listed), host);
+        else
+            absent.push_back(&device);
+    }
+    for (auto& device : host.devices)
+        device.card.internal = is_internal(paths, device.card);
+    if (!outside_host_namespace && has_exclusive_namespaces(paths))
+        host.unlisted = find_unlisted(paths, host, absent);
     return host;
 }
 

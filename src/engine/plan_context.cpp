@@ -24,8 +24,9 @@ Snapshot snapshot_for(const Paths& paths, const std::optional<Snapshot>& stored,
 // When ib_core is loaded again, its indexes start again and belong to other devices.
 void retire_indexes(State& state) {
     constexpr std::uint32_t never_used = 1U << 31;
-    for (auto& tracked : state.devices)
-        tracked.device.index |= never_used;
+    for (auto* list : {&state.devices, &state.unlisted})
+        for (auto& tracked : *list)
+            tracked.device.index |= never_used;
 }
 
 // A reader cannot see the lock, so it gives a writer this long. Past that, the writer was killed and the names are
@@ -42,6 +43,60 @@ bool writer_is_at_work(const Paths& paths, const PlanContext& context) {
     };
     return stored && context.now < stored->written + longest_write &&
            (is_applying(paths) || std::ranges::any_of(context.plan.renames, is_pending));
+}
+
+// Whether the plan would change a name that stood in this boot before /run/rdmaname was lost. udev's database
+// remembers. It also keeps entries under the kernel's names, which by now are those of other devices.
+bool renames_live_devices(const Paths& paths, const PlanContext& context) {
+    const auto record_of = [&](const Device& device) {
+        const bool kernels =
+            is_drivers_name(device.card, device.name) || is_drivers_name(device.card, device.name, "_bond_");
+        return kernels ? UdevRecord::none : udev_record_of(paths, device.name);
+    };
+    const auto is_live = [&](const Rename& r) {
+        return record_of(context.plan.state.find(r.index)->device) != UdevRecord::none;
+    };
+    return std::ranges::any_of(context.plan.renames, is_live) &&
+           std::ranges::any_of(context.host.devices,
+                               [&](const Device& d) { return record_of(d) == UdevRecord::named; });
+}
+
+void read_host(const Paths& paths, Kernel& kernel, const PlanRequest& request, const State& state,
+               PlanContext& context) {
+    Host& host = context.host;
+    const bool outside = host.outside_host_namespace;
+    // Asking the kernel would load ib_core on a host that has no use for it.
+    if (context.generation != 0)
+        host = take_inventory(paths, kernel, state, outside);
+    host.outside_host_namespace = outside;
+    host.transit_is_loss = request.transit_is_loss;
+    append(host.hidden_names, request.hidden_names);
+    host.dmi = read_dmi(paths, context.rules->dmi_fields());
+    if (outside || !(request.for_report || needs_idle_functions(state, host.devices)))
+        return;
+    auto devices = host.devices;
+    append(devices, host.unlisted);
+    host.idle = read_idle_functions(paths, devices);
+}
+
+// `context` has its snapshot.
+void plan_with_snapshot(const Paths& paths, Kernel& kernel, const PlanRequest& request, PlanContext& context) {
+    State state = context.stored_state && !context.inactive() ? context.stored_state->state : State{};
+    if (!context.inactive() && (request.for_report || !state.record_taken) &&
+        (state.record_taken || var_is_mounted(paths)))
+        context.record = load_record(paths, context.snapshot.machine);
+    if (const auto& pinned = context.valid_record().shipped; pinned && !state.record_taken && !context.snapshot.applied)
+        context.snapshot.files.shipped = *pinned;
+    context.rules = std::make_shared<const Rules>(context.inactive() ? Rules{} : parse_rules(context.snapshot.files));
+
+    context.generation = rdma_generation(paths);
+    if (context.stored_state && context.stored_state->generation != context.generation)
+        retire_indexes(state);
+    read_host(paths, kernel, request, state, context);
+
+    context.now = kernel.now();
+    const Record* record = context.knows_record() || context.inactive() ? &context.valid_record() : nullptr;
+    context.plan = make_plan(*context.rules, context.host, record, std::move(state), context.now, request.mode);
 }
 
 } // namespace
@@ -80,37 +135,26 @@ PlanContext read_and_plan(const Paths& paths, Kernel& kernel, const PlanRequest&
     context.snapshot = snapshot_for(paths, context.stored_snapshot, request);
     context.switched_off = switched_off(paths);
     context.stored_state = load_state(paths);
+    context.host.outside_host_namespace = is_outside_host_namespace(paths);
+    plan_with_snapshot(paths, kernel, request, context);
 
-    State state = context.stored_state && !context.inactive() ? context.stored_state->state : State{};
-    if (!context.inactive() && (request.for_report || !state.record_taken) &&
-        (state.record_taken || var_is_mounted(paths)))
-        context.record = load_record(paths, context.snapshot.machine);
-    if (const auto& pinned = context.valid_record().shipped; pinned && !state.record_taken && !context.snapshot.applied)
-        context.snapshot.files.shipped = *pinned;
-    context.rules = std::make_shared<const Rules>(context.inactive() ? Rules{} : parse_rules(context.snapshot.files));
-
-    // Asking the kernel would load ib_core on a host that has no use for it.
-    context.generation = rdma_generation(paths);
-    if (context.stored_state && context.stored_state->generation != context.generation)
-        retire_indexes(state);
-    if (context.generation != 0)
-        context.host = take_inventory(paths, kernel, state);
-    Host& host = context.host;
-    host.hidden_names.insert(host.hidden_names.end(), request.hidden_names.begin(), request.hidden_names.end());
-    host.dmi = read_dmi(paths, context.rules->dmi_fields());
-    if (request.for_report || needs_idle_functions(state, host.devices))
-        host.idle = read_idle_functions(paths, host.devices);
-
-    context.now = kernel.now();
-    const Record* record = context.knows_record() || context.inactive() ? &context.valid_record() : nullptr;
-    context.plan = make_plan(*context.rules, host, record, std::move(state), context.now, request.mode);
+    // The files on disk may be a draft, which nobody has put in force.
+    if (!context.stored_snapshot && !request.rule_files && renames_live_devices(paths, context)) {
+        context.snapshot = {.held = true, .machine = std::nullopt, .files = {}};
+        context.record.reset();
+        plan_with_snapshot(paths, kernel, request, context);
+    }
     return context;
 }
 
-PlanContext read_consistently(const Paths& paths, Kernel& kernel, const PlanRequest& request) {
-    for (const Time deadline = kernel.now() + longest_write;; kernel.sleep(std::chrono::milliseconds{20})) {
+PlanContext read_consistently(const Paths& paths, Kernel& kernel, PlanRequest request) {
+    // Health checks are given little time, so a reader is less patient than the service.
+    constexpr Time longest_transit = transit_timeout / 2;
+    for (const Time start = kernel.now();; kernel.sleep(std::chrono::milliseconds{20})) {
+        request.transit_is_loss = kernel.now() >= start + longest_transit;
         PlanContext context = read_and_plan(paths, kernel, request);
-        if (context.now >= deadline || !writer_is_at_work(paths, context))
+        if (context.plan.state.count(Presence::in_transit) == 0 &&
+            (context.now >= start + longest_write || !writer_is_at_work(paths, context)))
             return context;
     }
 }

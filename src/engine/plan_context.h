@@ -16,6 +16,9 @@ struct PlanRequest {
     // Plan with these in place of the rules in force.
     std::optional<RuleFiles> rule_files{};
     std::vector<std::string> hidden_names{};
+    bool transit_is_loss = false;
+    // Set by the helper: the DEVPATH of the device whose add event this is, or empty for another event.
+    std::optional<std::string> event{};
 };
 
 // A plan, and all that it was made from.
@@ -33,7 +36,9 @@ struct PlanContext {
     Plan plan;
 
     // No rules are in force, and nothing is to be renamed, stored or recorded.
-    bool inactive() const { return switched_off || snapshot.held; }
+    bool inactive() const { return switched_off || snapshot.held || is_cut_off(); }
+    // In a namespace and without the host's state, as in a container, nothing says what the names should be.
+    bool is_cut_off() const { return host.outside_host_namespace && !stored_state; }
     // Whether there is one or not. Until that is known, names stay provisional.
     bool knows_record() const { return record && record->status != RecordFile::Status::unreadable; }
     bool seen_before(std::uint32_t index) const { return stored_state && stored_state->state.find(index); }
@@ -53,7 +58,8 @@ void require_rdma_support(const Paths& paths, Kernel& kernel);
 
 PlanContext read_and_plan(const Paths& paths, Kernel& kernel, const PlanRequest& request = {});
 
-// The same, but it waits out a writer that is at work: half a swap is not to be reported as a fault.
-PlanContext read_consistently(const Paths& paths, Kernel& kernel, const PlanRequest& request = {});
+// The same, but it waits out a writer that is at work: half a swap is not to be reported as a fault. Nor is a card in
+// transit, for a few seconds.
+PlanContext read_consistently(const Paths& paths, Kernel& kernel, PlanRequest request = {});
 
 } // namespace rdmaname

@@ -1,6 +1,7 @@
 #include "engine/reconcile.h"
 
 #include "engine/inventory.h"
+#include "engine/registration.h"
 #include "store/applying.h"
 #include "system/failure.h"
 #include "system/log.h"
@@ -38,6 +39,13 @@ bool resume_applying(const Paths& paths, PlanRequest& request) {
     return applying.has_value();
 }
 
+void note_event(PlanContext& context, const std::string& added) {
+    auto& devices = context.plan.state.devices;
+    if (const auto position = added.empty() ? std::nullopt : find_by_devpath(devices, added))
+        devices[*position].registering = false;
+    leave_to_own_events(context.plan, context.now);
+}
+
 } // namespace
 
 void store_state(const Lock& lock, const Paths& paths, PlanContext& context, const State& state) {
@@ -56,7 +64,8 @@ void store_snapshot(const Lock& lock, const Paths& paths, PlanContext& context) 
     context.stored_snapshot = context.snapshot;
 }
 
-std::optional<RenameError> make_renames(Kernel& kernel, const Plan& plan) {
+std::optional<RenameError> make_renames(Kernel& kernel, Plan& plan) {
+    await_registrations(kernel, plan);
     for (std::size_t step = 0; step < plan.renames.size(); step++) {
         const Rename& rename = plan.renames[step];
         if (const int error = kernel.rename(rename.index, rename.to); error != 0) {
@@ -87,8 +96,12 @@ PlanContext reconcile(const Lock& lock, const Paths& paths, Kernel& kernel, Plan
     const bool resumed = resume_applying(paths, request);
     for (int attempt = 1;; attempt++) {
         PlanContext context = read_and_plan(paths, kernel, request);
+        if (context.snapshot.held)
+            store_snapshot(lock, paths, context);
         if (context.inactive())
             return context;
+        if (request.event)
+            note_event(context, *request.event);
         // Once a boot, by whoever first takes the rules.
         for (const auto& error : context.stored_snapshot ? Findings{} : context.rules->errors)
             log(Priority::error, error.str());

@@ -20,7 +20,7 @@ struct RenameError {
     int error = 0;
     std::string message;
 };
-std::optional<RenameError> make_renames(Kernel& kernel, const Plan& plan);
+std::optional<RenameError> make_renames(Kernel& kernel, Plan& plan);
 
 // Takes the plan's renames as made, and stores that.
 void mark_renamed(const Lock& lock, const Paths& paths, PlanContext& context);

@@ -4,6 +4,7 @@
 #include "naming/verdict.h"
 #include "store/durable.h"
 #include "store/history_file.h"
+#include "store/vpd_cache.h"
 #include "system/failure.h"
 #include "system/files.h"
 #include "system/machine.h"
@@ -88,8 +89,9 @@ void write_history(const RecordLock& lock, const Paths& paths, const PlanContext
            check_plan(context.plan, *context.rules, context.host, context.valid_record(), boot.id, context.now));
 
     boot.devices.clear();
-    for (const auto& tracked : state.devices)
-        boot.devices.push_back({tracked.device.name, tracked.device.card.pci, tracked.device.card.guid});
+    for (const DeviceState* tracked : state.all())
+        if (const Device& device = tracked->device; device.presence != Presence::merged)
+            boot.devices.push_back({device.name, device.card.pci, device.card.guid});
     for (const auto& note : state.notes)
         if (boot.events.empty() || note.serial > boot.events.back().serial)
             boot.events.push_back({note.serial, utc_time(note.time), note.code, note.device, note.message});
@@ -119,6 +121,8 @@ void save_record_and_history(const RecordLock& lock, const Paths& paths, PlanCon
 
 std::optional<PlanContext> rename_and_record(const Paths& paths, const NamingStep& step, Forget forget,
                                              std::chrono::seconds lock_wait) {
+    require_host_namespace(paths);
+    learn_from_all_vpds(paths);
     // Held throughout, so that records are written in the order of their plans.
     const RecordLock lock{paths, lock_wait};
     auto context = step(Lock{paths, lock_wait});
@@ -130,6 +134,7 @@ std::optional<PlanContext> rename_and_record(const Paths& paths, const NamingSte
 }
 
 void reset_record(const Paths& paths) {
+    require_host_namespace(paths);
     const RecordLock lock{paths};
     replace_file(reset_mark(paths), "", Durability::memory);
     remove_record(lock, paths);

@@ -45,6 +45,8 @@ NodeDevice node_device_from(const ListedDevice& listed) {
 } // namespace
 
 FleetNode node_from(Listing listing) {
+    // A lent card is in its place. What cannot be read of it is empty, and has no vote.
+    std::ranges::move(listing.lent, std::back_inserter(listing.devices));
     std::ranges::stable_sort(listing.devices, [](const ListedDevice& a, const ListedDevice& b) {
         return std::is_lt(pci_order(a.device.card, b.device.card));
     });

@@ -1,27 +1,35 @@
 #include "helper/event.h"
 
 #include "engine/reconcile.h"
+#include "engine/registration.h"
 #include "store/applying.h"
+#include "store/vpd_cache.h"
 #include "system/failure.h"
 #include "system/files.h"
 #include "system/log.h"
+#include "system/machine.h"
 #include "system/sysfs.h"
 
 namespace rdmaname {
 
 namespace {
 
-// Devices that the state does not know are left to their own add events.
+// New devices are left to their own add events.
 bool has_unfinished_renames(const PlanContext& context) {
     return std::ranges::any_of(context.plan.renames, [&](const Rename& rename) {
-        return DeviceName::is_temporary(rename.from) || context.seen_before(rename.index);
+        return DeviceName::is_temporary(rename.from) ||
+               (context.seen_before(rename.index) &&
+                !awaits_add_event(*context.plan.state.find(rename.index), context.now));
     });
 }
 
 // Whatever goes wrong, udev still has to learn that the device is ours, or rdma-core's rule would name it.
-PlanContext reconcile_or_read(const Paths& paths, Kernel& kernel, Mode mode) {
+PlanContext reconcile_or_read(const Paths& paths, Kernel& kernel, Mode mode, const std::string& added = "") {
     try {
-        return reconcile(Lock{paths}, paths, kernel, {.mode = mode, .for_report = false});
+        require_host_namespace(paths);
+        if (!added.empty())
+            learn_from_vpd(paths, std::string{directory_name(directory_name(added))});
+        return reconcile(Lock{paths}, paths, kernel, {.mode = mode, .for_report = false, .event = added});
     } catch (const Failure& failure) {
         PlanContext context = read_and_plan(paths, kernel, {.for_report = false});
         log(Priority::error, failure.what());
@@ -31,17 +39,18 @@ PlanContext reconcile_or_read(const Paths& paths, Kernel& kernel, Mode mode) {
 
 PlanContext process(const Paths& paths, Kernel& kernel, const Event& event) {
     if (event.action == "add")
-        return reconcile_or_read(paths, kernel, Mode::move_provisional);
+        return reconcile_or_read(paths, kernel, Mode::move_provisional, event.devpath);
     PlanContext context = read_and_plan(paths, kernel, {.for_report = false});
     return has_unfinished_renames(context) ? reconcile_or_read(paths, kernel, Mode::name_new) : std::move(context);
 }
 
 // Most events are the echo of our own rename. While no rename is pending, the state alone can answer for a device that
 // has its name, and the kernel need not list hundreds of others.
-std::optional<DeviceState> already_named(const Paths& paths, const Event& event) {
+std::optional<DeviceState> already_named(const Paths& paths, const Event& event, Time now) {
+    const auto is_overdue = [&](const DeviceState& t) { return t.rename_pending && !awaits_add_event(t, now); };
     const auto stored = event.action == "add" ? std::nullopt : load_state(paths);
     if (!stored || stored->generation != rdma_generation(paths) || is_applying(paths) ||
-        std::ranges::any_of(stored->state.devices, &DeviceState::rename_pending))
+        std::ranges::any_of(stored->state.devices, is_overdue))
         return std::nullopt;
     for (const auto& tracked : stored->state.devices)
         if (tracked.has_assigned_name() && tracked.device.devpath() == event.devpath)
@@ -66,42 +75,22 @@ void note_pci_change(const Paths& paths, Kernel& kernel) {
 
 } // namespace
 
-std::optional<std::size_t> find_event_device(const std::vector<DeviceState>& devices, const Event& event) {
-    const auto name = base_name(event.devpath);
-    const auto parent = directory_name(directory_name(event.devpath));
-    std::vector<std::size_t> children;
-    for (std::size_t d = 0; d < devices.size(); d++)
-        if (devices[d].device.parent == parent)
-            children.push_back(d);
-
-    for (const std::size_t d : children)
-        if (devices[d].device.name == name)
-            return d;
-    for (const std::size_t d : children)
-        if (devices[d].first_name == name)
-            return d;
-    // All software devices have one parent.
-    if (children.size() == 1 && devices[children.front()].device.card.kind != Kind::software)
-        return children.front();
-    return std::nullopt;
-}
-
 std::string handle_event(const Paths& paths, Kernel& kernel, const Event& event) {
     if (event.subsystem == "pci") {
         note_pci_change(paths, kernel);
         return {};
     }
-    if (const auto named = already_named(paths, event))
+    if (const auto named = already_named(paths, event, kernel.now()))
         return answer(paths, event, named->device, named->assignment->rule);
 
     require_rdma_support(paths, kernel);
 
     PlanContext context = process(paths, kernel, event);
-    auto position = find_event_device(context.devices(), event);
+    auto position = find_by_devpath(context.devices(), event.devpath);
     // A listing can skip a device.
     if (!position && exists(paths.sys + event.devpath)) {
         context = process(paths, kernel, event);
-        position = find_event_device(context.devices(), event);
+        position = find_by_devpath(context.devices(), event.devpath);
     }
     if (!position) {
         log(Priority::debug, printable(event.devpath) + " is gone");

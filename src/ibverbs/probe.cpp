@@ -3,6 +3,8 @@
 #include "ibverbs/device_list.h"
 #include "store/fields.h"
 
+#include <thread>
+
 namespace rdmaname {
 namespace {
 
@@ -10,6 +12,17 @@ using Reached = ProbeResult::Reached;
 
 ProbeResult failed_at(Reached reached, int error) {
     return {reached, static_cast<unsigned>(error)};
+}
+
+// mlx5 says EAGAIN for a moment after the add event, and for good after a fatal error of the firmware.
+ibv_context* open_patiently(ibv_device* device) {
+    constexpr int attempts = 20;
+    ibv_context* context = ibv_open_device(device);
+    for (int attempt = 1; !context && errno == EAGAIN && attempt < attempts; attempt++) {
+        std::this_thread::sleep_for(std::chrono::milliseconds{100});
+        context = ibv_open_device(device);
+    }
+    return context;
 }
 
 // The errno, or 0.
@@ -35,18 +48,18 @@ ProbeResult ask_libibverbs(const ProbeRequest& request) {
     ibv_device* device = list.find(request.name);
     if (!device)
         return {Reached::not_listed};
-    const Context context{ibv_open_device(device)};
+    const Context context{open_patiently(device)};
     if (!context)
         return failed_at(Reached::not_opened, errno);
 
-    if (request.port) {
-        ibv_port_attr port{};
-        if (*request.port > UINT8_MAX ||
-            ibv_query_port(context.get(), static_cast<std::uint8_t>(*request.port), &port) != 0)
-            return {Reached::no_port};
-        if (port.state != IBV_PORT_ACTIVE)
-            return {Reached::port_not_active, 0, lower(ibv_port_state_str(port.state))};
-    }
+    // Asked of every device, since only that reaches the firmware of some.
+    ibv_port_attr port{};
+    const unsigned number = request.port.value_or(1);
+    if (const int error =
+            number > UINT8_MAX ? EINVAL : ibv_query_port(context.get(), static_cast<std::uint8_t>(number), &port))
+        return request.port && error == EINVAL ? ProbeResult{Reached::no_port} : failed_at(Reached::not_opened, error);
+    if (request.port && port.state != IBV_PORT_ACTIVE)
+        return {Reached::port_not_active, 0, lower(ibv_port_state_str(port.state))};
     const int error = request.try_rc ? try_rc_queue_pair(context.get()) : 0;
     return error == 0 ? ProbeResult{Reached::all} : failed_at(Reached::no_rc, error);
 }

@@ -4,6 +4,8 @@
 
 #include "system/device_queries.h"
 
+#include <cerrno>
+
 namespace rdmaname {
 
 struct ProbeRequest {
@@ -18,6 +20,8 @@ struct ProbeResult {
     Reached reached = Reached::not_tried;
     unsigned error = 0; // an errno
     std::string port_state{};
+
+    bool blames_firmware() const { return error == EAGAIN || error == EIO || error == ETIMEDOUT; }
 };
 
 // What runs in the child for each request. The unit tests have their own.

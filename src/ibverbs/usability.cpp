@@ -13,11 +13,16 @@ struct Problem {
     std::string hint;
 };
 
+bool is_lent(const Paths& paths, const std::string& name) {
+    return std::ranges::count(read_lent_devices(paths, {}), name, &Device::name) > 0;
+}
+
 // libibverbs leaves a device out, or fails to open it, without a word of why.
 Problem why_not_opened(const Paths& paths, const std::string& name, const ProbeResult& result) {
     const auto device = read_device(paths, name);
     if (!device)
-        return {"does not exist", "'rdmaname list' shows the names."};
+        return is_lent(paths, name) ? Problem{"is lent to another network namespace", "It can be used only there."}
+                                    : Problem{"does not exist", "'rdmaname list' shows the names."};
     const auto nodes = read_nodes(paths, *device);
     if (nodes.empty() || !base_name(nodes.front()).starts_with("uverbs"))
         return {"has no verbs interface", "Run 'modprobe ib_uverbs'."};
@@ -27,6 +32,10 @@ Problem why_not_opened(const Paths& paths, const std::string& name, const ProbeR
     if (result.reached == ProbeResult::Reached::not_listed)
         return {"is not listed by libibverbs",
                 "Install the provider for its driver (ibverbs-providers or libibverbs)."};
+    if (result.blames_firmware())
+        return {std::string{"cannot be opened, since its firmware has failed or is not ready: "} +
+                    std::strerror(static_cast<int>(result.error)),
+                "Look for a firmware fault in dmesg. A reboot may clear it."};
     return {std::string{"cannot be opened: "} + std::strerror(static_cast<int>(result.error)),
             "Check the mode of /dev" + node + ", and dmesg."};
 }

@@ -15,17 +15,32 @@ bool also_selects(Matching matching, const std::string& entry, const std::string
     return matching == Matching::substring && entry.find(other) != std::string::npos;
 }
 
+// The start that the chosen names share, if no other name has it.
+std::optional<std::string> exact_prefix(const Selection& selection) {
+    std::string prefix = selection.chosen.front().name;
+    for (const auto& item : selection.chosen)
+        prefix.erase(std::ranges::mismatch(prefix, item.name).in1, prefix.end());
+    const auto is_selected = [&](const std::string& other) { return also_selects(Matching::prefix, prefix, other); };
+    return prefix.empty() || std::ranges::any_of(selection.others, is_selected) ? std::nullopt : std::optional{prefix};
+}
+
 void add_variable(Environment& environment, const DeviceVariable& variable, const Selection& selection) {
     const std::string name{variable.name};
-    const auto list = selection.entries(variable.with_ports);
-    environment.variables.emplace_back(name, std::string{variable.exact_mark} + join(list, {&variable.separator, 1}));
-    if (!variable.switch_on.empty())
-        environment.variables.emplace_back(variable.switch_on, "1");
-
     const auto warn = [&](const std::string& text) { environment.warnings.push_back(name + ": " + text); };
-    if (list.size() > variable.most_entries)
+    auto list = selection.entries(variable.with_ports);
+    if (variable.lists_are_new && list.size() > 1) {
+        if (const auto prefix = exact_prefix(selection))
+            list = {*prefix};
+        else
+            warn("before release 2.6.0 a list selects nothing; names with a prefix of their own avoid that");
+    }
+    if (list.size() > variable.most_entries) {
         warn("only " + std::to_string(variable.most_entries) + " of these " + std::to_string(list.size()) +
-             " entries are read");
+             (variable.fails_past_most ? " entries are given, since it fails on more" : " entries are read"));
+        list.resize(variable.fails_past_most ? variable.most_entries : list.size());
+    }
+    environment.variables.emplace_back(name, std::string{variable.exact_mark} + join(list, {&variable.separator, 1}));
+
     for (const auto& item : selection.chosen) {
         if (item.name.size() > variable.longest_name)
             warn(item.name + " is longer than " + std::to_string(variable.longest_name) +

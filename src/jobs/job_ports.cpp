@@ -16,7 +16,7 @@ bool share_a_card(const Card& a, const Card& b) {
 template <typename Test>
 bool any_port(const Listing& host, Test test) {
     return std::ranges::any_of(host.devices, [&](const ListedDevice& listed) {
-        return !listed.device.sub_device &&
+        return !listed.device.sub_device && !listed.device.card.internal &&
                std::ranges::any_of(listed.details.ports, [&](const Port& port) { return test(listed, port); });
     });
 }
@@ -37,11 +37,18 @@ PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& po
         return PortRole::sub_device;
     if (listed.first_name.starts_with("manae_"))
         return PortRole::raw_packet;
+    if (card.internal)
+        return PortRole::internal;
+    if (port.raw)
+        return listed.details.is_switchdev() ? PortRole::switchdev : PortRole::without_roce;
     if (listed.on_fabric_line)
         return PortRole::job;
     if (is_azure_network_vf(card.pci_id, ethernet, is_azure(host.dmi)) ||
         (card.pci_id.starts_with(mellanox) && port.under_netvsc))
         return PortRole::accelerated_networking;
+    // Whoever gave a namespace a device means it to be used.
+    if (host.outside_host_namespace && ethernet)
+        return PortRole::job;
     if (host.has_fabric_line)
         return PortRole::not_on_fabric_line;
     if (for_guest && (ethernet || port.state == "down"))
@@ -54,6 +61,9 @@ PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& po
     // Nobody makes a software device but to use it.
     const bool has_infiniband =
         any_port(host, [](const ListedDevice&, const Port& its) { return its.link == Link::infiniband; }) ||
+        std::ranges::any_of(
+            host.lent,
+            [](const ListedDevice& l) { return l.device.card.link == Link::infiniband && !l.device.card.internal; }) ||
         std::ranges::any_of(host.idle,
                             [](const PciFunction& f) { return f.infiniband_class && !f.is_passed_through(); });
     return has_infiniband && card.kind != Kind::software ? PortRole::beside_infiniband : PortRole::candidate;
@@ -68,7 +78,10 @@ std::string why_unused(PortRole role) {
                                  "Ethernet beside InfiniBand",
                                  "accelerated networking",
                                  "raw packets for DPDK",
-                                 "a sub-device for fabric management"};
+                                 "a sub-device for fabric management",
+                                 "an internal link to the NVSwitches",
+                                 "an e-switch in switchdev mode",
+                                 "a port with RoCE turned off"};
     return reasons.at(static_cast<std::size_t>(role));
 }
 

@@ -20,6 +20,9 @@ enum class PortRole {
     accelerated_networking,
     raw_packet,
     sub_device,
+    internal,
+    switchdev,
+    without_roce,
 };
 
 // A port whose state was not read counts as one that may come up.
@@ -35,6 +38,9 @@ constexpr bool can_serve_jobs(PortRole role) {
 
 // "a second port without a cable". Empty for a port that is for jobs.
 std::string why_unused(PortRole role);
+
+constexpr const char* switchdev_advice = "In switchdev mode a function's own ports carry no RDMA. Make a VF or a "
+                                         "sub-function on it, and mark its line 'fabric'.";
 
 // Azure's VF for ordinary traffic, told by its PCI id. It has no way to another VM's RDMA device.
 bool is_azure_network_vf(const std::string& pci_id, bool ethernet, bool on_azure);

@@ -18,8 +18,20 @@ bool glob_selects(const std::string& glob, const ListedDevice& listed, const Por
            glob_matches(glob, listed.device.name + ":" + std::to_string(port.number));
 }
 
+void warn_of_dead_ports(Selection& selection, const ListedDevice& listed, const std::vector<unsigned>& chosen) {
+    const std::string& name = listed.device.name;
+    if (listed.details.hung)
+        selection.warnings.push_back("the firmware of " + name + " does not answer");
+    for (const auto& port : listed.details.ports)
+        if (contains(chosen, port.number) && !port.state.empty() && !port.active())
+            selection.warnings.push_back(name + ":" + std::to_string(port.number) + " is in state " +
+                                         printable(port.state) + ", not active");
+}
+
 Selection select_by(const Listing& listing, const Test& test) {
     Selection selection;
+    for (const auto& listed : listing.lent)
+        selection.others.push_back(listed.device.name);
     for (const auto& listed : listing.devices) {
         Selection::Item item{listed.device.name, {}};
         for (const auto& port : listed.details.ports)
@@ -30,10 +42,12 @@ Selection select_by(const Listing& listing, const Test& test) {
             selection.warnings.push_back(quote(item.name) + " is left out: the name " + *problem);
             item.ports.clear();
         }
-        if (item.ports.empty())
+        if (item.ports.empty()) {
             selection.others.push_back(item.name);
-        else
+        } else {
+            warn_of_dead_ports(selection, listed, item.ports);
             selection.chosen.push_back(std::move(item));
+        }
     }
     std::sort(selection.chosen.begin(), selection.chosen.end(),
               [](const auto& a, const auto& b) { return natural_less(a.name, b.name); });
@@ -59,6 +73,25 @@ Selection select_by_globs(const Listing& listing, const std::vector<std::string>
     return selection;
 }
 
+// Where a device that looks fit is not, that is the news.
+std::string why_no_job_port(const Listing& listing) {
+    const auto has_role = [&](PortRole role) {
+        return std::ranges::any_of(listing.devices, [&](const ListedDevice& listed) {
+            return !listed.details.ports.empty() && role_of(listing, listed, listed.details.ports.back()) == role;
+        });
+    };
+    if (has_role(PortRole::switchdev) && !has_role(PortRole::candidate))
+        return std::string{"there is no port for jobs. "} + switchdev_advice;
+    if (!listing.lent.empty())
+        return "there is no port for jobs here, and " + count_of(listing.lent.size(), "device") +
+               " in other network namespaces";
+    if (listing.has_fabric_line)
+        return "no device that jobs can use matches a 'fabric' line";
+    return std::string{"there is no InfiniBand port for jobs"} +
+           (has_role(PortRole::internal) ? ", only links to this machine's NVSwitches" : "") +
+           "; name the devices, or mark their lines 'fabric'";
+}
+
 } // namespace
 
 std::vector<std::string> Selection::entries(bool with_ports) const {
@@ -75,9 +108,14 @@ Selection select_ports(const Listing& listing, const std::vector<std::string>& g
     Selection selection = select_by(listing, [&](const ListedDevice& listed, const Port& port) {
         return role_of(listing, listed, port) == PortRole::job;
     });
-    selection.why_empty = listing.has_fabric_line
-                              ? "no device matches a 'fabric' line"
-                              : "there is no InfiniBand port for jobs; name the devices, or mark their lines 'fabric'";
+    for (const auto& listed : listing.devices)
+        for (const auto& port : listed.details.wired_ports())
+            if (listed.on_fabric_line && port.raw)
+                selection.warnings.push_back(printable(listed.device.name) +
+                                             " is on a 'fabric' line, and is left out: it is " +
+                                             why_unused(role_of(listing, listed, port)));
+    if (selection.chosen.empty())
+        selection.why_empty = why_no_job_port(listing);
     return selection;
 }
 

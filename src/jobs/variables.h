@@ -21,10 +21,13 @@ struct DeviceVariable {
     std::string_view exact_mark{}; // before the list, it makes matching exact
     std::size_t most_entries = SIZE_MAX;
     std::size_t longest_name = DeviceName::longest;
-    std::string_view switch_on{}; // a variable that must be 1 for it to count
+    bool fails_past_most = false; // it aborts, or overruns a buffer, where others ignore the rest
+    bool lists_are_new = false;   // older releases take the whole value for one prefix
 
     bool read_by_doctor = true;
     bool takes_netdevs = false;
+    bool needs_ports = false;      // only its newest releases take a name without one
+    std::string_view gpu_prefix{}; // "cuda0-mlx5_0:1" is that port as the GPU drives it
     bool lenient_ports = false;    // it reads a port's number with atoi(), and ignores what follows
     std::string_view gid_index{};  // the variable that picks a GID on these devices
     std::string_view switch_off{}; // a variable that turns RDMA off if it is 1
@@ -36,7 +39,10 @@ constexpr std::array device_variables{
                    .consumers = {"ucx", "openmpi"},
                    .most_entries = 64,
                    .longest_name = 15,
+                   .fails_past_most = true,
                    .takes_netdevs = true,
+                   .needs_ports = true,
+                   .gpu_prefix = "cuda",
                    .gid_index = "UCX_IB_GID_INDEX"},
     DeviceVariable{.name = "NCCL_IB_HCA",
                    .consumers = {"nccl"},
@@ -51,18 +57,17 @@ constexpr std::array device_variables{
                    .consumers = {"libfabric"},
                    .with_ports = false,
                    .matching = Matching::prefix,
+                   .lists_are_new = true,
                    .read_by_doctor = false},
     DeviceVariable{.name = "MV2_IBA_HCA",
                    .consumers = {"mvapich2"},
                    .separator = ':',
                    .with_ports = false,
                    .matching = Matching::substring,
-                   .longest_name = 31},
-    DeviceVariable{.name = "NVSHMEM_HCA_LIST",
-                   .consumers = {"nvshmem"},
-                   .most_entries = 48,
-                   .switch_on = "NVSHMEM_ENABLE_NIC_PE_MAPPING",
-                   .read_by_doctor = false},
+                   .most_entries = 10,
+                   .longest_name = 31,
+                   .fails_past_most = true},
+    DeviceVariable{.name = "NVSHMEM_HCA_LIST", .consumers = {"nvshmem"}, .most_entries = 48, .read_by_doctor = false},
     DeviceVariable{.name = "HCOLL_MAIN_IB"},
 };
 

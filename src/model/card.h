@@ -28,8 +28,9 @@ struct Card {
     Guid guid;
     Link link = Link::unknown; // of the first port
     std::string board_id;
-    std::string pci_id; // "15b3:101c"
-    std::string driver; // of the PCI function
+    std::string pci_id;    // "15b3:101c"
+    std::string driver;    // of the PCI function
+    bool internal = false; // it leads only to the machine's own NVSwitches
 
     // The function that {pf} stands for.
     std::optional<PciAddress> parent() const { return kind == Kind::sf ? pci : physfn; }
@@ -53,10 +54,14 @@ void for_each_fact(CardOrConst& card, Visitor visit) {
     visit("physfn", card.physfn);
     visit("vf", card.vf);
     visit("sf", card.sf);
+    visit("internal", card.internal);
 }
 
 bool same_address(const Card& a, const Card& b);
 bool same_guid(const Card& a, const Card& b);
+
+// Whether it is a name that the card's driver gives: mlx5_0, or with the infix "_bond_", mlx5_bond_0.
+bool is_drivers_name(const Card& card, std::string_view name, std::string_view infix = "_");
 
 // Physical devices by address, then VFs by parent and number, then SFs, then software devices; GUIDs break ties.
 std::strong_ordering pci_order(const Card& a, const Card& b);

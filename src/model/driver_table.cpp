@@ -21,6 +21,8 @@ constexpr std::array driver_table{
     DriverStack{"14e4:16d", "bnxt_en", "bnxt_re", "bnxt_re"}, // NetXtreme-E
     DriverStack{"14e4:175", "bnxt_en", "bnxt_re", "bnxt_re"}, // Thor
     DriverStack{"14e4:176", "bnxt_en", "bnxt_re", "bnxt_re"}, // Thor 2
+    DriverStack{"1dd8:1002", "ionic", "ionic_rdma", "ionic"}, // Pensando
+    DriverStack{"1dd8:1003", "ionic", "ionic_rdma", "ionic"}, // its VF
     DriverStack{"1077:16", "qede", "qedr", "qedr"},           // FastLinQ 45000
     DriverStack{"1077:8070", "qede", "qedr", "qedr"},         // FastLinQ 41000
     DriverStack{"1425:44", "cxgb4", "iw_cxgb4", "cxgb4"},     // function 4 of Chelsio's T4, T5 and T6
@@ -33,6 +35,21 @@ const DriverStack* driver_stack_of(std::string_view pci_id) {
     const auto* driver_stack =
         std::ranges::find_if(driver_table, [&](const DriverStack& m) { return pci_id.starts_with(m.pci_id); });
     return driver_stack == driver_table.end() ? nullptr : driver_stack;
+}
+
+bool never_does_rdma(std::string_view driver) {
+    constexpr std::array<std::string_view, 12> drivers{"8139cp", "bnx2",  "e1000", "e1000e", "ena",        "igb",
+                                                       "igc",    "ixgbe", "r8169", "tg3",    "virtio-pci", "vmxnet3"};
+    return contains(drivers, driver);
+}
+
+bool has_internal_board(const Card& card) {
+    return card.board_id == "MT_0000001121" || card.board_id == "NVD0000000079";
+}
+
+bool only_vpd_can_tell(const Card& card) {
+    return card.pci_id == connectx7 && card.kind == Kind::physical && card.link == Link::infiniband && card.pci &&
+           !has_internal_board(card);
 }
 
 bool is_mellanox_vf(std::string_view pci_id) {

@@ -1,13 +1,14 @@
 // The adapters that we know, and the software that each needs.
 #pragma once
 
-#include <string_view>
+#include "model/card.h"
 
 namespace rdmaname {
 
 constexpr std::string_view mellanox = "15b3:";
 constexpr std::string_view microsoft = "1414:";
 constexpr std::string_view amazon = "1d0f:";
+constexpr std::string_view connectx7 = "15b3:1021";
 
 struct DriverStack {
     std::string_view pci_id; // or its start
@@ -18,6 +19,15 @@ struct DriverStack {
 
 // Null for a function that is not known to do RDMA.
 const DriverStack* driver_stack_of(std::string_view pci_id);
+
+// Of a network driver that is not in the table, that is known only for the common ones.
+bool never_does_rdma(std::string_view driver);
+
+// The ConnectX-7 on an HGX B200 or B300 board has four InfiniBand functions, which lead only to the NVSwitches. Its
+// board id tells it from a rail, or else a mark in its PCI VPD.
+bool has_internal_board(const Card& card);
+bool only_vpd_can_tell(const Card& card);
+constexpr std::string_view internal_vpd_mark = "SMDL=SW_MNG";
 
 // A guest has no physfn link by which to tell.
 bool is_mellanox_vf(std::string_view pci_id);

@@ -16,9 +16,11 @@ namespace rdmaname {
     /* verify */ \
     X(unsettled) X(missing) X(conflict) X(unnamed) X(misnamed) X(contested) X(unusable) X(rules) X(in_use) \
     X(pending) X(order) X(reassigned) X(name_changed) X(not_kept) X(record) X(disabled) \
+    /* plan and apply */ \
+    X(internal) X(partial) \
     /* check and import */ \
     X(rival) X(collision) X(never_matches) X(shadowed) X(name_too_long) X(name_prefix) X(kernel_name) \
-    X(unreadable) X(untranslated) X(udev_mistake) \
+    X(other_start) X(unreadable) X(untranslated) X(udev_mistake) \
     /* compare */ \
     X(other_card) X(other_name) X(other_link) X(other_pkey) X(other_rule) X(other_firmware) X(other_state) \
     X(no_majority) X(no_listing) X(fewer_cards) X(no_peer) \

@@ -25,13 +25,23 @@ inline bool is_azure(const Dmi& dmi) {
     return tag != dmi.end() && tag->second == "7783-7084-3265-9085-8269-3286-77";
 }
 
+// Why a card that is there may have no device in the kernel's list.
+enum class Presence {
+    listed,
+    lent,       // its device is in another network namespace
+    merged,     // another function of the card has the device for both, as in a bond
+    in_transit, // it is on its way to one of these or back, or it is dying
+};
+
 struct Device {
     std::uint32_t index = 0; // the kernel's; the only handle that a rename does not change
     std::string name;
     std::string parent; // the parent's DEVPATH: "/devices/pci0101:00/0101:00:00.0"
     bool sub_device = false;
     Card card;
+    Presence presence = Presence::listed;
 
+    bool listed() const { return presence == Presence::listed; }
     std::string devpath() const { return parent + "/infiniband/" + name; }
     bool operator==(const Device&) const = default;
 };
@@ -43,6 +53,10 @@ struct Host {
     std::vector<PciFunction> idle; // physical network functions that have no RDMA device
     // Names that the kernel refused although no listed device has them: another network namespace holds them.
     std::vector<std::string> hidden_names;
+    // Those that sysfs shows to be lent or in transit. Of one that this boot has not seen, only its function is known.
+    std::vector<Device> unlisted{};
+    bool outside_host_namespace = false; // so that what is absent says nothing
+    bool transit_is_loss = false;        // for a reader who has waited long enough
 };
 
 } // namespace rdmaname

@@ -8,14 +8,15 @@ namespace rdmaname {
 
 Host Listing::host() const {
     Host host{.devices = {}, .dmi = dmi, .idle = idle, .hidden_names = {}};
-    for (const auto& listed : devices)
-        host.devices.push_back(listed.device);
+    for (const auto* list : {&devices, &lent})
+        for (const auto& listed : *list)
+            host.devices.emplace_back(listed.device).presence = Presence::listed;
     return host;
 }
 
 std::string Details::by_port(std::string (*get)(const Port&)) const {
     std::vector<std::string> values;
-    for (const auto& port : ports)
+    for (const auto& port : wired_ports())
         values.push_back(get(port));
     if (std::adjacent_find(values.begin(), values.end(), std::not_equal_to{}) == values.end())
         values.resize(std::min<std::size_t>(values.size(), 1));

@@ -4,6 +4,8 @@
 #include "model/host.h"
 #include "model/partition.h"
 
+#include <span>
+
 namespace rdmaname {
 
 struct Port {
@@ -14,6 +16,8 @@ struct Port {
     std::vector<PartitionKey> pkeys{}; // of an InfiniBand port, in the order of its table
     bool under_netvsc = false;         // its interface is the VF of a Hyper-V interface
 
+    bool raw = false; // it has no GIDs, and takes only raw Ethernet packets
+
     bool active() const { return state == "active" || state == "active_defer"; }
 };
 
@@ -22,8 +26,13 @@ struct Details {
     std::vector<Port> ports;
     std::string firmware{};
     std::optional<unsigned> numa_node{};
+    bool hung = false; // the firmware did not answer, so only the ports' links are known
 
-    // One value a port, or one for all if they agree.
+    // In switchdev mode a device has a port for each possible VF and SF, and then its uplink.
+    bool is_switchdev() const { return ports.size() > 1 && ports.back().raw; }
+    // Those that have a socket for a cable.
+    std::span<const Port> wired_ports() const { return std::span{ports}.last(is_switchdev() ? 1 : ports.size()); }
+    // One value for each of those, or one for all if they agree.
     std::string by_port(std::string (*get)(const Port&)) const;
 };
 
@@ -42,7 +51,10 @@ struct Listing {
     std::vector<PciFunction> idle;
     std::string machine{}; // see machine_type()
     bool has_fabric_line = false;
+    std::vector<ListedDevice> lent{}; // they have no details
+    bool outside_host_namespace = false;
 
+    // With its lent devices back.
     Host host() const;
 };
 

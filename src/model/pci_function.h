@@ -4,23 +4,35 @@
 
 namespace rdmaname {
 
+// mlx5_bond_0, bnxt_re_bond0.
+constexpr bool is_bond_name(std::string_view name) {
+    return name.find("_bond") != std::string_view::npos;
+}
+
 // A PCI function of a network class.
 struct PciFunction {
     PciAddress pci;
     std::string pci_id;
     std::string driver;
     bool infiniband_class = false;
-    bool bonded = false; // one of its network interfaces is in a bond
+    bool bonded = false; // it is in one bond with another function of its card
     bool ethernet_class = false;
+    bool beside_switchdev = false; // another function of its card has a device in switchdev mode
 
     // By vfio or pci-stub, for a guest or for DPDK.
     bool is_passed_through() const { return driver.find("vfio") != std::string::npos || driver == "pci-stub"; }
 
-    // Bonded functions of one card share one RDMA device. Whether that is this one, which the kernel called
-    // `first_name`.
+    // A bond or a shared e-switch leaves a card one RDMA device. Whether this function is part of that device, which we
+    // first saw as `first_name`. The driver's own name settles it, since not every bond is merged.
     bool is_merged_into(const Card& card, std::string_view first_name) const {
-        return card.kind == Kind::physical && card.pci && on_one_card(pci, *card.pci) &&
-               (bonded || first_name.find("_bond_") != std::string_view::npos);
+        return card.kind == Kind::physical && card.pci && card.pci != pci && on_one_card(pci, *card.pci) &&
+               driver == card.driver &&
+               (is_bond_name(first_name) || ((bonded || beside_switchdev) && !is_drivers_name(card, first_name)));
+    }
+
+    // Many a PCI id serves both link layers, and the class tells which.
+    bool may_have_link(Link link) const {
+        return !(link == Link::infiniband && ethernet_class) && !(link == Link::ethernet && infiniband_class);
     }
 
     bool operator==(const PciFunction&) const = default;

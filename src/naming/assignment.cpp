@@ -27,8 +27,8 @@ NameValues values_of(const Rule& rule, const Card& card) {
 
 class NameAssigner {
 public:
-    NameAssigner(State& state, const Matches& matches)
-        : devices_{state.devices}, reservations_{state.reservations}, matches_{matches},
+    NameAssigner(State& state, const Matches& matches, const Rules& rules, const Dmi& dmi)
+        : devices_{state.devices}, reservations_{state.reservations}, matches_{matches}, rules_{rules}, dmi_{dmi},
           reservation_of_(devices_.size()), is_matched_(reservations_.size()) {
         for (std::size_t d = 0; d < devices_.size(); d++) {
             DeviceState& tracked = devices_[d];
@@ -98,6 +98,7 @@ private:
     };
 
     const Card& card(std::size_t d) const { return devices_[d].device.card; }
+    bool is_merged(std::size_t d) const { return devices_[d].device.presence == Presence::merged; }
 
     std::vector<const Card*> device_cards(const Group& group) const {
         std::vector<const Card*> cards;
@@ -176,7 +177,7 @@ private:
         for (std::size_t d = 0; d < devices_.size(); d++) {
             const auto& assignment = devices_[d].assignment;
             const bool ours = assignment ? !assignment->keeps() : matches_[d] && !matches_[d]->name.keeps();
-            if (!ours)
+            if (!ours && !is_merged(d))
                 unavailable_.insert(devices_[d].device.name);
         }
     }
@@ -194,6 +195,8 @@ private:
         });
 
         for (const auto& [d, name] : requests) {
+            if (!is_merged(d))
+                take_from_merged_function(name);
             if (const auto owner = owners_.find(name); owner != owners_.end()) {
                 refuse(d, Code::conflict,
                        name + " fits both " + card(owner->second).place() + " and " + card(d).place(),
@@ -201,6 +204,15 @@ private:
             } else if (assign(d, name, std::nullopt)) {
                 take_reservation_of_name(d);
             }
+        }
+    }
+
+    // A line for a whole card means the bond's device.
+    void take_from_merged_function(const std::string& name) {
+        if (const auto owner = owners_.find(name); owner != owners_.end() && is_merged(owner->second)) {
+            devices_[owner->second].assignment.reset();
+            devices_[owner->second].settled = false;
+            owners_.erase(owner);
         }
     }
 
@@ -231,7 +243,7 @@ private:
             }
         }
         Count& count = counts_[rule.name.pattern()];
-        for (count.next = std::max(count.next, rule.start);; count.next++) {
+        for (count.next = std::max(count.next, rules_.start_of(rule, dmi_));; count.next++) {
             if (count.used.contains(count.next))
                 continue;
             const auto name = name_for(count.next);
@@ -264,7 +276,13 @@ private:
             return std::nullopt;
         }
         values.pf = parent->assignment && !parent->assignment->keeps() ? parent->assignment->name : parent->device.name;
-        return values;
+        if (!values.pf.empty())
+            return values;
+        refuse(d, Code::unnamed,
+               card(d).place() + " has {pf} in its name, and its parent " + function->str() +
+                   " is merged into a bond and has no name",
+               "Add a line that names the parent. It holds while the parent is bonded too.");
+        return std::nullopt;
     }
 
     bool assign(std::size_t d, const std::string& name, std::optional<unsigned> number) {
@@ -274,8 +292,14 @@ private:
                    "Choose another name on that line.");
             return false;
         }
-        devices_[d].assignment = {name,       rule.name.pattern(),         number,
-                                  rule.start, rule.requires_card(card(d)), rule.origin};
+        if (devices_[d].left_unnamed && !rule.name.keeps() && name != devices_[d].device.name) {
+            refuse(d, Code::pending,
+                   "this release names " + card(d).place() + " " + name + ", and the one before did not",
+                   "Run 'rdmaname apply', or reboot.");
+            return false;
+        }
+        devices_[d].assignment = {
+            name, rule.name.pattern(), number, rules_.start_of(rule, dmi_), rule.requires_card(card(d)), rule.origin};
         enter(d);
         return true;
     }
@@ -290,7 +314,9 @@ private:
 
     void refuse(std::size_t d, Code code, const std::string& cause, const std::string& hint) {
         const std::string& name = devices_[d].device.name;
-        findings_.push_back({code, error_if(matches_[d]->requires_card(card(d))), name,
+        if (is_merged(d))
+            return;
+        findings_.push_back({code, error_if(code != Code::pending && matches_[d]->requires_card(card(d))), name,
                              matches_[d]->origin + ": " + cause + "; " + printable(name) + " is not renamed", hint});
         unavailable_.insert(name);
     }
@@ -298,12 +324,14 @@ private:
     std::vector<DeviceState>& devices_;
     std::vector<ReservedName>& reservations_;
     const Matches& matches_;
+    const Rules& rules_;
+    const Dmi& dmi_;
 
     Indexes open_; // the devices that need an assignment, in PCI order
     std::vector<std::optional<std::size_t>> reservation_of_;
     std::vector<bool> is_matched_;
     std::unordered_map<std::string, std::size_t> owners_; // assigned names
-    std::unordered_set<std::string> unavailable_;         // vacant names, and those of devices that we leave alone
+    std::unordered_set<std::string> unavailable_;         // reserved names, and those of devices that we leave alone
     std::map<std::string, Count> counts_;
     Findings findings_;
 };
@@ -324,11 +352,11 @@ std::optional<std::string> fixed_name(const Rule& rule, const Card& card) {
     return rule.name.render(values_of(rule, card));
 }
 
-Findings assign_names(State& state, const Matches& matches, bool rules_broken) {
-    NameAssigner claimer{state, matches};
-    if (rules_broken)
-        claimer.restore_recorded();
-    return claimer.follow_lines();
+Findings assign_names(State& state, const Matches& matches, const Rules& rules, const Dmi& dmi) {
+    NameAssigner assigner{state, matches, rules, dmi};
+    if (!rules.errors.empty())
+        assigner.restore_recorded();
+    return assigner.follow_lines();
 }
 
 } // namespace rdmaname

@@ -16,6 +16,6 @@ std::optional<std::string> fixed_name(const Rule& rule, const Card& card);
 
 // Makes the assignment of every device that has not settled afresh. Reservations are matched, but they end only when an
 // assignment settles. Returns why some devices that a line matches got no name.
-Findings assign_names(State& state, const Matches& matches, bool rules_broken);
+Findings assign_names(State& state, const Matches& matches, const Rules& rules, const Dmi& dmi);
 
 } // namespace rdmaname

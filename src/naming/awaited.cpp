@@ -6,9 +6,14 @@ namespace rdmaname {
 
 namespace {
 
-bool merged_into_bond(const PciFunction& function, const State& state) {
+bool has_stand_in(const PciFunction& function, const State& state) {
     return std::ranges::any_of(
-        state.devices, [&](const DeviceState& t) { return function.is_merged_into(t.device.card, t.first_name); });
+        state.devices, [&](const DeviceState& t) { return !t.device.listed() && t.device.card.pci == function.pci; });
+}
+
+std::string why_no_device(const PciFunction& function) {
+    return function.bonded ? "its PCI function is in a bond, but has no RDMA device of its own or the bond's"
+                           : "its PCI function is there, but has no RDMA device";
 }
 
 bool is_required(const DeviceState& tracked) {
@@ -23,11 +28,16 @@ bool stands_empty(const ReservedName& reservation, const State& state) {
     return reservation.superseded_at.empty() && std::ranges::none_of(state.devices, fills);
 }
 
-void add_unmet_expects(Awaited& awaited, const Matches& matches, const Rules& rules, const Dmi& dmi) {
+void add_unmet_expects(Awaited& awaited, const State& state, const Matches& matches, const Rules& rules,
+                       const Dmi& dmi) {
     for (const auto& rule : rules.lines) {
         if (rule.expect == 0 || rule.inert(dmi))
             continue;
-        const auto found = static_cast<std::size_t>(std::count(matches.begin(), matches.end(), &rule));
+        std::size_t found = 0;
+        for (std::size_t d = 0; d < matches.size(); d++)
+            if (const Device& device = state.devices[d].device;
+                matches[d] == &rule && device.presence != Presence::merged && rule.expects_card(device.card))
+                found++;
         if (found >= rule.expect)
             continue;
         awaited.missing.push_back(
@@ -47,12 +57,12 @@ void add_absent_entries(Awaited& awaited, const State& state, const Host& host) 
         if (!assignment.required || !stands_empty(reservation, state))
             continue;
         const auto function = std::ranges::find_if(host.idle, [&](const PciFunction& f) { return f.pci == card.pci; });
-        if (function != host.idle.end() && merged_into_bond(*function, state))
+        if (function != host.idle.end() && has_stand_in(*function, state))
             continue;
         awaited.missing.push_back(
             {Code::missing, Severity::error, assignment.name,
              printable(assignment.name) + " (" + card.place() + ") is missing" +
-                 (function != host.idle.end() ? ": its PCI function is there, but has no RDMA device" : ""),
+                 (function != host.idle.end() ? ": " + why_no_device(*function) : ""),
              "Look for the cause in dmesg. If the card is gone for good, run 'rdmaname accept'."});
         awaited.patterns.insert(assignment.pattern);
         awaited.only_functions = false;
@@ -64,7 +74,7 @@ bool accounted_for(const PciFunction& function, const State& state) {
     const auto was_here = [&](const ReservedName& v) {
         return v.entry.card.pci == function.pci && stands_empty(v, state);
     };
-    return function.is_passed_through() || merged_into_bond(function, state) ||
+    return function.is_passed_through() || has_stand_in(function, state) ||
            contains(state.accepted_idle, function.pci) || std::ranges::any_of(state.reservations, was_here);
 }
 
@@ -100,6 +110,7 @@ void add_idle_functions(Awaited& awaited, const State& state, const Rules& rules
         std::set<std::string> patterns;
         for (const auto& tracked : state.devices)
             if (is_required(tracked) && tracked.device.card.pci_id == function.pci_id &&
+                function.may_have_link(tracked.device.card.link) &&
                 !optional_there(tracked.device.card, function, rules, host.dmi))
                 patterns.insert(tracked.assignment->pattern);
         if (patterns.empty() && !(none_yet && first_card_on_its_way(function, rules, host.dmi)))
@@ -123,8 +134,10 @@ void add_idle_functions(Awaited& awaited, const State& state, const Rules& rules
 
 Awaited find_awaited(const State& state, const Matches& matches, const Rules& rules, const Host& host) {
     Awaited awaited;
+    if (host.outside_host_namespace)
+        return awaited;
     add_absent_entries(awaited, state, host);
-    add_unmet_expects(awaited, matches, rules, host.dmi);
+    add_unmet_expects(awaited, state, matches, rules, host.dmi);
     add_idle_functions(awaited, state, rules, host);
     return awaited;
 }

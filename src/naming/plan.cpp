@@ -4,6 +4,7 @@
 #include "naming/moves.h"
 #include "naming/rule_change.h"
 #include "naming/settling.h"
+#include "naming/stand_ins.h"
 
 #include <unordered_map>
 
@@ -22,26 +23,44 @@ void take_record(State& state, const Record& record, const Rules& rules, const D
     state.record_taken = true;
 }
 
-// Makes the state's devices those of the host, and returns the indexes of the new ones.
+void update_device(DeviceState& tracked, const Device& device, Time now) {
+    if (device.presence != tracked.device.presence) {
+        tracked.presence_since = now;
+        // One that comes back is registered anew, and its borrower may have renamed it.
+        tracked.registering = device.listed();
+        tracked.rename_pending = tracked.rename_pending || device.listed();
+    }
+    tracked.device = device;
+}
+
+// A stand-in that gives way to the card's new device is no loss.
+void note_departure(State& state, const DeviceState& tracked, const Host& host, Time now) {
+    const Card& card = tracked.device.card;
+    const auto succeeds = [&](const Device& d) { return same_address(d.card, card); };
+    if (card.kind == Kind::physical && (tracked.device.listed() || std::ranges::none_of(host.devices, succeeds)))
+        state.note(now, Code::left, tracked.assignment->name,
+                   printable(tracked.assignment->name) + " (" + card.place() + ") is gone");
+}
+
+// Makes the state's devices those of the host and their stand-ins, and returns the indexes of the host's new ones.
 std::set<std::uint32_t> follow_host(State& state, const Host& host, Time now) {
+    const std::vector<Device> stand_ins = find_stand_ins(state, host, now);
     std::unordered_map<std::uint32_t, const Device*> unseen;
-    for (const auto& device : host.devices)
-        unseen.emplace(device.index, &device);
+    for (const auto* list : {&host.devices, &stand_ins})
+        for (const auto& device : *list)
+            unseen.emplace(device.index, &device);
 
     std::vector<DeviceState> present;
-    present.reserve(host.devices.size());
+    present.reserve(unseen.size());
     std::vector<Assignment> left;
     for (auto& tracked : state.devices) {
         if (const auto node = unseen.extract(tracked.device.index)) {
-            tracked.device = *node.mapped();
+            update_device(tracked, *node.mapped(), now);
             present.push_back(std::move(tracked));
         } else if (tracked.settled && tracked.assignment) {
-            const Card& card = tracked.device.card;
-            state.reservations.push_back({{card, *tracked.assignment}, false, ""});
+            state.reservations.push_back({{tracked.device.card, *tracked.assignment}, false, ""});
             left.push_back(*tracked.assignment);
-            if (card.kind == Kind::physical)
-                state.note(now, Code::left, tracked.assignment->name,
-                           printable(tracked.assignment->name) + " (" + card.place() + ") is gone");
+            note_departure(state, tracked, host, now);
         }
     }
     state.devices = std::move(present);
@@ -51,8 +70,13 @@ std::set<std::uint32_t> follow_host(State& state, const Host& host, Time now) {
     auto& devices = state.devices;
     std::set<std::uint32_t> arrivals;
     for (const auto& [index, device] : unseen) {
-        devices.push_back({.device = *device, .first_name = device->name, .arrived = now, .assignment = std::nullopt});
-        arrivals.insert(index);
+        devices.push_back({.device = *device,
+                           .first_name = device->name,
+                           .arrived = now,
+                           .assignment = std::nullopt,
+                           .registering = device->listed()});
+        if (device->listed())
+            arrivals.insert(index);
     }
 
     const auto before = [](const DeviceState& a, const DeviceState& b) {
@@ -68,21 +92,40 @@ void reopen(State& state, const Rules& rules, const Dmi& dmi, Mode mode) {
     if (mode == Mode::renumber) {
         state.reservations.clear();
         state.had_record = false;
+        state.settling.timed_out = false;
         std::erase_if(state.warnings, [](const Finding& f) { return f.code == Code::reassigned; });
         for (auto& tracked : state.devices)
             tracked.settled = false;
     }
+    for (auto& tracked : state.devices)
+        tracked.left_unnamed = false;
     review_reservations(state, rules, dmi);
     review_settled(state, rules, dmi);
 }
 
-void update_assignments(Plan& plan, bool rules_broken) {
+// Nobody here can rename it any more, so its name is final.
+void settle_lent(State& state, Time now) {
+    for (auto& tracked : state.devices)
+        if (state.record_taken && tracked.device.presence == Presence::lent && tracked.has_assigned_name())
+            settle_device(state, tracked, now);
+}
+
+// The kernel keeps names unique across namespaces.
+std::vector<std::string> names_out_of_reach(const State& state, const Host& host) {
+    std::vector<std::string> names = host.hidden_names;
+    for (const auto& tracked : state.unlisted)
+        if (tracked.device.presence == Presence::lent)
+            names.push_back(tracked.device.name);
+    return names;
+}
+
+void update_assignments(Plan& plan, const Rules& rules, const Dmi& dmi) {
     std::vector<std::string> before;
     before.reserve(plan.state.devices.size());
     for (const auto& tracked : plan.state.devices)
         before.push_back(tracked.assignment ? tracked.assignment->name : "");
 
-    plan.conflicts = assign_names(plan.state, plan.matches, rules_broken);
+    plan.conflicts = assign_names(plan.state, plan.matches, rules, dmi);
 
     for (std::size_t d = 0; d < before.size(); d++)
         if (DeviceState& tracked = plan.state.devices[d]; tracked.assignment && tracked.assignment->name != before[d])
@@ -129,24 +172,29 @@ void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mod
 } // namespace
 
 Plan make_plan(const Rules& rules, const Host& host, const Record* record, State state, Time now, Mode mode) {
+    join_stand_ins(state);
     // First what happened while nobody was looking: a device that arrives now is too late to move those names.
     settle_due(state, now);
     if (record && !state.record_taken)
         take_record(state, *record, rules, host.dmi);
     const auto arrivals = follow_host(state, host, now);
+    settle_lent(state, now);
     if (mode >= Mode::apply && rules.errors.empty())
         reopen(state, rules, host.dmi, mode);
 
     Plan plan;
     plan.matches = match_devices(state, rules, host.dmi);
     plan.state = std::move(state);
-    update_assignments(plan, !rules.errors.empty());
+    update_assignments(plan, rules, host.dmi);
     for (const auto& tracked : plan.state.devices)
         if (tracked.assignment && arrivals.contains(tracked.device.index))
             note_arrival(plan.state.settling, tracked.assignment->required, now);
     settle(plan, rules, host, now, mode);
 
-    auto moves = plan_moves(plan.state, host.hidden_names, mode, now);
+    split_stand_ins(plan.state);
+    if (!plan.state.unlisted.empty())
+        plan.matches = match_devices(plan.state, rules, host.dmi);
+    auto moves = plan_moves(plan.state, names_out_of_reach(plan.state, host), mode, now);
     plan.renames = std::move(moves.steps);
     append(plan.conflicts, moves.conflicts);
     return plan;
@@ -178,6 +226,7 @@ State after_renames(const Plan& plan) {
 
 State accepted(const Plan& plan, const Host& host, Time now) {
     State state = plan.state;
+    join_stand_ins(state);
     // Also the function of a recorded card that is dead but still on the bus.
     const auto was_expected = [&](const PciFunction& function) {
         const auto of_its_kind = [&](const DeviceState& t) {
@@ -187,13 +236,19 @@ State accepted(const Plan& plan, const Host& host, Time now) {
         return contains(plan.awaited.functions, function) || contains(state.accepted_idle, function.pci) ||
                std::ranges::any_of(state.devices, of_its_kind) || std::ranges::any_of(state.reservations, its_entry);
     };
+    const auto has_stand_in = [&](const PciFunction& function) {
+        return std::ranges::any_of(plan.state.unlisted,
+                                   [&](const auto& t) { return t.device.card.pci == function.pci; });
+    };
     std::vector<PciAddress> idle;
     for (const auto& function : host.idle)
-        if (was_expected(function))
+        if (was_expected(function) && !has_stand_in(function))
             idle.push_back(function.pci);
 
     settle_on_request(state, now);
+    split_stand_ins(state);
     state.accepted_idle = std::move(idle);
+    state.settling.timed_out = false;
     state.settling.awaited_functions.clear();
     state.reservations.clear();
     state.warnings.clear();
@@ -203,7 +258,12 @@ State accepted(const Plan& plan, const Host& host, Time now) {
 
 bool needs_idle_functions(const State& state, const std::vector<Device>& devices) {
     const auto new_card = [&](const Device& d) { return d.card.kind == Kind::physical && !state.find(d.index); };
-    return !state.settling.done || !state.settling.awaited_functions.empty() || std::ranges::any_of(devices, new_card);
+    const auto may_need_stand_in = [&](const DeviceState& t) {
+        return t.device.card.kind == Kind::physical && std::ranges::count(devices, t.device.index, &Device::index) == 0;
+    };
+    return !state.settling.done || !state.settling.awaited_functions.empty() ||
+           std::ranges::any_of(devices, new_card) || std::ranges::any_of(state.devices, may_need_stand_in) ||
+           std::ranges::any_of(state.unlisted, may_need_stand_in);
 }
 
 } // namespace rdmaname

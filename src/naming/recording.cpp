@@ -14,16 +14,24 @@ void sort_by_card(std::vector<T>& list) {
     std::ranges::stable_sort(list, [](const T& a, const T& b) { return std::is_lt(pci_order(a.card, b.card)); });
 }
 
+// A card that came after the others had given up on it has the last number, which no whole boot would give it.
+bool is_latecomer(const DeviceState& tracked, const Settling& settling, const Record& old) {
+    const auto same_count = [&](const Entry& e) { return e.assignment.pattern == tracked.assignment->pattern; };
+    return settling.timed_out && tracked.arrived > settling.first_done && tracked.assignment->number &&
+           std::ranges::none_of(old.entries, same_count);
+}
+
 std::vector<Entry> updated_entries(const Record& old, const Plan& plan) {
     auto incomplete = plan.awaited.patterns;
     for (const auto& tracked : plan.state.devices)
-        if (tracked.assignment && tracked.assignment->required && tracked.rename_pending)
+        if (tracked.assignment && tracked.assignment->required &&
+            (tracked.rename_pending || is_latecomer(tracked, plan.state.settling, old)))
             incomplete.insert(tracked.assignment->pattern);
 
     std::vector<Entry> entries;
-    for (const auto& tracked : plan.state.devices)
-        if (tracked.assignment && tracked.settled)
-            entries.push_back({tracked.device.card, *tracked.assignment});
+    for (const DeviceState* tracked : plan.state.all())
+        if (tracked->assignment && tracked->settled)
+            entries.push_back({tracked->device.card, *tracked->assignment});
     for (const auto& reservation : plan.state.reservations)
         entries.push_back(reservation.entry);
     const auto unfit = std::stable_partition(

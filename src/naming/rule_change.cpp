@@ -7,8 +7,9 @@ namespace rdmaname {
 namespace {
 
 // Brings the assignment up to date with its line, if it still has one.
-bool renew(Assignment& assignment, const Card& card, const Rule* rule) {
-    if (!rule || rule->name.pattern() != assignment.pattern || rule->start != assignment.start ||
+bool renew(Assignment& assignment, const Card& card, const Rules& rules, const Dmi& dmi) {
+    const Rule* rule = rules.match(card, dmi);
+    if (!rule || rule->name.pattern() != assignment.pattern || rules.start_of(*rule, dmi) != assignment.start ||
         fixed_name(*rule, card).value_or(assignment.name) != assignment.name)
         return false;
     assignment.required = rule->requires_card(card);
@@ -21,7 +22,7 @@ bool renew(Assignment& assignment, const Card& card, const Rule* rule) {
 void review_reservations(State& state, const Rules& rules, const Dmi& dmi) {
     std::vector<ReservedName> kept;
     for (auto& reservation : state.reservations)
-        if (renew(reservation.entry.assignment, reservation.entry.card, rules.match(reservation.entry.card, dmi)))
+        if (renew(reservation.entry.assignment, reservation.entry.card, rules, dmi))
             kept.push_back(std::move(reservation));
     state.reservations = std::move(kept);
 }
@@ -38,7 +39,7 @@ void review_settled(State& state, const Rules& rules, const Dmi& dmi) {
         if (!tracked.settled || !tracked.assignment)
             continue;
         Assignment& assignment = *tracked.assignment;
-        const bool still_valid = renew(assignment, tracked.device.card, matches[d]) &&
+        const bool still_valid = renew(assignment, tracked.device.card, rules, dmi) &&
                                  !(assignment.number && !assignment.keeps() && fixed_names.contains(assignment.name));
         // Its parent may be about to change names. It gets its own number back through the reservation.
         const bool follows_parent = still_valid && matches[d]->name.uses(Placeholder::Source::parent);

@@ -61,7 +61,7 @@ void note_outcome(State& state, const DeviceState& tracked, const ReservedName* 
     }
 
     const Card& old = reservation->entry.card;
-    if (same_address(old, card) && old.guid != card.guid)
+    if (same_address(old, card) && old.guid.known() && old.guid != card.guid)
         state.note(when, Code::replaced, name,
                    shown + " (" + card.place() + ") has the GUID " + card.guid.str() + ", not " + old.guid.str());
     else if (same_address(old, card) && hot_plugged && (!reservation->from_record || tracked.assignment->required))
@@ -122,7 +122,7 @@ void settle_device(State& state, DeviceState& tracked, Time when) {
     if (!provisional(tracked))
         return;
     // VFs come and go by the hundred, and that is no news.
-    if (tracked.device.card.kind == Kind::physical)
+    if (tracked.device.card.kind == Kind::physical && tracked.device.listed())
         note_outcome(state, tracked, reservation_filled(state, tracked), when);
     std::erase_if(state.reservations,
                   [&](const ReservedName& v) { return same_slot(v.entry.assignment, *tracked.assignment); });
@@ -155,6 +155,7 @@ void settle_due(State& state, Time now) {
         if (now < hardware_due(state.settling))
             return;
         settle_hardware(state, hardware_due(state.settling));
+        state.settling.timed_out = state.settling.timed_out || state.settling.awaiting;
         state.settling.gave_up = !state.settling.awaited_functions.empty();
     }
     for (auto& tracked : state.devices)
@@ -168,15 +169,18 @@ void settle_due(State& state, Time now) {
 std::optional<Time> next_due(const State& state) {
     if (!state.record_taken)
         return std::nullopt;
-    if (!state.settling.done)
-        return hardware_due(state.settling);
-
     std::optional<Time> due;
-    if (std::ranges::any_of(state.reservations, forgettable))
-        due = forgetting_due(state.settling);
-    for (const auto& tracked : state.devices)
-        if (provisional(tracked))
-            due = std::min(due.value_or(Time::max()), device_due(state, tracked));
+    const auto add = [&](Time time) { due = std::min(due.value_or(time), time); };
+    if (!state.settling.done)
+        add(hardware_due(state.settling));
+    else if (std::ranges::any_of(state.reservations, forgettable))
+        add(forgetting_due(state.settling));
+    for (const DeviceState* tracked : state.all()) {
+        if (state.settling.done && provisional(*tracked))
+            add(device_due(state, *tracked));
+        if (tracked->device.presence == Presence::in_transit)
+            add(tracked->presence_since + transit_timeout);
+    }
     return due;
 }
 

@@ -23,7 +23,7 @@ void settle_neighbours(State& state, const Assignment& left, Time when);
 // Settles what has become due since the state was written.
 void settle_due(State& state, Time now);
 
-// When settle_due() will next change something, if no device comes or goes.
+// When a plan will next differ, if no device comes or goes.
 std::optional<Time> next_due(const State& state);
 
 } // namespace rdmaname

@@ -33,4 +33,40 @@ const DeviceState* State::find(std::uint32_t index) const {
     return found == devices.end() ? nullptr : &*found;
 }
 
+std::vector<const DeviceState*> State::all() const {
+    std::vector<const DeviceState*> both;
+    for (const auto* list : {&devices, &unlisted})
+        for (const auto& tracked : *list)
+            both.push_back(&tracked);
+    std::ranges::inplace_merge(both, both.begin() + std::ssize(devices), [](const auto* a, const auto* b) {
+        return std::is_lt(pci_order(a->device.card, b->device.card));
+    });
+    return both;
+}
+
+std::size_t State::count(Presence presence) const {
+    return static_cast<std::size_t>(std::ranges::count(presence == Presence::listed ? devices : unlisted, presence,
+                                                       [](const DeviceState& t) { return t.device.presence; }));
+}
+
+std::optional<std::size_t> find_by_devpath(const std::vector<DeviceState>& devices, std::string_view devpath) {
+    const auto name = base_name(devpath);
+    const auto parent = directory_name(directory_name(devpath));
+    std::vector<std::size_t> children;
+    for (std::size_t d = 0; d < devices.size(); d++)
+        if (devices[d].device.parent == parent)
+            children.push_back(d);
+
+    for (const std::size_t d : children)
+        if (devices[d].device.name == name)
+            return d;
+    for (const std::size_t d : children)
+        if (devices[d].first_name == name)
+            return d;
+    // All software devices have one parent.
+    if (children.size() == 1 && devices[children.front()].device.card.kind != Kind::software)
+        return children.front();
+    return std::nullopt;
+}
+
 } // namespace rdmaname

@@ -8,8 +8,10 @@ namespace rdmaname {
 
 constexpr Time quiet_period = std::chrono::seconds{5};
 constexpr Time settle_timeout = std::chrono::seconds{120};
+// How long a card may be without a device while a bond forms or the device changes namespaces.
+constexpr Time transit_timeout = std::chrono::seconds{10};
 
-// A device that is present.
+// A device that is present, or the stand-in for one that the kernel does not list.
 struct DeviceState {
     Device device;
     std::string first_name; // under which we first saw it, and under which its add event may still be queued
@@ -22,6 +24,9 @@ struct DeviceState {
     unsigned repairs = 0; // in a row, each soon after the last
     Time last_repair{};
     bool contested = false;
+    bool registering = false;  // for all that we know: its add event has not been seen
+    bool left_unnamed = false; // by the release that ran before an upgrade, which must change no name
+    Time presence_since{};
 
     bool has_assigned_name() const { return assignment && (assignment->keeps() || assignment->name == device.name); }
     bool operator==(const DeviceState&) const = default;
@@ -58,14 +63,16 @@ struct Settling {
     bool awaiting = false;
     std::vector<PciFunction> awaited_functions; // once done: those that never came
     std::optional<Time> first_done;
-    bool gave_up = false; // on such a function, at a deadline of this boot
+    bool gave_up = false;   // on such a function, at a deadline of this boot
+    bool timed_out = false; // on anything that was awaited
 
     bool operator==(const Settling&) const = default;
 };
 
 // What this boot has seen and decided so far.
 struct State {
-    std::vector<DeviceState> devices; // in PCI order
+    std::vector<DeviceState> devices;  // in PCI order
+    std::vector<DeviceState> unlisted; // the same; see stand_ins.h
     std::vector<ReservedName> reservations;
     Settling settling;
 
@@ -81,9 +88,17 @@ struct State {
     void note(Time time, Code code, std::string device, std::string message);
     void warn(Finding finding);
 
+    // Among the listed ones.
     const DeviceState* find(std::uint32_t index) const;
+    // The listed ones and the others.
+    std::vector<const DeviceState*> all() const;
+    std::size_t count(Presence presence) const;
 
     bool operator==(const State&) const = default;
 };
+
+// The position of an event's device. Its name is no handle: by the time that the event runs, we may have renamed the
+// device and the kernel may have given that name to the next.
+std::optional<std::size_t> find_by_devpath(const std::vector<DeviceState>& devices, std::string_view devpath);
 
 } // namespace rdmaname

@@ -48,9 +48,13 @@ void add_wrong_names(Findings& findings, const Plan& plan, Time now) {
     }
 }
 
-// A card that is merged into a bond has its number on a fresh install too: the bond is made later.
+// A fresh install would find every card with a device of its own.
 void add_absent_cards(Host& host, const State& state) {
     auto index = std::numeric_limits<std::uint32_t>::max();
+    host.idle.clear();
+    host.unlisted.clear();
+    for (const auto& tracked : state.unlisted)
+        host.devices.push_back({index--, tracked.device.name + '/', "", false, tracked.device.card});
     for (const auto& reservation : state.reservations)
         if (reservation.entry.assignment.required)
             host.devices.push_back(
@@ -135,14 +139,15 @@ Findings check_plan(const Plan& plan, const Rules& rules, const Host& host, cons
     append(findings, plan.conflicts);
     add_wrong_names(findings, plan, now);
     append(findings, plan.state.warnings);
-    if (plan.state.settling.done && rules.errors.empty())
+    if (plan.state.settling.done && rules.errors.empty() && !host.outside_host_namespace)
         add_order(findings, plan, rules, host, now);
     add_foreign_names(findings, plan, record, boot);
     return findings;
 }
 
 bool names_final(const Plan& plan) {
-    return plan.state.settling.done && std::ranges::none_of(plan.renames, [&](const Rename& r) {
+    return plan.state.settling.done && plan.state.count(Presence::in_transit) == 0 &&
+           std::ranges::none_of(plan.renames, [&](const Rename& r) {
                const DeviceState* tracked = plan.state.find(r.index);
                return tracked && tracked->assignment && tracked->assignment->required;
            });

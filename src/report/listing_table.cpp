@@ -5,16 +5,35 @@
 
 namespace rdmaname {
 
+namespace {
+
+std::vector<std::string> row_of(const ListedDevice& listed) {
+    const Card& card = listed.device.card;
+    const Details& details = listed.details;
+    const bool lent = listed.device.presence == Presence::lent;
+    return {listed.device.name,
+            card.pci ? card.pci->str() : "",
+            card.board_id,
+            card.guid.str(),
+            lent ? std::string{to_string(card.link)}
+                 : details.by_port([](const Port& p) { return std::string{to_string(p.link)}; }),
+            lent ? "lent" : details.by_port([](const Port& p) { return p.state; }),
+            details.by_port([](const Port& p) { return p.netdev; }),
+            details.numa_node ? std::to_string(*details.numa_node) : "",
+            std::string{base_name(listed.rule)}};
+}
+
+} // namespace
+
 std::string listing_table(const Listing& listing) {
+    auto devices = listing.devices;
+    devices.insert(devices.end(), listing.lent.begin(), listing.lent.end());
+    std::ranges::stable_sort(devices, [](const ListedDevice& a, const ListedDevice& b) {
+        return std::is_lt(pci_order(a.device.card, b.device.card));
+    });
     std::vector<std::vector<std::string>> rows{
         {"NAME", "PCI", "BOARD_ID", "GUID", "LINK", "STATE", "NETDEV", "NUMA", "RULE"}};
-    for (const auto& [device, details, rule, on_fabric_line, first_name] : listing.devices)
-        rows.push_back({device.name, device.card.pci ? device.card.pci->str() : "", device.card.board_id,
-                        device.card.guid.str(),
-                        details.by_port([](const Port& p) { return std::string{to_string(p.link)}; }),
-                        details.by_port([](const Port& p) { return p.state; }),
-                        details.by_port([](const Port& p) { return p.netdev; }),
-                        details.numa_node ? std::to_string(*details.numa_node) : "", std::string{base_name(rule)}});
+    std::ranges::transform(devices, std::back_inserter(rows), row_of);
     return format_table(rows);
 }
 

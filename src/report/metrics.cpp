@@ -31,16 +31,18 @@ std::string family(const std::string& name, const char* help, const Samples& sam
 
 // Ethernet beside InfiniBand is left out: a cloud takes that card away at times.
 std::string layout_labels(const State& state, const std::string& machine) {
-    const auto is_infiniband = [](const Card& card) { return card.link == Link::infiniband; };
+    const auto is_infiniband = [](const Card& card) { return card.link == Link::infiniband && !card.internal; };
     std::vector<const Card*> cards;
-    for (const auto& tracked : state.devices)
-        cards.push_back(&tracked.device.card);
+    std::vector<const Device*> devices;
+    for (const DeviceState* tracked : state.all())
+        if (tracked->device.presence != Presence::merged)
+            cards.push_back(&devices.emplace_back(&tracked->device)->card);
     for (const auto& reservation : state.reservations)
         if (reservation.entry.assignment.required)
             cards.push_back(&reservation.entry.card);
     const bool any_infiniband = std::ranges::any_of(cards, [&](const Card* c) { return is_infiniband(*c); });
     const auto counts = [&](const Card& card) {
-        return card.kind == Kind::physical && (is_infiniband(card) || !any_infiniband);
+        return card.kind == Kind::physical && !card.internal && (is_infiniband(card) || !any_infiniband);
     };
 
     std::map<std::string, std::vector<std::string>> names_by_model;
@@ -48,9 +50,9 @@ std::string layout_labels(const State& state, const std::string& machine) {
     for (const Card* card : cards)
         if (counts(*card))
             names_by_model[model(*card)];
-    for (const auto& tracked : state.devices)
-        if (counts(tracked.device.card))
-            names_by_model[model(tracked.device.card)].push_back(tracked.device.name);
+    for (const Device* device : devices)
+        if (counts(device->card))
+            names_by_model[model(device->card)].push_back(device->name);
 
     std::string hardware = machine;
     std::vector<std::string> names;
@@ -63,7 +65,8 @@ std::string layout_labels(const State& state, const std::string& machine) {
 
 } // namespace
 
-std::string metrics_text(const PlanContext& context, const Verdict& verdict, const std::string& machine) {
+std::string metrics_text(const PlanContext& context, const Verdict& verdict, const Selection& job_ports,
+                         const std::string& machine) {
     Samples verdicts;
     for (const char* word : {"ok", "warning", "error"})
         verdicts[labels({{"verdict", word}})] = verdict.word() == word ? "1" : "0";
@@ -79,6 +82,10 @@ std::string metrics_text(const PlanContext& context, const Verdict& verdict, con
                         {"board_id", device.card.board_id},
                         {"rule", context.plan.rule_of(d)}})] = "1";
     }
+    Samples ports;
+    for (const auto& item : job_ports.chosen)
+        for (const unsigned port : item.ports)
+            ports[labels({{"device", item.name}, {"port", std::to_string(port)}})] = "1";
     Samples settling;
     if (const auto done = context.plan.state.settling.first_done)
         settling[""] = std::to_string(std::chrono::duration<double>{*done}.count());
@@ -89,6 +96,7 @@ std::string metrics_text(const PlanContext& context, const Verdict& verdict, con
            family("settled", "Whether the names are final.", {{"", verdict.settled ? "1" : "0"}}) +
            family("settle_seconds", "Time from the boot until the names first were final.", settling) +
            family("device_info", "The card and the rule behind each device name.", devices) +
+           family("job_port_info", "1 for each port that jobs are given.", ports) +
            family("layout_info", "The names of the fabric's cards. Nodes of one hardware should agree.",
                   {{layout_labels(context.plan.state, machine), "1"}});
 }

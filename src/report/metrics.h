@@ -1,11 +1,13 @@
 // The verdict in Prometheus's text format. The series are a stable interface, listed in rdmaname.service(8).
 #pragma once
 
+#include "jobs/selection.h"
 #include "report/verdict_report.h"
 
 namespace rdmaname {
 
 // `machine` is what machine_type() gives.
-std::string metrics_text(const PlanContext& context, const Verdict& verdict, const std::string& machine);
+std::string metrics_text(const PlanContext& context, const Verdict& verdict, const Selection& job_ports,
+                         const std::string& machine);
 
 } // namespace rdmaname

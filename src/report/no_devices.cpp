@@ -4,7 +4,12 @@
 
 namespace rdmaname {
 
-std::string why_no_devices(const std::vector<PciFunction>& idle) {
+std::string why_no_devices(const Host& host) {
+    if (host.outside_host_namespace)
+        return "no RDMA devices in this network namespace";
+    if (!host.unlisted.empty())
+        return "no RDMA devices in the host's network namespace";
+    const auto& idle = host.idle;
     const auto adapter = std::ranges::find_if(idle, [](const PciFunction& function) {
         return function.infiniband_class || function.pci_id.starts_with("15b3:");
     });

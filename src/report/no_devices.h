@@ -5,6 +5,6 @@
 namespace rdmaname {
 
 // The likeliest reason why a host has no RDMA device, as a sentence.
-std::string why_no_devices(const std::vector<PciFunction>& idle);
+std::string why_no_devices(const Host& host);
 
 } // namespace rdmaname

@@ -39,7 +39,8 @@ Pin pin_of(const std::string& name, const Device& device) {
 std::vector<Pin> pins_of(const Plan& plan) {
     std::map<std::string, unsigned> next_number; // past the highest: a gap may be the name of an absent card
     std::map<std::optional<PciAddress>, unsigned> on_function;
-    for (const auto& tracked : plan.state.devices) {
+    for (const DeviceState* each : plan.state.all()) {
+        const DeviceState& tracked = *each;
         if (const Pin pin = pin_of(tracked.assignment ? tracked.assignment->name : "", tracked.device); pin.number)
             next_number[pin.stem] = std::max(next_number[pin.stem], *pin.number + 1);
         on_function[tracked.device.card.pci] +=
@@ -47,10 +48,12 @@ std::vector<Pin> pins_of(const Plan& plan) {
     }
 
     std::vector<Pin> pins;
-    for (const auto& tracked : plan.state.devices) {
-        const Device& device = tracked.device;
-        const auto& assignment = tracked.assignment;
-        if (device.card.kind != Kind::physical || device.sub_device ||
+    for (const DeviceState* tracked : plan.state.all()) {
+        const Device& device = tracked->device;
+        const auto& assignment = tracked->assignment;
+        // An internal function that has a name keeps it, and any other is left out.
+        if (device.card.kind != Kind::physical || device.sub_device || (device.card.internal && !assignment) ||
+            (device.presence == Presence::merged && !assignment) ||
             (assignment ? !assignment->required || assignment->keeps() : needs_kernel_name(device.card)))
             continue;
         const std::string stem = offered_stem(device.card);
@@ -69,9 +72,11 @@ std::string run_lines(const std::vector<Pin>& run) {
     std::vector<std::string> addresses;
     for (const auto& pin : run) {
         const Card& card = pin.device->card;
-        text += "# " + pin.name() + ": " + card.place() + ", " + std::string{to_string(card.link)} +
-                (card.board_id.empty() ? "" : ", " + card.board_id) +
-                (pin.device->name == pin.name() ? "" : ", now " + printable(pin.device->name)) + "\n";
+        text +=
+            "# " + pin.name() + ": " + card.place() + ", " + std::string{to_string(card.link)} +
+            (card.board_id.empty() ? "" : ", " + card.board_id) +
+            (pin.device->name == pin.name() || pin.device->name.empty() ? "" : ", now " + printable(pin.device->name)) +
+            "\n";
         addresses.push_back(card.place());
     }
     const Pin& first = run.front();
@@ -79,7 +84,10 @@ std::string run_lines(const std::vector<Pin>& run) {
     text += first.alone ? " pci=" + join(addresses, ",") : " guid=" + first.device->card.guid.str();
     if (const std::string& driver = first.device->card.driver; !driver.empty())
         text += " driver=" + spell_value(driver);
-    text += " kind=physical expect=" + std::to_string(run.size());
+    const auto has_own_device = [](const Pin& pin) { return pin.device->presence != Presence::merged; };
+    text += " kind=physical";
+    if (const auto expected = std::ranges::count_if(run, has_own_device); expected > 0)
+        text += " expect=" + std::to_string(expected);
     return text + (run.size() > 1 && first.number != 0U ? " start=" + std::to_string(*first.number) : "") + "\n";
 }
 
@@ -118,6 +126,8 @@ std::string unpinned_lines(const Plan& plan) {
     for (const auto& [driver, count] : kept)
         text += "\n# The libraries for these look for the kernel's names.\nkeep driver=" + driver +
                 " kind=physical expect=" + std::to_string(count) + "\n";
+    if (std::ranges::any_of(plan.state.devices, [](const auto& t) { return t.device.card.internal && !t.assignment; }))
+        text += "\n# The internal functions, which lead only to this machine's NVSwitches, are left out.\n";
     return text + (unnamed_vfs ? "\n# To name VFs after their parent:\n#{pf}v{vf} kind=vf\n" : "");
 }
 

@@ -30,9 +30,9 @@ std::string codes_and_devices(const Findings& findings) {
 } // namespace
 
 Verdict::Verdict(const PlanContext& context, Findings found)
-    : findings{std::move(found)}, devices{context.devices().size()}, settled{context.plan.state.settling.done},
-      repairs{context.plan.state.repairs}, why_no_devices{devices == 0 ? rdmaname::why_no_devices(context.host.idle)
-                                                                       : ""} {
+    : findings{std::move(found)}, devices{context.devices().size()}, lent{context.plan.state.count(Presence::lent)},
+      settled{context.plan.state.settling.done}, repairs{context.plan.state.repairs},
+      why_no_devices{devices == 0 ? rdmaname::why_no_devices(context.host) : ""} {
     std::stable_partition(findings.begin(), findings.end(),
                           [](const Finding& f) { return f.severity == Severity::error; });
     for (const auto& tracked : context.devices())
@@ -48,6 +48,8 @@ std::string Verdict::summary() const {
     std::string line = word() + ": ";
     line +=
         devices == 0 ? why_no_devices : count_of(devices, "device") + ", " + std::to_string(named) + " named by rules";
+    if (lent > 0)
+        line += ", " + std::to_string(lent) + " lent";
     if (repairs > 0)
         line += ", " + count_of(repairs, "repair") + " in this boot";
     return findings.empty() ? line : line + "; " + codes_and_devices(findings);

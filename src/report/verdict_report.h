@@ -8,6 +8,7 @@ namespace rdmaname {
 struct Verdict {
     Findings findings; // errors first
     std::size_t devices = 0;
+    std::size_t lent = 0; // beside those
     std::size_t named = 0;
     bool settled = false;
     unsigned repairs = 0;

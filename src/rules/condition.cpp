@@ -84,6 +84,10 @@ std::string normalize_kind(const std::string& value) {
     return one_of(value, "kind of device", {"physical", "vf", "sf", "software"});
 }
 
+std::string normalize_flag(const std::string& value) {
+    return one_of(value, "answer", {"yes", "no"});
+}
+
 constexpr std::array table{
     ConditionKey{"board_id", [](const Card& c) { return c.board_id; }, as_written},
     ConditionKey{"pci", [](const Card& c) { return c.pci ? c.pci->str() : ""; }, normalize_pci},
@@ -92,6 +96,7 @@ constexpr std::array table{
     ConditionKey{"driver", [](const Card& c) { return c.driver; }, as_written},
     ConditionKey{"link", [](const Card& c) { return std::string{to_string(c.link)}; }, normalize_link},
     ConditionKey{"kind", [](const Card& c) { return std::string{to_string(c.kind)}; }, normalize_kind},
+    ConditionKey{"internal", [](const Card& c) { return std::string{c.internal ? "yes" : "no"}; }, normalize_flag},
 };
 
 const ConditionKey* find_row(const std::string& key) {

@@ -15,6 +15,7 @@ constexpr std::array placeholders{
     Placeholder{"{pos}", Source::position},
     Placeholder{"{pf}", Source::parent},
     Placeholder{"{vf}", Source::card, &Card::vf, Kind::vf},
+    Placeholder{"{sf}", Source::card, &Card::sf, Kind::sf},
 };
 
 std::string value_of(const Placeholder& placeholder, const NameValues& values) {

@@ -14,6 +14,14 @@ const Condition* Rule::mismatch(const Card& card, const Dmi& dmi) const {
     return nullptr;
 }
 
+bool Rule::expects_card(const Card& card) const {
+    const auto singles_out = [](const Condition& c) {
+        return !c.negated() && std::ranges::none_of(c.globs(), has_wildcard) &&
+               (c.key() == "internal" || c.key() == "pci" || c.key() == "guid" || c.key() == "board_id");
+    };
+    return !card.internal || std::ranges::any_of(conditions, singles_out);
+}
+
 std::string Rule::str() const {
     std::string text = name.pattern();
     for (const auto& condition : conditions)
@@ -30,6 +38,14 @@ const Rule* Rules::match(const Card& card, const Dmi& dmi) const {
         if (!rule.mismatch(card, dmi))
             return &rule;
     return nullptr;
+}
+
+unsigned Rules::start_of(const Rule& rule, const Dmi& dmi) const {
+    if (!rule.name.uses(Placeholder::Source::count))
+        return rule.start;
+    const auto first = std::ranges::find_if(
+        lines, [&](const Rule& line) { return line.name.pattern() == rule.name.pattern() && !line.inert(dmi); });
+    return first == lines.end() ? rule.start : first->start;
 }
 
 std::set<std::string> Rules::dmi_fields() const {

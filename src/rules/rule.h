@@ -25,6 +25,8 @@ struct Rule {
     const Condition* mismatch(const Card& card, const Dmi& dmi) const;
     // Whether the host must wait for such a device, and miss it.
     bool requires_card(const Card& card) const { return !optional && card.kind == Kind::physical; }
+    // Whether a card that it matches counts toward `expect`. An internal one must be singled out for that.
+    bool expects_card(const Card& card) const;
     // Lines that mean the same are spelt the same here.
     std::string str() const;
 };
@@ -36,6 +38,8 @@ struct Rules {
 
     // The line that decides the device's name, or null.
     const Rule* match(const Card& card, const Dmi& dmi) const;
+    // Lines with one name share a count, and the first that is not inert says where it starts.
+    unsigned start_of(const Rule& rule, const Dmi& dmi) const;
     std::set<std::string> dmi_fields() const;
     // Equal but for comments, layout and the files that the lines stand in.
     bool mean_the_same(const Rules& other) const;

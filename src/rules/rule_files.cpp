@@ -37,7 +37,7 @@ private:
             try {
                 if (auto rule = parse_line(line)) {
                     rule->origin = origin();
-                    add_rule(std::move(*rule));
+                    rules_.lines.push_back(std::move(*rule));
                 }
             } catch (const SyntaxError& error) {
                 if (++errors <= most_errors_shown)
@@ -56,25 +56,11 @@ private:
                               "Is this a rule file?"};
     }
 
-    void add_rule(Rule rule) {
-        if (rule.name.uses(Placeholder::Source::count)) {
-            const auto first = first_of_count_.try_emplace(rule.name.pattern(), rules_.lines.size()).first->second;
-            if (first < rules_.lines.size() && rules_.lines[first].start != rule.start)
-                throw SyntaxError{quote(rule.name.pattern()) + " starts at " + std::to_string(rule.start) +
-                                      " here, but at " + std::to_string(rules_.lines[first].start) + " in " +
-                                      rules_.lines[first].origin,
-                                  "Lines with one name share a count: give them the same start, or mask this file "
-                                  "with an empty one of the same name in /etc/rdmaname/rules.d."};
-        }
-        rules_.lines.push_back(std::move(rule));
-    }
-
     void add_error(const std::string& origin, const SyntaxError& error) {
         rules_.errors.push_back({Code::rules, Severity::error, "", origin + ": " + error.what(), error.suggestion()});
     }
 
     Rules rules_;
-    std::map<std::string, std::size_t> first_of_count_;
 };
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "service/reviewer.h"
 
 #include "engine/audit.h"
+#include "engine/list_devices.h"
 #include "engine/reconcile.h"
 #include "engine/recorder.h"
 #include "naming/settling.h"
@@ -15,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Events come in bursts, and while udev is at work its helpers have the better assignment to the lock.
+// Events come in bursts, and while udev is at work its helpers have the better claim to the lock.
 constexpr Time gather_time = 50ms;
 constexpr Time longest_deferral = 3s;
 
@@ -180,11 +181,13 @@ void Reviewer::give_verdict(const PlanContext& context) {
 
     const Verdict verdict{context, findings};
     set_status(verdict.summary());
-    if (textfile_.wanted() && !textfile_.publish(metrics_text(context, verdict, machine_type(paths_))))
+    if (textfile_.wanted() &&
+        !textfile_.publish(
+            metrics_text(context, verdict, select_ports(list_port_links(paths_, context), {}), machine_type(paths_))))
         wake_at(context.now + retry_recording);
-    if (verdict.devices == 0 && findings.empty() && context.now < started_ + grace)
+    if (verdict.devices + verdict.lent == 0 && findings.empty() && context.now < started_ + grace)
         wake_at(started_ + grace);
-    else if (const std::pair entry{findings, verdict.devices > 0};
+    else if (const std::pair entry{findings, verdict.devices + verdict.lent > 0};
              verdict.settled && std::exchange(logged_, entry) != entry)
         log_verdict(verdict);
 }

@@ -102,6 +102,7 @@ private:
     }
     void get(std::string_view text, Kind& value) { value = static_cast<Kind>(number(text, 3)); }
     void get(std::string_view text, Link& value) { value = static_cast<Link>(number(text, 2)); }
+    void get(std::string_view text, Presence& value) { value = static_cast<Presence>(number(text, 3)); }
     void get(std::string_view text, Severity& value) { value = error_if(number(text, 1) == 1); }
     // One of a later release becomes Code::none.
     void get(std::string_view text, Code& value) { value = parse_code(text).value_or(Code::none); }

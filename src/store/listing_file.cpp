@@ -18,7 +18,7 @@ Json pkey_json(const Port& port) {
 
 Json device_json(const ListedDevice& listed) {
     const Details& details = listed.details;
-    const Port first = details.ports.empty() ? Port{} : details.ports.front();
+    const Port first = details.ports.empty() ? Port{} : details.wired_ports().front();
     Json json{{"name", listed.device.name}};
     add_card(json, listed.device.card);
     json["sub_device"] = listed.device.sub_device;
@@ -38,9 +38,14 @@ std::string text_or_empty(const ParsedJson& object, const char* key) {
     return has(object, key) ? text_at(object, key) : "";
 }
 
+bool flag_or_false(const ParsedJson& object, const char* key) {
+    return has(object, key) && flag_at(object, key);
+}
+
 Port port_from(const ParsedJson& json) {
     Port port{number_at(json, "port"), parse_link(text_or_empty(json, "link")).value_or(Link::unknown),
               text_or_empty(json, "state"), text_or_empty(json, "netdev")};
+    port.raw = flag_or_false(json, "raw");
     if (has(json, "pkeys"))
         for (const auto& item : array_at(json, "pkeys")) {
             const auto key = PartitionKey::parse(item.is_string() ? item.get<std::string>() : "");
@@ -56,7 +61,7 @@ ListedDevice device_from(const ParsedJson& json, std::uint32_t index) {
     listed.device = {.index = index,
                      .name = text_at(json, "name"),
                      .parent = "",
-                     .sub_device = has(json, "sub_device") && flag_at(json, "sub_device"),
+                     .sub_device = flag_or_false(json, "sub_device"),
                      .card = card_from(json)};
     listed.rule = text_or_empty(json, "rule");
     listed.details.firmware = text_or_empty(json, "firmware");
@@ -102,15 +107,21 @@ Listing listing_from(const ParsedJson& json) {
     if (has(json, "dmi"))
         listing.dmi = dmi_from(member(json, "dmi"));
     std::set<std::string> names;
-    for (const auto& device : array_at(json, "devices")) {
-        listing.devices.push_back(device_from(device, static_cast<std::uint32_t>(listing.devices.size())));
-        if (!names.insert(listing.devices.back().device.name).second)
-            throw BadJson{"two devices are called " + quote(listing.devices.back().device.name)};
-    }
+    const auto read_devices = [&](const char* key, std::vector<ListedDevice>& list) {
+        for (const auto& device : array_at(json, key)) {
+            list.push_back(device_from(device, static_cast<std::uint32_t>(names.size())));
+            if (!names.insert(list.back().device.name).second)
+                throw BadJson{"two devices are called " + quote(list.back().device.name)};
+        }
+    };
+    read_devices("devices", listing.devices);
+    if (has(json, "lent"))
+        read_devices("lent", listing.lent);
     if (has(json, "idle_functions"))
         for (const auto& f : array_at(json, "idle_functions"))
             listing.idle.push_back({address_from(member(f, "pci")), text_at(f, "pci_id"), text_or_empty(f, "driver"),
-                                    flag_at(f, "infiniband_class"), flag_at(f, "bonded")});
+                                    flag_at(f, "infiniband_class"), flag_at(f, "bonded"),
+                                    flag_or_false(f, "ethernet_class"), flag_or_false(f, "beside_switchdev")});
     return listing;
 }
 
@@ -125,25 +136,32 @@ Json port_json(const Port& port) {
             {"state", text_or_null(port.state)},
             {"netdev", text_or_null(port.netdev)},
             {"pkey", pkey_json(port)},
-            {"pkeys", keys}};
+            {"pkeys", keys},
+            {"raw", port.raw}};
 }
 
 std::string listing_json(const Listing& listing) {
     Json devices = Json::array();
     for (const auto& listed : listing.devices)
         devices.push_back(device_json(listed));
+    Json lent = Json::array();
+    for (const auto& listed : listing.lent)
+        lent.push_back(device_json(listed));
     Json idle = Json::array();
     for (const auto& function : listing.idle)
         idle.push_back({{"pci", function.pci.str()},
                         {"pci_id", function.pci_id},
                         {"driver", text_or_null(function.driver)},
                         {"infiniband_class", function.infiniband_class},
-                        {"bonded", function.bonded}});
+                        {"bonded", function.bonded},
+                        {"ethernet_class", function.ethernet_class},
+                        {"beside_switchdev", function.beside_switchdev}});
     return format_json({{"version", document_version},
                         {"host", listing.host_name},
                         {"machine", text_or_null(listing.machine)},
                         {"dmi", listing.dmi},
                         {"devices", devices},
+                        {"lent", lent},
                         {"idle_functions", idle}});
 }
 

@@ -20,7 +20,8 @@ void describe(auto& io, Is<Assignment> auto& c) {
 
 void describe(auto& io, Is<DeviceState> auto& t) {
     io(t.device.index, t.device.name, t.device.parent, t.device.sub_device, t.device.card, t.first_name, t.arrived,
-       t.settled, t.rename_pending, t.repairs, t.last_repair, t.contested);
+       t.settled, t.rename_pending, t.repairs, t.last_repair, t.contested, t.registering, t.left_unnamed,
+       t.device.presence, t.presence_since);
 }
 
 void describe(auto& io, Is<ReservedName> auto& v) {
@@ -28,11 +29,11 @@ void describe(auto& io, Is<ReservedName> auto& v) {
 }
 
 void describe(auto& io, Is<Settling> auto& s) {
-    io(s.begun, s.done, s.last_required, s.last_optional, s.deadline, s.awaiting, s.first_done, s.gave_up);
+    io(s.begun, s.done, s.last_required, s.last_optional, s.deadline, s.awaiting, s.first_done, s.gave_up, s.timed_out);
 }
 
 void describe(auto& io, Is<PciFunction> auto& f) {
-    io(f.pci, f.pci_id, f.driver, f.infiniband_class, f.bonded, f.ethernet_class);
+    io(f.pci, f.pci_id, f.driver, f.infiniband_class, f.bonded, f.ethernet_class, f.beside_switchdev);
 }
 
 void describe(auto& io, Is<Finding> auto& f) {
@@ -51,6 +52,8 @@ void describe(auto& io, Is<StateFile> auto& f) {
 namespace {
 
 constexpr std::string_view state_magic = "rdmaname-state-1";
+// Goes up with each release that names devices which the one before left unnamed.
+constexpr unsigned planner_revision = 1;
 constexpr std::size_t largest_state = std::size_t{64} << 20;
 
 void write_later_facts(FieldWriter& out, const Card& card) {
@@ -59,6 +62,24 @@ void write_later_facts(FieldWriter& out, const Card& card) {
         if (position++ >= facts_in_line && value != T{})
             out.line("fact", std::string{key}, value);
     });
+}
+
+void write_devices(FieldWriter& out, const std::vector<DeviceState>& devices, const char* tag,
+                   const char* assignment_tag) {
+    for (const auto& tracked : devices) {
+        out.line(tag, tracked);
+        write_later_facts(out, tracked.device.card);
+        if (tracked.assignment)
+            out.line(assignment_tag, *tracked.assignment);
+    }
+}
+
+// Facts follow their card's line, and the lists stand in this order.
+Card* last_card(State& state) {
+    if (!state.reservations.empty())
+        return &state.reservations.back().entry.card;
+    auto& devices = state.unlisted.empty() ? state.devices : state.unlisted;
+    return devices.empty() ? nullptr : &devices.back().device.card;
 }
 
 void read_fact(FieldReader& in, Card& card) {
@@ -79,16 +100,12 @@ std::string format_state(const StateFile& file) {
         for (const auto& item : items)
             out.line(tag, item);
     };
-    out.line(state_magic, file);
+    out.line(state_magic, file, planner_revision);
     out.line("settling", state.settling);
     lines("awaited", state.settling.awaited_functions);
     lines("accepted", state.accepted_idle);
-    for (const auto& tracked : state.devices) {
-        out.line("device", tracked);
-        write_later_facts(out, tracked.device.card);
-        if (tracked.assignment)
-            out.line("claim", *tracked.assignment);
-    }
+    write_devices(out, state.devices, "device", "claim");
+    write_devices(out, state.unlisted, "unlisted", "unlisted-claim");
     for (const auto& reservation : state.reservations) {
         out.line("vacancy", reservation);
         write_later_facts(out, reservation.entry.card);
@@ -104,7 +121,8 @@ std::optional<StateFile> parse_state(std::string_view text) {
         return std::nullopt;
     StateFile file;
     State& state = file.state;
-    in(file);
+    unsigned revision = 0;
+    in(file, revision);
     while (const auto tag = in.line()) {
         if (tag == "device")
             in(state.devices.emplace_back());
@@ -112,10 +130,12 @@ std::optional<StateFile> parse_state(std::string_view text) {
             in(state.devices.back().assignment.emplace());
         else if (tag == "vacancy")
             in(state.reservations.emplace_back());
-        else if (tag == "fact" && !state.reservations.empty()) // these follow all the devices
-            read_fact(in, state.reservations.back().entry.card);
-        else if (tag == "fact" && !state.devices.empty())
-            read_fact(in, state.devices.back().device.card);
+        else if (tag == "unlisted")
+            in(state.unlisted.emplace_back());
+        else if (tag == "unlisted-claim" && !state.unlisted.empty())
+            in(state.unlisted.back().assignment.emplace());
+        else if (tag == "fact" && last_card(state))
+            read_fact(in, *last_card(state));
         else if (tag == "settling")
             in(state.settling);
         else if (tag == "awaited")
@@ -129,6 +149,8 @@ std::optional<StateFile> parse_state(std::string_view text) {
     }
     if (in.damaged())
         return std::nullopt;
+    for (auto& tracked : state.devices)
+        tracked.left_unnamed = tracked.left_unnamed || (revision < planner_revision && !tracked.assignment);
     return file;
 }
 

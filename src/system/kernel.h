@@ -26,6 +26,8 @@ public:
     virtual std::optional<KernelDevice> get(std::uint32_t index) = 0;
     // Returns the kernel's errno, or 0. A device that is gone gives ENODEV.
     virtual int rename(std::uint32_t index, const DeviceName& name) = 0;
+    // Returns when this device, and each other that is listed, is registered and has sent its add event.
+    virtual void await_registration(std::uint32_t index) = 0;
     // The processes that have it open through verbs.
     virtual std::vector<std::uint32_t> users(std::uint32_t index) = 0;
 

@@ -1,6 +1,7 @@
 #include "system/machine.h"
 
 #include "model/text.h"
+#include "system/failure.h"
 #include "system/files.h"
 
 #include <array>
@@ -86,6 +87,28 @@ bool switched_off(const Paths& paths) {
         if (word.starts_with(key))
             off = contains(std::vector<std::string_view>{"0", "no", "off", "false"}, word.substr(key.size()));
     return off;
+}
+
+bool is_outside_host_namespace(const Paths& paths) {
+    // Only the first namespace has this setting. Unlike PID 1, that tells in a container too, and any user can ask.
+    const std::string settings = paths.proc + "/sys/net/core/";
+    if (!exists(settings + "netdev_max_backlog"))
+        return exists(settings + "somaxconn");
+    const std::string first = read_link(paths.proc + "/1/ns/net");
+    return !first.empty() && first != read_link(paths.proc + "/self/ns/net");
+}
+
+void require_host_namespace(const Paths& paths) {
+    if (is_outside_host_namespace(paths))
+        throw Failure{"this is not the host's network namespace, so nothing is changed from here; run it on the host",
+                      EPERM};
+}
+
+UdevRecord udev_record_of(const Paths& paths, const std::string& device) {
+    const auto record = read_attribute(paths.udev_run + "/data/+infiniband:" + device);
+    if (!record)
+        return UdevRecord::none;
+    return has_text(*record, "E:RDMANAME_RULE=") ? UdevRecord::named : UdevRecord::unnamed;
 }
 
 bool udev_is_busy(const Paths& paths) {

@@ -27,6 +27,15 @@ std::optional<std::string> machine_identity(const Paths& paths);
 // "rdmaname=0" on the kernel command line.
 bool switched_off(const Paths& paths);
 
+// Whether this process is in a network namespace other than the first, where it sees only part of the host.
+bool is_outside_host_namespace(const Paths& paths);
+// Throws Failure if it is: what was written from there would pass that part off as the whole.
+void require_host_namespace(const Paths& paths);
+
+// Whether udev has finished an event of the RDMA device with this name, and whether that found a rule of ours.
+enum class UdevRecord { none, unnamed, named };
+UdevRecord udev_record_of(const Paths& paths, const std::string& device);
+
 // Whether udev has events queued or running.
 bool udev_is_busy(const Paths& paths);
 

@@ -195,6 +195,15 @@ int NetlinkKernel::rename(std::uint32_t index, const DeviceName& name) {
     return get(index) ? EOPNOTSUPP : ENODEV;
 }
 
+// A rename to the name that it has changes nothing, but waits for the lock that every registration holds. The event
+// follows that at once.
+void NetlinkKernel::await_registration(std::uint32_t index) {
+    const auto device = get(index);
+    if (const auto name = device ? DeviceName::parse(device->name) : std::nullopt)
+        rename(index, *name);
+    sleep(std::chrono::milliseconds{100});
+}
+
 std::vector<std::uint32_t> NetlinkKernel::users(std::uint32_t index) {
     std::vector<std::uint32_t> pids;
     const auto collect = [&](nlmsghdr* message) { collect_pids(message, pids); };

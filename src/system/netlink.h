@@ -10,6 +10,7 @@ public:
     std::vector<KernelDevice> list() override;
     std::optional<KernelDevice> get(std::uint32_t index) override;
     int rename(std::uint32_t index, const DeviceName& name) override;
+    void await_registration(std::uint32_t index) override;
     std::vector<std::uint32_t> users(std::uint32_t index) override;
     Time now() override;
     void sleep(Time duration) override;

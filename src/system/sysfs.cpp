@@ -1,6 +1,8 @@
 #include "system/sysfs.h"
 
+#include "model/driver_table.h"
 #include "model/text.h"
+#include "system/failure.h"
 #include "system/files.h"
 #include "system/handle.h"
 #include "system/image.h"
@@ -74,20 +76,70 @@ bool is_infiniband_class(std::string_view pci_class) {
     return subclass_of(pci_class) == 0x0207 || subclass_of(pci_class) == 0x0c06;
 }
 
-bool is_bonded(const Paths& paths, const std::string& function) {
-    const std::string net = function + "/net/";
-    const auto netdevs = list_directory(resolve_in(paths.root, net));
-    return std::ranges::any_of(
-        netdevs, [&](const auto& n) { return exists(resolve_in(paths.root, net + n + "/bonding_slave")); });
+// The bonds that its network interfaces are in.
+std::set<std::string> bonds_of(const Paths& paths, const std::string& function) {
+    const std::string net = resolve_in(paths.root, function + "/net") + "/";
+    std::set<std::string> bonds;
+    for (const auto& name : list_directory(net))
+        if (const std::string netdev = resolve_in(paths.root, net + name); exists(netdev + "/bonding_slave"))
+            bonds.emplace(base_name(read_link(netdev + "/master")));
+    return bonds;
+}
+
+// The directories of all the functions that its card could have.
+std::vector<std::string> functions_of_card(const Paths& paths, PciAddress address) {
+    constexpr std::uint8_t most_functions = 8;
+    std::vector<std::string> functions;
+    for (address.function = 0; address.function < most_functions; address.function++)
+        functions.push_back(resolve_in(paths.root, paths.sys + "/bus/pci/devices/" + address.str()));
+    return functions;
+}
+
+// A bond across two cards merges nothing.
+bool is_bonded_on_its_card(const Paths& paths, const PciAddress& address, const std::string& function) {
+    const auto bonds = bonds_of(paths, function);
+    return !bonds.empty() && std::ranges::any_of(functions_of_card(paths, address), [&](const std::string& other) {
+        return other != function &&
+               std::ranges::any_of(bonds_of(paths, other), [&](const auto& bond) { return bonds.contains(bond); });
+    });
+}
+
+bool is_beside_switchdev(const Paths& paths, const PciAddress& address, const std::vector<Device>& devices) {
+    return std::ranges::any_of(devices, [&](const Device& d) {
+        return d.card.kind == Kind::physical && d.card.pci && on_one_card(*d.card.pci, address) && d.listed() &&
+               Details{read_port_links(paths, d)}.is_switchdev();
+    });
+}
+
+// "../../devices/pci0101:00/0101:00:00.0/infiniband/mlx5_0" gives "/devices/pci0101:00/0101:00:00.0".
+std::string parent_in_link(std::string_view link) {
+    const auto start = link.find("/devices/");
+    return start == std::string::npos ? "" : std::string{directory_name(directory_name(link.substr(start)))};
+}
+
+// All that the parent says of a card.
+void read_parent(const Paths& paths, const std::string& parent, Card& card) {
+    if (parent == "/devices/virtual") {
+        card.kind = Kind::software;
+        return;
+    }
+    std::string function = resolve_in(paths.root, paths.sys + parent);
+    card.pci = PciAddress::parse(base_name(function));
+    if (!card.pci)
+        card.sf = parse_number<unsigned>(read_attribute_in(paths.root, function + "/sfnum"));
+    if (card.sf) {
+        card.kind = Kind::sf;
+        function = std::string{directory_name(function)};
+        card.pci = PciAddress::parse(base_name(function));
+    }
+    read_function(paths, function, card);
 }
 
 // As a DEVPATH. Empty if there is no such device.
 std::string parent_of(const Paths& paths, const std::string& name) {
-    // "../../devices/pci0101:00/0101:00:00.0/infiniband/mlx5_0"
     const std::string entry = resolve_in(paths.root, paths.sys + "/class/infiniband") + "/" + name;
-    const std::string link = read_link(entry);
-    if (const auto start = link.find("/devices/"); start != std::string::npos)
-        return std::string{directory_name(directory_name(std::string_view{link}.substr(start)))};
+    if (std::string parent = parent_in_link(read_link(entry)); !parent.empty())
+        return parent;
     if (paths.root.empty() || !exists(resolve_in(paths.root, entry)))
         return {};
 
@@ -115,28 +167,67 @@ std::optional<Device> read_device(const Paths& paths, const std::string& name) {
     if (device.parent.empty())
         return std::nullopt;
     const std::string self = device_directory(paths, device);
-    std::string function = resolve_in(paths.root, paths.sys + device.parent);
 
     Card& card = device.card;
     card.board_id = printable(read_attribute_in(paths.root, self + "/board_id"));
     card.guid = Guid::parse(read_attribute_in(paths.root, self + "/node_guid")).value_or(Guid{});
     card.link = parse_link(lower(read_attribute_in(paths.root, self + "/ports/1/link_layer"))).value_or(Link::unknown);
     // rxe and siw name their netdev in "parent". Some kernels hang them under that netdev's PCI function.
-    if (device.parent == "/devices/virtual" || (card.board_id.empty() && exists(self + "/parent"))) {
+    if (card.board_id.empty() && exists(self + "/parent"))
         card.kind = Kind::software;
-        return device;
-    }
-
-    card.pci = PciAddress::parse(base_name(function));
-    if (!card.pci)
-        card.sf = parse_number<unsigned>(read_attribute_in(paths.root, function + "/sfnum"));
-    if (card.sf) {
-        card.kind = Kind::sf;
-        function = std::string{directory_name(function)};
-        card.pci = PciAddress::parse(base_name(function));
-    }
-    read_function(paths, function, card);
+    else
+        read_parent(paths, device.parent, card);
     return device;
+}
+
+bool is_connectx7(const Paths& paths, const std::string& function) {
+    return hex_attribute(paths, function + "/device") == connectx7.substr(mellanox.size());
+}
+
+bool has_internal_vpd(const Paths& paths, const PciAddress& address) {
+    constexpr std::size_t largest_vpd = std::size_t{32} << 10;
+    return std::ranges::any_of(functions_of_card(paths, address), [&](const std::string& function) {
+        try {
+            return has_text(read_part(resolve_in(paths.root, function + "/vpd"), 0, largest_vpd), internal_vpd_mark);
+        } catch (const Failure&) {
+            return false; // There is no such function, or it has no VPD.
+        }
+    });
+}
+
+bool has_exclusive_namespaces(const Paths& paths) {
+    return read_attribute(paths.sys + "/module/ib_core/parameters/netns_mode") == "N";
+}
+
+std::vector<Device> read_lent_devices(const Paths& paths, const std::vector<Device>& listed) {
+    std::set<std::string_view> at_home;
+    for (const auto& device : listed)
+        if (device.card.kind != Kind::software)
+            at_home.insert(device.parent);
+
+    std::vector<Device> lent;
+    const std::string verbs = paths.sys + "/class/infiniband_verbs/";
+    for (const auto& node : list_directory(verbs)) {
+        Device device{
+            .name = "", .parent = parent_in_link(read_link(verbs + node)), .card = {}, .presence = Presence::lent};
+        if (device.parent.empty() || at_home.contains(device.parent))
+            continue;
+        device.name = read_attribute(verbs + node + "/ibdev").value_or("");
+        if (device.name.empty() || exists(paths.sys + device.devpath()))
+            continue;
+        read_parent(paths, device.parent, device.card);
+        lent.push_back(std::move(device));
+    }
+    return lent;
+}
+
+std::optional<Presence> read_presence(const Paths& paths, const Device& device) {
+    // The directory is there while a device of any namespace is in it.
+    const std::string directory = paths.sys + device.parent + "/infiniband";
+    if (device.parent.empty() || device.card.kind == Kind::software || !exists(directory))
+        return std::nullopt;
+    const bool has_no_node_to_tell = !exists(paths.sys + "/class/infiniband_verbs");
+    return has_no_node_to_tell && list_directory(directory).empty() ? Presence::lent : Presence::in_transit;
 }
 
 bool is_network_class(std::string_view pci_class) {
@@ -147,7 +238,7 @@ std::vector<PciFunction> read_idle_functions(const Paths& paths, const std::vect
                                              std::vector<PciAddress>* unread) {
     std::set<PciAddress> busy;
     for (const auto& device : devices)
-        if (device.card.pci)
+        if (device.card.pci && device.card.kind != Kind::sf)
             busy.insert(*device.card.pci);
 
     std::vector<PciFunction> idle;
@@ -162,7 +253,8 @@ std::vector<PciFunction> read_idle_functions(const Paths& paths, const std::vect
             unread->push_back(*address);
         if (is_network_class(pci_class) && !linked_function(function + "/physfn"))
             idle.push_back({*address, pci_id_of(paths, function), driver_of(function), is_infiniband_class(pci_class),
-                            is_bonded(paths, function), subclass_of(pci_class) == 0x0200});
+                            is_bonded_on_its_card(paths, *address, function), subclass_of(pci_class) == 0x0200,
+                            is_beside_switchdev(paths, *address, devices)});
     }
     return idle;
 }

@@ -19,8 +19,23 @@ std::string device_directory(const Paths& paths, const Device& device);
 
 // The number and the link layer of each port, which the kernel knows without asking the firmware. Throws Failure.
 std::vector<Port> read_port_links(const Paths& paths, const Device& device);
-// All else too. Each port's state and each slot of its key table is a command to the firmware. Throws Failure.
-Details read_details(const Paths& paths, const Device& device);
+// All else too. Each port's state and each of the 128 slots of its key table is a command to the firmware, which a hung
+// card answers after a minute. Throws Failure.
+enum class Keys { skip, read };
+Details read_details(const Paths& paths, const Device& device, Keys keys);
+
+// By the directory of a PCI function.
+bool is_connectx7(const Paths& paths, const std::string& function);
+// Of any function of that card. It is slow: see store/vpd_cache.h.
+bool has_internal_vpd(const Paths& paths, const PciAddress& address);
+
+// Whether a device belongs to one network namespace. In shared mode, the default, all see it.
+bool has_exclusive_namespaces(const Paths& paths);
+// In exclusive mode: the devices of other namespaces. Their verbs nodes stay in sight, and give the name and the
+// parent.
+std::vector<Device> read_lent_devices(const Paths& paths, const std::vector<Device>& listed);
+// In exclusive mode: what has become of a device that is neither listed nor among those. Nothing if it is gone.
+std::optional<Presence> read_presence(const Paths& paths, const Device& device);
 
 // By the PCI_CLASS of a uevent: whether such a function can bring an RDMA device.
 bool is_network_class(std::string_view pci_class);

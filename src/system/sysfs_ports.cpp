@@ -20,23 +20,36 @@ std::string netdev_of(const Paths& paths, const std::string& self, const std::st
     return {};
 }
 
+// The function's other interfaces are representors, which are called "pf0vf1" and the like.
+std::string uplink_of(const Paths& paths, const std::string& function) {
+    const std::string net = resolve_in(paths.root, function + "/net") + "/";
+    for (const auto& name : list_directory(net))
+        if (split_number(read_attribute_in(paths.root, net + name + "/phys_port_name")).first == "p")
+            return name;
+    return {};
+}
+
 bool is_under_netvsc(const Paths& paths, const std::string& netdev) {
     const std::string master = resolve_in(paths.root, paths.sys + "/class/net/" + netdev + "/master/device");
     return base_name(read_link(master + "/driver")) == "hv_netvsc";
 }
 
-// A subnet manager fills the table from the top, and each of its 128 slots costs a command to the firmware.
+// A key that was removed leaves a gap.
 std::vector<PartitionKey> read_pkeys(const Paths& paths, const std::string& port) {
-    constexpr unsigned slots = 128;
+    auto slots = list_directory(resolve_in(paths.root, port + "/pkeys"));
+    std::ranges::sort(slots, natural_less);
     std::vector<PartitionKey> keys;
-    for (unsigned slot = 0; slot < slots; slot++) {
-        if (const auto key =
-                PartitionKey::parse(read_attribute_in(paths.root, port + "/pkeys/" + std::to_string(slot))))
+    for (const auto& slot : slots)
+        if (const auto key = PartitionKey::parse(read_attribute_in(paths.root, port + "/pkeys/" + slot)))
             keys.push_back(*key);
-        else if (slot > 0)
-            break;
-    }
     return keys;
+}
+
+// A copy may have lost the empty table, but no other Ethernet device has so many ports.
+bool is_raw(const Paths& paths, const std::string& port, std::size_t ports) {
+    constexpr std::size_t most_sockets = 4;
+    return !exists(resolve_in(paths.root, port + "/gids/0")) &&
+           (ports > most_sockets || exists(resolve_in(paths.root, port + "/gids")));
 }
 
 } // namespace
@@ -49,10 +62,12 @@ std::vector<Port> read_port_links(const Paths& paths, const Device& device) {
             ports.push_back({number, parse_link(lower(read_attribute_in(paths.root, directory + name + "/link_layer")))
                                          .value_or(Link::unknown)});
     std::ranges::sort(ports, {}, &Port::number);
+    for (auto& port : ports)
+        port.raw = port.link == Link::ethernet && is_raw(paths, directory + std::to_string(port.number), ports.size());
     return ports;
 }
 
-Details read_details(const Paths& paths, const Device& device) {
+Details read_details(const Paths& paths, const Device& device, Keys keys) {
     const std::string self = device_directory(paths, device);
     const std::string parent = paths.sys + device.parent;
     const std::string numa_node = parent + (device.card.kind == Kind::sf ? "/../numa_node" : "/numa_node");
@@ -62,9 +77,12 @@ Details read_details(const Paths& paths, const Device& device) {
         const std::string directory = self + "/ports/" + std::to_string(port.number);
         const std::string state = read_attribute_in(paths.root, directory + "/state"); // "4: ACTIVE"
         port.state = lower(state.substr(state.rfind(' ') + 1));
-        port.netdev = netdev_of(paths, self, parent, port.number);
+        if (!details.is_switchdev())
+            port.netdev = netdev_of(paths, self, parent, port.number);
+        else if (&port == &details.ports.back())
+            port.netdev = uplink_of(paths, parent);
         if (port.link == Link::infiniband)
-            port.pkeys = read_pkeys(paths, directory);
+            port.pkeys = keys == Keys::read ? read_pkeys(paths, directory) : std::vector<PartitionKey>{};
         else
             port.under_netvsc = !port.netdev.empty() && is_under_netvsc(paths, port.netdev);
     }

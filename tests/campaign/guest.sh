@@ -90,7 +90,9 @@ finish() {
 # Others' work on each event would take most of the time. It includes loading ib_uverbs.
 prepare_disk() {
 	local file
+	echo 'options ib_core netns_mode=0' >/etc/modprobe.d/campaign.conf
 	modprobe --all simhca ib_uverbs || fail modprobe
+	[[ $(rdma system) == *exclusive* ]] || fail 'ib_core was loaded too early for exclusive mode'
 	echo ib_uverbs >/etc/modules-load.d/campaign.conf
 	for file in /usr/lib/udev/rules.d/*; do
 		[[ $file == */@(59-rdmaname|60-rdma-persistent-naming).rules ]] || : >"/etc/udev/rules.d/${file##*/}"
@@ -154,6 +156,44 @@ replay() {
 		read_name "$address"
 		echo "$1" >"/sys/class/infiniband/$name/uevent" || fail "replay $1 $address"
 	done
+}
+
+# await_devices BUS COUNT: the driver follows a bond a little later.
+await_devices() {
+	local devices limit=$((SECONDS + 30))
+	nap 1500
+	until shopt -s nullglob && devices=(/sys/bus/pci/devices/0000:"$1":00.?/infiniband/*) && shopt -u nullglob &&
+		((${#devices[@]} == $2)); do
+		((SECONDS < limit)) || { fail "the card on bus $1 does not get $2 devices" && break; }
+		nap 50
+	done
+}
+
+# bond BUS COUNT
+bond() {
+	local netdev commands="link add bond$1 type bond mode active-backup"
+	for netdev in /sys/bus/pci/devices/0000:"$1":00.?/net/*; do
+		commands+=$'\n'"link set ${netdev##*/} down"$'\n'"link set ${netdev##*/} master bond$1"
+	done
+	ip -batch - <<<"$commands" || fail "bond $1"
+	await_devices "$@"
+}
+
+unbond() {
+	ip link delete "bond$1" || fail "unbond $1"
+	await_devices "$1" 2
+}
+
+# lend ADDRESS
+lend() {
+	[[ -e /run/netns/pod ]] || { ip netns add pod && ip netns attach host 1; }
+	read_name "$1"
+	rdma dev set "$name" netns pod || fail "lend $1"
+}
+
+# give_back NAME
+give_back() {
+	nsenter --net=/run/netns/pod rdma dev set "$1" netns host || fail "give back $1"
 }
 
 # Only this file is synced: a record that the product has not synced must stay so.

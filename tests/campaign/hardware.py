@@ -6,6 +6,7 @@ RAIL_BUSES = range(0x10, 0x60)
 OPTIONAL_BUSES = range(0x90, 0x95)
 FIXED_BUS = 0x08
 STRANGER_BUS = 0xaf
+PAIR_BUSES = (0x70, 0x71)
 # What rdma-core's own rule calls the stranger.
 STOCK_NAME = 'rocep175s0'
 
@@ -44,6 +45,8 @@ class Seat:
     foreign_name: str = ''
     repairs: int = 0  # at most so many since its device was made
     contested: bool = False
+    lent: bool = False  # to the pod
+    hung: bool = False
 
     @property
     def here(self) -> bool:
@@ -68,3 +71,33 @@ class Seat:
 
     def vf_line(self, vf: int) -> str:
         return f'{self.vf_address(vf)} 15b3:101c ib MT_0000000225 0000000000000000 mlx5_%d {self.address}'
+
+
+class Bond(Enum):
+    NONE = 'none'
+    MERGED = 'merged'
+    LOST = 'lost'  # the driver took both devices away, and made none for the bond
+
+
+@dataclass
+class Pair:
+    """A card of two functions, which can be bonded. Nothing else happens to it."""
+    bus: int
+    bond: Bond = Bond.NONE
+
+    def address(self, function: int) -> str:
+        return f'0000:{self.bus:02x}:00.{function}'
+
+    def name(self, function: int) -> str:
+        return f'port{2 * PAIR_BUSES.index(self.bus) + function}'
+
+    def names(self) -> dict[str, str]:
+        devices = {Bond.NONE: 2, Bond.MERGED: 1, Bond.LOST: 0}[self.bond]
+        return {self.address(function): self.name(function) for function in range(devices)}
+
+    def function_lines(self) -> list[str]:
+        return [f'{self.address(function)} 15b3:101d eth' for function in (0, 1)]
+
+    def device_lines(self) -> list[str]:
+        return [f'{line} MT_0000000359 b8cef6030000{self.bus:02x}0{function} mlx5_%d'
+                for function, line in enumerate(self.function_lines())]

@@ -7,7 +7,7 @@ import itertools
 from dataclasses import dataclass, field, replace
 
 from expectation import Expectation, Finding, Opening
-from hardware import STOCK_NAME, Presence, Role, Seat
+from hardware import PAIR_BUSES, STOCK_NAME, Bond, Pair, Presence, Role, Seat
 from rules import FEWEST_RAILS, Rules
 
 
@@ -15,6 +15,7 @@ from rules import FEWEST_RAILS, Rules
 class Host:
     seats: list[Seat] = field(default_factory=list)
     written_off: list[Seat] = field(default_factory=list)  # dead cards that are accepted, and still on the bus
+    pairs: list[Pair] = field(default_factory=lambda: [Pair(bus) for bus in PAIR_BUSES])
     on_disk: Rules = Rules()
     in_force: Rules = Rules()
     service_runs: bool = True
@@ -44,7 +45,7 @@ class Host:
 
     @property
     def present(self) -> list[Seat]:
-        return [seat for seat in self.seats if seat.here]
+        return [seat for seat in self.seats if seat.here and not seat.lent]
 
     @property
     def missing(self) -> list[Seat]:
@@ -147,6 +148,8 @@ class Host:
             seat.known = seat.recorded
             seat.arrived = 0
             renew(seat)
+        for pair in self.pairs:
+            pair.bond = Bond.NONE
         self.put_rules_in_force()
         self.required_cards_arrive()
 
@@ -170,12 +173,20 @@ class Host:
 
     def expectation(self) -> Expectation:
         wanted = Expectation({seat.address: self.name(seat) for seat in self.present}, opening=self.opening)
-        for seat in self.present:
+        for seat in self.seats:
             wanted.names |= {seat.vf_address(vf): f'{self.own_name(seat)}v{vf}' for vf in range(seat.vfs)}
+        self._expect_of_drivers(wanted)
         self._expect_of_rules(wanted)
         self._expect_of_hardware(wanted)
         self._expect_of_renames(wanted)
         return wanted
+
+    def _expect_of_drivers(self, wanted: Expectation) -> None:
+        for pair in self.pairs:
+            wanted.names |= pair.names()
+            if pair.bond is Bond.LOST:
+                wanted.findings |= {Finding('error', 'missing', pair.name(function)) for function in (0, 1)}
+        wanted.findings |= {Finding('error', 'unusable', self.own_name(seat)) for seat in self.present if seat.hung}
 
     def _expect_of_rules(self, wanted: Expectation) -> None:
         if self.on_disk.typo or self.in_force.typo:

@@ -19,6 +19,7 @@ class Rules:
         return [f'# revision {self.revision}',
                 f'{self.fixed} pci=0000:{FIXED_BUS:02x}:00.0',
                 f'{self.stem}{{n}} {key}=MT_0000000225 kind=physical start={self.start} expect={FEWEST_RAILS}',
+                'port{n} board_id=MT_0000000359',
                 '{pf}v{vf} kind=vf']
 
     def counts_like(self, other: 'Rules') -> bool:

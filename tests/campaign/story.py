@@ -3,6 +3,7 @@ from dataclasses import replace
 from typing import Callable, Iterator
 
 import admin
+import drivers
 import meddling
 import plugging
 from hardware import FIXED_BUS, OPTIONAL_BUSES, STRANGER_BUS, Presence, Role, Seat
@@ -21,6 +22,7 @@ WEIGHTS: dict[Move, float] = {
     meddling.name_theft: 1, meddling.replay: 10, meddling.service_kill: 1.5, meddling.service_stop: 2,
     meddling.service_start: 10,
     admin.edit: 6, admin.apply: 5, admin.apply_kill: 2, admin.accept: 2.5,
+    drivers.bond: 16, drivers.pod: 6, drivers.hang: 2.5,
 }
 # These leave a card that is absent at boot so, and the deadline where it is.
 WHILE_WAITING: list[Move] = [plugging.sriov_churn, meddling.foreign_rename, meddling.swap, meddling.replay,
@@ -68,7 +70,10 @@ class Story:
         idle = [seat for seat in host.seats if seat.presence is Presence.DEAD] + host.written_off
         if host.changed or self.dice.chance(0.5):
             idle += [seat for seat in host.present if seat.required]
-        return [seat.function_line() for seat in idle] + plugging.arrival_order(host.present, self.dice)
+        functions = [seat.function_line() for seat in idle]
+        functions += [line for pair in host.pairs for line in pair.function_lines()]
+        paired = [line for pair in host.pairs for line in pair.device_lines()]
+        return functions + self.dice.sample(paired, len(paired)) + plugging.arrival_order(host.present, self.dice)
 
     def live(self, steps: int) -> None:
         host, dice = self.host, self.dice

@@ -32,8 +32,8 @@ build_root() {
 	local file
 	say "building the guest in $cache, about a minute"
 	TMPDIR=$scratch "$here/image/bootstrap" "$scratch/root.tar" || die "cannot build the guest"
-	rm -f "$cache"/guest-*.{tar,img,vmlinuz-*,initrd-*}
-	for file in {vmlinuz,initrd}-{6.1,6.12}; do
+	rm -f "$cache"/guest-*.{tar,img,vmlinux-*,initrd-*}
+	for file in {vmlinux,initrd}-{6.1,6.12}; do
 		tar -xOf "$scratch/root.tar" "./boot/$file" >"$prefix.$file"
 	done
 	mv "$scratch/root.tar" "$prefix.tar"
@@ -64,7 +64,7 @@ build_image() {
 probe_accelerator() {
 	local output=''
 	[[ ! -w /dev/kvm ]] || output=$(timeout 4 qemu-system-x86_64 -accel kvm -machine q35 -smp 2 -m 256 -nodefaults \
-		-display none -no-reboot -serial stdio -kernel "$prefix.vmlinuz-6.12" -append 'console=ttyS0 quiet panic=-1' \
+		-display none -no-reboot -serial stdio -kernel "$prefix.vmlinux-6.12" -append 'console=ttyS0 quiet panic=-1' \
 		</dev/null 2>&1) || true
 	if [[ $output == *'Unable to mount root fs'* ]]; then echo kvm; else echo tcg; fi
 }

@@ -154,3 +154,11 @@ TEST_CASE("A link among an image's rule files leads into the image") {
     const Tree tree{{"/etc/rdmaname/rules.d/1.rules", "-> /../../opt/site.rules"}, {"/opt/site.rules", "a kind=vf"}};
     CHECK(parse_rules(read_rule_files(tree.paths)).lines.size() == 1);
 }
+
+TEST_CASE("Lines that disagree on a count's start are a warning within a file, and nothing between files") {
+    CHECK(lint_of("a{n:03} kind=vf start=1\na{n:03} kind=sf") == "other-start");
+    CHECK(lint_of("a{n:03} kind=vf dmi.product_name=x start=1\na{n:03} kind=sf").empty());
+    const Rules two =
+        parse_rules({{{"/a.rules", "a{n:03} kind=vf start=1", ""}, {"/b.rules", "a{n:03} kind=sf", ""}}, {}});
+    CHECK(lint_rules(two, [](const Rule&) { return true; }).empty());
+}

@@ -89,9 +89,9 @@ TEST_CASE("Each consumer gets its own syntax, and no variable is set twice") {
                                    "OMPI_MCA_btl_openib_if_include=eth0:1,ib2:1,ib2:2\n"
                                    "FI_VERBS_DEVICE_NAME=eth0,ib2\n"
                                    "MV2_IBA_HCA=eth0:ib2\n"
-                                   "NVSHMEM_HCA_LIST=eth0:1,ib2:1,ib2:2\n"
-                                   "NVSHMEM_ENABLE_NIC_PE_MAPPING=1\n");
-    CHECK(all.warnings.empty());
+                                   "NVSHMEM_HCA_LIST=eth0:1,ib2:1,ib2:2\n");
+    REQUIRE(all.warnings.size() == 1);
+    CHECK_THAT(all.warnings[0], mentions("FI_VERBS_DEVICE_NAME: before release 2.6.0 a list selects nothing"));
     CHECK_THAT(environment_json(all, selection), mentions(R"("MV2_IBA_HCA": "eth0:ib2")"));
 }
 
@@ -109,4 +109,58 @@ TEST_CASE("A consumer that would select too much or too little is warned of") {
     const auto limits = environment_for(default_consumers, many).warnings;
     CHECK_THAT(limits.at(0), mentions("longer than 15 bytes"));
     CHECK_THAT(limits.at(1), mentions("only 32 of these 33"));
+}
+
+TEST_CASE("libfabric gets the common prefix where that selects exactly the devices") {
+    const auto value = [](const std::vector<std::string>& globs) {
+        return environment_for({"libfabric"}, select_ports(host(), globs)).variables.at(0).second;
+    };
+    CHECK(value({"ib*"}) == "ib");
+    CHECK(value({"ib1*"}) == "ib1");
+    CHECK(value({"ib2", "ib10"}) == "ib2,ib10");
+}
+
+TEST_CASE("UCX and MVAPICH2 never get more entries than they hold") {
+    Selection many;
+    for (unsigned number = 0; number < 70; number++)
+        many.chosen.push_back({"d" + std::to_string(100 + number), {1}});
+    const Environment environment = environment_for({"ucx", "mvapich2"}, many);
+    CHECK(std::ranges::count(environment.variables.at(0).second, ',') == 63);
+    CHECK(std::ranges::count(environment.variables.at(1).second, ':') == 9);
+    CHECK(environment.warnings.size() == 2);
+}
+
+TEST_CASE("Internal functions and switchdev ports are never for jobs, whatever the rules say") {
+    Listing listing;
+    listing.devices = {listed("nvlink", {Link::infiniband}), listed("eswitch", {Link::ethernet, Link::ethernet}),
+                       listed("rail", {Link::ethernet})};
+    listing.devices[0].device.card.internal = true;
+    for (auto& port : listing.devices[1].details.ports)
+        port.raw = true;
+    CHECK(role_of(listing, listing.devices[2], listing.devices[2].details.ports[0]) == PortRole::candidate);
+    CHECK_THAT(select_ports(listing, {}).why_empty, mentions("NVSwitches"));
+    CHECK(select_ports(listing, {"*"}).chosen == Items{{"rail", {1}}});
+    listing.has_fabric_line = true;
+    for (auto& device : listing.devices)
+        device.on_fabric_line = true;
+    CHECK(select_ports(listing, {}).chosen == Items{{"rail", {1}}});
+    listing.devices.pop_back();
+    CHECK_THAT(select_ports(listing, {}).why_empty, mentions("Make a VF or a sub-function"));
+}
+
+TEST_CASE("In a network namespace a RoCE port needs no fabric line") {
+    Listing listing;
+    listing.devices = {listed("vf0", {Link::ethernet})};
+    listing.devices[0].device.card.kind = Kind::vf;
+    CHECK(select_ports(listing, {}).chosen.empty());
+    listing.outside_host_namespace = true;
+    CHECK(select_ports(listing, {}).chosen == Items{{"vf0", {1}}});
+}
+
+TEST_CASE("A job port that is down, or whose firmware hangs, is given with a warning") {
+    Listing listing = host();
+    listing.devices[0].details.ports[0].state = "init";
+    listing.devices[2].details.hung = true;
+    CHECK(select_ports(listing, {}).warnings ==
+          std::vector<std::string>{"ib10:1 is in state init, not active", "the firmware of ib1 does not answer"});
 }

@@ -15,7 +15,7 @@ TEST_CASE("An event's device is found by its parent, not by its name") {
     const std::vector devices{tracked("/devices/a", "ib0", "ib0"), tracked("/devices/b", "mlx5_0", "mlx5_0"),
                               tracked("/devices/c", "x", "mana_0"), tracked("/devices/c", "y", "manae_0"),
                               tracked("/devices/virtual", "soft", "rxe0")};
-    const auto find = [&](const char* devpath) { return find_event_device(devices, {"add", "infiniband", devpath}); };
+    const auto find = [&](const char* devpath) { return find_by_devpath(devices, devpath); };
 
     CHECK(find("/devices/a/infiniband/mlx5_0") == 0U);
     CHECK(find("/devices/c/infiniband/manae_0") == 3U);

@@ -47,7 +47,7 @@ TEST_CASE("A count starts at the old name's number, and is not made where that w
         return "ATTR{board_id}==\"" + board + "\", PROGRAM=\"rdma_rename %k NAME_FIXED " + name + "\"\n";
     };
     CHECK(lines_of(by_board("x", "rail01")) == Names{"rail{n:02} board_id=x start=1"});
-    CHECK(lines_of(by_board("x", "mlx5_ib1")) == Names{"mlx5_ib{n:01} board_id=x start=1"});
+    CHECK(lines_of(by_board("x", "mlx5_ib1")) == Names{"mlx5_ib{n} board_id=x start=1"});
     CHECK(lines_of(by_board("x", "fabric")) == Names{"fabric board_id=x"});
     CHECK(lines_of(by_board("x", "r0") + by_board("y", "r1")) == Names{"r0 board_id=x", "r1 board_id=y"});
 }
@@ -143,4 +143,32 @@ TEST_CASE("A file past the limits is refused") {
     for (std::size_t line = 0; line <= most_rules; line++)
         text += "A=\"\"\n";
     CHECK_THROWS_AS(import_text(text), SyntaxError);
+}
+
+TEST_CASE("What a rule of rdma-core's kind exempts is kept, or the loss is told") {
+    const auto with = [](const std::string& match) {
+        return import_text(R"(SUBSYSTEM=="infiniband", ACTION=="add", )" + match +
+                           R"(PROGRAM="rdma_rename %k NAME_FALLBACK")");
+    };
+    CHECK(lines_of(with(R"(KERNEL!="hfi1*", )")) == Names{"keep driver=hfi1"});
+    CHECK_THAT(with(R"(KERNEL!="odd*", )").findings.at(0).message, mentions("exempts some devices"));
+    CHECK(lines_of(with("")).empty());
+    CHECK(with("").findings.size() == 1);
+}
+
+TEST_CASE("Another command beside a rename is a warning") {
+    const Imported imported = import_text(
+        R"(SUBSYSTEM=="infiniband", RUN+="/bin/sh -c 'echo 106 >/sys/class/infiniband/a/tc/1/traffic_class'")"
+        "\n"
+        R"(SUBSYSTEM=="infiniband", KERNELS=="0000:3b:00.0", )" +
+        rename_to_a);
+    CHECK(lines_of(imported) == Names{"a pci=0000:3b:00.0"});
+    CHECK(gravest(imported.findings) == Severity::warning);
+}
+
+TEST_CASE("Of the naming rules in Azure's images, import says that the shipped rules replace them") {
+    const Imported imported = import_text(
+        R"(SUBSYSTEM=="infiniband", ENV{SIZE}=="nd", KERNELS=="0103:00:00.0", PROGRAM="rdma_rename %k NAME_FIXED mlx5_ib2")");
+    CHECK(gravest(imported.findings) == Severity::warning);
+    CHECK_THAT(imported.findings.at(0).str(), mentions("They replace this file"));
 }

@@ -54,9 +54,8 @@ TEST_CASE("A machine file that is wrong is refused with the cause") {
 
 TEST_CASE("With no devices, the likeliest cause is named") {
     const PciAddress address = on_bus(1).pci.value();
-    CHECK_THAT(why_no_devices({{address, "8086:1533", "igb", false, false}}),
-               mentions("no InfiniBand or Mellanox adapter"));
-    CHECK_THAT(why_no_devices({{address, "15b3:101c", "", true, false}}),
-               mentions("0000:01:00.0 (15b3:101c) has no driver"));
-    CHECK_THAT(why_no_devices({{address, "15b3:1016", "mlx5_core", false, false}}), mentions("modprobe mlx5_ib"));
+    const auto why_with = [](const PciFunction& idle) { return why_no_devices({{}, {}, {idle}, {}}); };
+    CHECK_THAT(why_with({address, "8086:1533", "igb", false, false}), mentions("no InfiniBand or Mellanox adapter"));
+    CHECK_THAT(why_with({address, "15b3:101c", "", true, false}), mentions("0000:01:00.0 (15b3:101c) has no driver"));
+    CHECK_THAT(why_with({address, "15b3:1016", "mlx5_core", false, false}), mentions("modprobe mlx5_ib"));
 }

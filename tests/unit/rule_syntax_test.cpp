@@ -118,7 +118,7 @@ TEST_CASE("An error gives file, line, cause and a suggestion") {
         {"a{n} kind=vf start=1 start=2", "given twice"},
         {"a kind=vf start=1", "has no effect"},
         {"a kind=vf optional=no", "takes no value"},
-        {"a{n} kind=vf start=1\na{n} kind=sf", "but at 1 in /etc/test.rules:1"},
+        {"a internal=maybe", "'maybe' is no answer"},
         {"ACTION==\"add\", SUBSYSTEM==\"infiniband\"", "udev rule"},
         {"ATTR{board_id}==\"x\"", "udev rule"},
         {std::string{"\177ELF\0\0\0", 7}, "not text"},

@@ -48,7 +48,8 @@ struct ServedHost : ModelHost {
 
     bool is_stuck() const {
         const std::string opened = tree.text("/opened");
-        return exists(tree.root + "/hung/" + std::string{words_of(opened).back()}) && kernel.clock < stuck_until;
+        const auto names = words_of(opened); // none yet, between the child's open() and its write()
+        return !names.empty() && exists(tree.root + "/hung/" + std::string{names.back()}) && kernel.clock < stuck_until;
     }
 
     void send_event(const std::string& devpath, bool renamed = false) {

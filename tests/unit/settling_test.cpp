@@ -49,9 +49,9 @@ TEST_CASE("What can bring no required device is not awaited") {
     SECTION("vfio") {
         node.host.idle[0].driver = "vfio-pci";
     }
-    SECTION("a bond") {
-        node.host.idle[0].pci = PciAddress::parse("05:00.1").value();
-        node.host.idle[0].bonded = true;
+    SECTION("the same PCI id, set to Ethernet") {
+        node.host.idle[0].infiniband_class = false;
+        node.host.idle[0].ethernet_class = true;
     }
     SECTION("another PCI id") {
         node.host.idle[0].pci_id = "15b3:1016";

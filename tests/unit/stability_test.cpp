@@ -1,4 +1,5 @@
-// What happens to a host, and the names and findings that follow. The record file's own faults are in books_test.cpp.
+// What happens to a host, and the names and findings that follow. The record file's own faults are in
+// recorder_test.cpp.
 #include "naming/moves.h"
 #include "support/catch.h"
 #include "support/node.h"
@@ -68,21 +69,31 @@ TEST_CASE("An absent card leaves a gap, and gets its own name when it returns") 
     }
 }
 
-TEST_CASE("A card that is merged into a bond is not missing, and its gap is no disorder") {
+TEST_CASE("A card that comes after the deadline is not recorded, and the next whole boot numbers in PCI order") {
     Node node{"ib{n} link=infiniband"};
-    const Card second = ib("02:00.1", 0x202);
-    node.boot({on_bus(2), second, on_bus(6)});
-    node.unplug(second);
-    node.host.idle = {idle_at(2)};
-    node.host.idle[0].pci = second.pci.value();
-    node.serve();
-    CHECK(node.verdict() == Names{"error missing"});
-    node.host.idle[0].bonded = true;
-    CHECK(node.verdict().empty());
+    node.host.idle = {idle_at(1)};
+    node.boot({on_bus(2), on_bus(3)});
     node.plug(on_bus(1));
-    node.plug(on_bus(9));
     node.serve();
-    CHECK(node.verdict() == Names{"warning order"});
+    CHECK(node.names() == Names{"ib2", "ib0", "ib1"});
+    CHECK(node.record.entries.empty());
+    SECTION("a reboot") {
+        node.boot({on_bus(3), on_bus(2), on_bus(1)});
+        CHECK(node.names() == Names{"ib0", "ib1", "ib2"});
+    }
+    SECTION("accept") {
+        node.accept();
+    }
+    CHECK(node.record.entries.size() == 3);
+}
+
+TEST_CASE("A count starts where its first live line says") {
+    Node node{"ib{n} dmi.product_name=other start=7\nib{n} pci=02:00.0 start=1\nib{n} link=infiniband"};
+    node.boot({on_bus(1), on_bus(2)});
+    CHECK(node.names() == Names{"ib1", "ib2"});
+    node.boot({on_bus(2), on_bus(1)});
+    CHECK(node.names() == Names{"ib1", "ib2"});
+    CHECK(node.verdict().empty());
 }
 
 TEST_CASE("Only complete counts are recorded") {

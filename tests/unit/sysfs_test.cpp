@@ -1,6 +1,7 @@
 #include "support/catch.h"
 #include "support/tree.h"
 #include "system/directory_watch.h"
+#include "system/files.h"
 #include "system/machine.h"
 #include "system/mounts.h"
 #include "system/sysfs.h"
@@ -61,7 +62,7 @@ TEST_CASE("A device's facts come from its function, whatever kind it is") {
     CHECK(card("rxe").kind == Kind::software);
     CHECK_FALSE(read_device(tree.paths, "gone"));
 
-    const Details details = read_details(tree.paths, read_device(tree.paths, "pf").value());
+    const Details details = read_details(tree.paths, read_device(tree.paths, "pf").value(), Keys::read);
     CHECK(details.numa_node == 1U);
     CHECK(details.ports.at(0).active());
     CHECK(details.ports.at(0).netdev == "ibs1");
@@ -79,7 +80,18 @@ TEST_CASE("Idle functions are physical network functions without an RDMA device"
     CHECK(
         read_idle_functions(tree.paths, {}) ==
         std::vector<PciFunction>{{PciAddress::parse("02:00.0").value(), "15b3:101b", "", true, false},
-                                 {PciAddress::parse("03:00.0").value(), "15b3:101d", "mlx5_core", false, true, true}});
+                                 {PciAddress::parse("03:00.0").value(), "15b3:101d", "mlx5_core", false, false, true}});
+
+    const auto bonded_with = [&](const std::string& sibling) {
+        for (const auto& netdev : {bus + "0000:03:00.0/net/eth1/", bus + sibling + "/net/eth2/"}) {
+            tree.put(netdev + "bonding_slave/", "");
+            if (read_link(tree.root + netdev + "master").empty())
+                tree.put(netdev + "master", "-> ../bond0");
+        }
+        return read_idle_functions(tree.paths, {}).at(1).bonded;
+    };
+    CHECK_FALSE(bonded_with("0000:04:00.0"));
+    CHECK(bonded_with("0000:03:00.1"));
 }
 
 TEST_CASE("The machine is known by its DMI UUID, else by a machine-id that is set") {

@@ -20,11 +20,31 @@ Fix soft_roce(const Facts& facts) {
                  (netdev == facts.netdevs.end() ? "INTERFACE" : shell_word(netdev->name))}};
 }
 
+Finding no_device_of_unknown_make(const PciFunction& function) {
+    return {.code = Code::no_rdma_device,
+            .message = function.pci.str() + " (" + printable(function.pci_id) +
+                       ") has no RDMA device, and whether that make can have one is not known here",
+            .fix = {"If its maker says that it can, install and load the RDMA module for " +
+                        (function.driver.empty() ? "it" : function.driver) +
+                        ". Else this host has no adapter for RDMA.",
+                    {"lspci -k -s " + function.pci.str()},
+                    false},
+            .why = "Programs find no device, or one that reaches no other host."};
+}
+
+bool has_switchdev(const Facts& facts) {
+    return std::ranges::any_of(facts.adapters, [](const Adapter& a) {
+        return !a.ports.empty() && a.ports.back().role == PortRole::switchdev;
+    });
+}
+
 } // namespace
 
 Findings check_any_adapter(const Facts& facts) {
     if (facts.network_direct)
         return {};
+    if (!facts.lent.empty())
+        return {note("lent to other network namespaces, and not checked: " + printable(join(facts.lent, ", ")))};
     std::vector<std::string> useless;
     for (const auto& adapter : facts.adapters) {
         const std::string why = why_never_for_jobs(facts, adapter);
@@ -32,11 +52,13 @@ Findings check_any_adapter(const Facts& facts) {
             return {};
         useless.push_back(adapter.label() + " is " + why);
     }
+    if (!facts.unknown_adapters.empty() && !has_switchdev(facts))
+        return {no_device_of_unknown_make(facts.unknown_adapters.front())};
     return {{.code = Code::no_adapter,
              .message = useless.empty()
                             ? "there is no RDMA device, and no adapter on the PCI bus that is known to make one"
                             : "there is no adapter for RDMA jobs: " + join(useless, "; "),
-             .fix = soft_roce(facts),
+             .fix = has_switchdev(facts) ? Fix{switchdev_advice} : soft_roce(facts),
              .why = "Programs find no device, or one that reaches no other host."}};
 }
 

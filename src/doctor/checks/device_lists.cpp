@@ -4,6 +4,18 @@
 
 namespace rdmaname {
 
+namespace {
+
+std::string_view without_gpu(const DeviceVariable& variable, std::string_view name) {
+    const auto dash = name.find('-');
+    const bool has_gpu = !variable.gpu_prefix.empty() && dash != std::string_view::npos &&
+                         name.starts_with(variable.gpu_prefix) &&
+                         parse_number<unsigned>(name.substr(0, dash).substr(variable.gpu_prefix.size()));
+    return has_gpu ? name.substr(dash + 1) : name;
+}
+
+} // namespace
+
 std::optional<DeviceChoice> parse_choice(const Setting& setting) {
     const DeviceVariable* variable = find_variable(setting.variable);
     std::string_view list = setting.value;
@@ -30,14 +42,15 @@ std::optional<DeviceChoice> parse_choice(const Setting& setting) {
         const auto port = parse_number<unsigned>(digits);
         if (!fields.front().empty())
             choice.entries.push_back(
-                {std::string{item}, std::string{port || variable->lenient_ports ? fields.front() : item}, port});
+                {std::string{item},
+                 std::string{without_gpu(*variable, port || variable->lenient_ports ? fields.front() : item)}, port});
     }
     return choice;
 }
 
 bool selects(const DeviceChoice& choice, const DeviceChoice::Entry& entry, const Adapter& adapter) {
     return (choice.by_prefix ? adapter.name.starts_with(entry.name) : adapter.name == entry.name) &&
-           (!entry.port ||
+           (!entry.port || adapter.ports.empty() ||
             std::ranges::any_of(adapter.ports, [&](const Port& port) { return port.number == entry.port; }));
 }
 

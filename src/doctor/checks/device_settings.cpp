@@ -13,6 +13,11 @@ namespace {
 
 using Entry = DeviceChoice::Entry;
 
+bool may_be_unseen_netdev(const Facts& facts, const DeviceChoice& choice, const Entry& entry) {
+    return facts.lacks(netdevs_directory) && choice.variable->takes_netdevs && !entry.port &&
+           !facts.device(entry.name) && DeviceName::parse(entry.name);
+}
+
 // Empty if nothing is.
 std::string wrong_with(const Facts& facts, const DeviceChoice& choice, const Entry& entry) {
     bool accelerated = false;
@@ -24,7 +29,9 @@ std::string wrong_with(const Facts& facts, const DeviceChoice& choice, const Ent
         }
     if (accelerated)
         return "is the accelerated-networking VF";
-    if (choice.variable->takes_netdevs && (facts.netdev(entry.name) || entry.name == "all"))
+    if (contains(facts.lent, entry.name) ||
+        (choice.variable->takes_netdevs && (facts.netdev(entry.name) || entry.name == "all")) ||
+        may_be_unseen_netdev(facts, choice, entry))
         return {};
     return facts.device(entry.name) ? "has no such port" : "does not exist";
 }
@@ -59,6 +66,42 @@ std::optional<std::string> corrected(const Facts& facts, DeviceChoice choice) {
                            : std::optional{choice.lead + join(entries, {&choice.variable->separator, 1})};
 }
 
+// One list of prefixes may serve several kinds of node, so some of them match nothing here.
+bool is_sound_prefix_list(const Facts& facts, const DeviceChoice& choice) {
+    const auto ports = fabric_ports(facts);
+    const auto is_selected = [&](const Adapter& adapter) {
+        return std::ranges::any_of(choice.entries, [&](const Entry& e) { return selects(choice, e, adapter); });
+    };
+    return choice.by_prefix && !choice.excludes && !ports.empty() &&
+           std::ranges::all_of(
+               ports, [&](const std::string& port) { return is_selected(*facts.device(split(port, ':').front())); }) &&
+           std::ranges::none_of(facts.adapters, [&](const Adapter& a) {
+               return a.has_device() && is_accelerated_networking(facts, a) && is_selected(a);
+           });
+}
+
+// Of a list that names the right devices.
+std::optional<Finding> check_form(const Facts& facts, const Setting& setting, const DeviceChoice& choice) {
+    const DeviceVariable& variable = *choice.variable;
+    if (variable.fails_past_most && choice.entries.size() > variable.most_entries)
+        return Finding{.code = Code::stale_setting,
+                       .message = origin_of(setting) + " has " + std::to_string(choice.entries.size()) +
+                                  " entries, and the library holds " + std::to_string(variable.most_entries),
+                       .fix = {"Name only the ports that the job needs."},
+                       .why = "The program aborts, or crashes, as it starts."};
+    for (const auto& entry : choice.entries) {
+        if (may_be_unseen_netdev(facts, choice, entry))
+            return unknown(not_in_copy(netdevs_directory, "whether there is an interface " + quote(entry.name)));
+        if (variable.needs_ports && !entry.port && facts.device(entry.name) && !facts.netdev(entry.name))
+            return Finding{.code = Code::stale_setting,
+                           .severity = Severity::warning,
+                           .message = origin_of(setting) + " names " + quote(entry.text) + " without a port",
+                           .fix = {"Write the port too, as in " + printable(entry.name) + ":1."},
+                           .why = "Releases before 2026 do not find a device by its name alone."};
+    }
+    return std::nullopt;
+}
+
 std::optional<Finding> check_list(const Facts& facts, const Setting& setting, const DeviceChoice& choice) {
     constexpr std::size_t most_named = 4;
     std::vector<std::string> wrong;
@@ -69,8 +112,8 @@ std::optional<Finding> check_list(const Facts& facts, const Setting& setting, co
                                 ? "more"
                                 : quote(entry.text) + ", which " + (renamed ? "is now " + renamed->name : what));
         }
-    if (wrong.empty())
-        return std::nullopt;
+    if (wrong.empty() || is_sound_prefix_list(facts, choice))
+        return check_form(facts, setting, choice);
     return Finding{.code = Code::stale_setting,
                    .severity = error_if(!choice.excludes),
                    .message = origin_of(setting) + (choice.excludes ? " excludes " : " names ") + join(wrong, ", and "),

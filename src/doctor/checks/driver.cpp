@@ -45,6 +45,8 @@ Findings check_unbound(const Facts& facts, const Adapter& adapter) {
 Findings check_driver(const Facts& facts, const Adapter& adapter) {
     if (adapter.has_device())
         return {};
+    if (adapter.function->driver.empty() && facts.lacks(pci_drivers_directory))
+        return {unknown(not_in_copy(pci_drivers_directory, "whether " + adapter.label() + " has a driver"))};
     if (adapter.function->driver.empty())
         return check_unbound(facts, adapter);
     if (adapter.is_made_by(microsoft) && facts.ofed.running)
@@ -55,8 +57,12 @@ Findings check_driver(const Facts& facts, const Adapter& adapter) {
         return no_device(adapter, ": " + why_absent(facts, "ib_core"), load_module(facts, "ib_core"));
     if (const std::string half{adapter.driver_stack() ? adapter.driver_stack()->rdma_module : ""}; facts.absent(half))
         return no_device(adapter, ": " + why_absent(facts, half), load_module(facts, half));
+    if (adapter.function->bonded)
+        return no_device(adapter, ", and neither has the bond that it is in",
+                         {"The kernel's log tells why the driver made none. Take the bond down and up again.",
+                          {kernel_log(adapter)}});
     return no_device(
-        adapter, ", though its modules are loaded",
+        adapter, facts.lacks(modules_directory) || !adapter.driver_stack() ? "" : ", though its modules are loaded",
         {"The kernel's log tells of a failed probe. Else RoCE may be off for this function (see 'devlink dev "
          "param'), or the device may be in another network namespace (see 'rdma system').",
          {kernel_log(adapter)}});

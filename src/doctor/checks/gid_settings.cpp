@@ -21,31 +21,52 @@ bool is_left_out(const Facts& facts, const Setting& index, const Adapter& adapte
                      });
 }
 
-// The first RoCE port that the library would use and that has nothing there.
-std::string port_without(const Facts& facts, const Setting& index, unsigned slot) {
+std::optional<Finding> check_slot(const Setting& setting, unsigned slot, const Adapter& adapter,
+                                  const PortFacts& port) {
+    const std::string start = origin_of(setting) + " is " + setting.value + ", and that GID slot of " +
+                              adapter.label() + " port " + std::to_string(port.number);
+    const auto& gids = port.gids.value();
+    const auto gid = std::ranges::find(gids, slot, &Gid::index);
+    if (gid == gids.end())
+        return Finding{.code = Code::stale_setting,
+                       .message = start + " is empty",
+                       .fix = change_setting(setting, std::nullopt),
+                       .why =
+                           "Connections fail as they are set up. Without the setting, the library picks a GID itself."};
+    const Gid* routable = port.routable_gid();
+    if (gid->routable() || !routable)
+        return std::nullopt;
+    return Finding{.code = Code::stale_setting,
+                   .severity = Severity::warning,
+                   .message = start + (gid->roce_v2 ? " is link-local" : " is RoCE v1") +
+                              "; the routable GID is in slot " + std::to_string(routable->index),
+                   .fix = change_setting(setting, std::nullopt),
+                   .why = "It reaches one segment at most. Without the setting, the library picks a GID itself."};
+}
+
+// The gravest, among the RoCE ports that the library would use.
+std::optional<Finding> check_setting(const Facts& facts, const Setting& setting, unsigned slot) {
+    std::optional<Finding> gravest;
     for (const auto& adapter : facts.adapters)
-        for (const auto& port : adapter.ports)
-            if (port.link == Link::ethernet && port.active() && port.gids && is_for_jobs(facts, adapter, port) &&
-                !is_left_out(facts, index, adapter) &&
-                std::none_of(port.gids->begin(), port.gids->end(), [&](const Gid& gid) { return gid.index == slot; }))
-                return adapter.label() + " port " + std::to_string(port.number);
-    return {};
+        for (const auto& port : adapter.ports) {
+            if (port.link != Link::ethernet || !port.active() || !port.gids || !is_for_jobs(facts, adapter, port) ||
+                is_left_out(facts, setting, adapter))
+                continue;
+            if (auto finding = check_slot(setting, slot, adapter, port);
+                finding && (!gravest || finding->severity > gravest->severity))
+                gravest = std::move(finding);
+        }
+    return gravest;
 }
 
 } // namespace
 
 Findings check_gid_settings(const Facts& facts) {
     Findings findings;
-    for (const auto& setting : facts.settings) {
-        const auto slot = setting.gid_slot();
-        if (const std::string port = slot ? port_without(facts, setting, *slot) : ""; !port.empty())
-            findings.push_back(
-                {.code = Code::stale_setting,
-                 .message =
-                     origin_of(setting) + " is " + setting.value + ", and that GID slot of " + port + " is empty",
-                 .fix = change_setting(setting, std::nullopt),
-                 .why = "Connections fail as they are set up. Without the setting, the library picks a GID itself."});
-    }
+    for (const auto& setting : facts.settings)
+        if (const auto slot = setting.gid_slot())
+            if (auto finding = check_setting(facts, setting, *slot))
+                findings.push_back(std::move(*finding));
     return findings;
 }
 

@@ -36,7 +36,8 @@ Findings check_gids(const Facts& facts, const Adapter& adapter) {
     Findings findings;
     for (const auto& port : adapter.ports) {
         const bool spare = !is_for_jobs(facts, adapter, port) && adapter.ports.size() > 1;
-        if (port.link != Link::ethernet || !port.active() || adapter.iwarp || adapter.is_made_by(amazon) || spare)
+        if (port.link != Link::ethernet || !port.active() || adapter.iwarp || adapter.is_made_by(amazon) || spare ||
+            port.raw)
             continue;
         if (!port.gids)
             findings.push_back(

@@ -11,6 +11,8 @@ Findings check_peer_memory(const Facts& facts) {
     });
     if (!facts.gpu || facts.gpu->peer_memory || !has_fabric)
         return {};
+    if (facts.lacks(modules_directory))
+        return {unknown(not_in_copy(modules_directory, "whether nvidia-peermem is loaded"))};
     if (facts.gpu->open_modules && Version::parse(facts.system.kernel) >= Version{{5, 12}})
         return {note("nvidia-peermem is not loaded: GPUDirect works only for programs that use dma-buf")};
     return {{.code = Code::no_peer_memory,

@@ -58,15 +58,16 @@ Findings check_provider(const Facts& facts, const Adapter& adapter) {
         return {unknown("libibverbs can be asked only on the running host")};
     if (reached != Reached::no_answer && reached != Reached::not_opened)
         return {};
-    return {{.code = Code::unusable,
-             .device = adapter.name,
-             .message = reached == Reached::no_answer ? "libibverbs hung or crashed on " + adapter.label()
-                                                      : "libibverbs cannot open " + adapter.label() + ": " +
-                                                            std::strerror(static_cast<int>(adapter.verbs.error)),
-             .fix = {"The kernel's log tells of a firmware fault, which a reboot may clear. Else the provider does not "
-                     "fit this kernel's driver.",
-                     {"dmesg | tail -n 50"}},
-             .why = "Every program will fail in the same way."}};
+    return {
+        {.code = Code::unusable,
+         .device = adapter.name,
+         .message = reached == Reached::no_answer ? "libibverbs hung or crashed on " + adapter.label()
+                                                  : "libibverbs cannot open " + adapter.label() + ": " +
+                                                        std::strerror(static_cast<int>(adapter.verbs.error)),
+         .fix = {std::string{"The kernel's log tells of a firmware fault, which a reboot may clear."} +
+                     (adapter.verbs.blames_firmware() ? "" : " Else the provider does not fit this kernel's driver."),
+                 {"dmesg | tail -n 50"}},
+         .why = "Every program will fail in the same way."}};
 }
 
 } // namespace rdmaname

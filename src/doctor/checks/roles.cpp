@@ -75,6 +75,10 @@ bool is_accelerated_networking(const Facts& facts, const Adapter& adapter) {
 std::string why_no_rc(const Adapter& adapter) {
     if (has_role(adapter, PortRole::raw_packet))
         return "MANA's raw-packet device for DPDK has no RC";
+    for (const PortRole role : {PortRole::sub_device, PortRole::switchdev, PortRole::without_roce})
+        if (!adapter.ports.empty() &&
+            std::ranges::count(adapter.ports, role, &PortFacts::role) == std::ssize(adapter.ports))
+            return "it is " + why_unused(role) + ", and has no RC";
     return adapter.is_made_by(amazon) ? "EFA has SRD and UD, and no RC" : "";
 }
 

@@ -53,6 +53,7 @@ struct Adapter {
     bool has_device() const { return !name.empty(); }
     bool is_made_by(std::string_view vendor) const { return function && function->pci_id.starts_with(vendor); }
     const DriverStack* driver_stack() const { return function ? driver_stack_of(function->pci_id) : nullptr; }
+    bool is_hung() const { return verbs.reached == ProbeResult::Reached::no_answer; }
     bool has_active_port() const;
     bool is_infiniband() const;
     // For a message: "mlx5_ib0", or "0101:00:00.0 (15b3:101c)".

@@ -1,6 +1,8 @@
 // PCI functions and RDMA devices.
 
 #include "doctor/facts/sources.h"
+#include "engine/list_devices.h"
+#include "store/vpd_cache.h"
 #include "system/failure.h"
 #include "system/sysfs.h"
 
@@ -8,16 +10,44 @@ namespace rdmaname {
 
 namespace {
 
+// Only netlink says so. But a sub-device has no verbs node, and shares its function with a device that has one.
+void mark_sub_devices(Reader& reader, Listing& listing) {
+    std::set<std::string> with_node;
+    for (const auto& node : reader.list(verbs_directory))
+        with_node.insert(reader.attribute(verbs_directory + ("/" + node) + "/ibdev").value_or(""));
+    for (auto& listed : listing.devices) {
+        Device& device = listed.device;
+        device.sub_device =
+            !with_node.contains(device.name) && std::ranges::any_of(listing.devices, [&](const auto& other) {
+                return same_address(other.device.card, device.card) && with_node.contains(other.device.name);
+            });
+    }
+}
+
+void note_what_was_not_copied(Reader& reader, Facts& facts, const Listing& listing) {
+    if (facts.lacks(pci_devices_directory))
+        reader.cannot_check(not_in_copy(pci_devices_directory, "whether an adapter is without an RDMA device"));
+    if (facts.lacks(rdma_devices_directory) && listing.devices.empty() &&
+        is_loaded(reader, facts, "ib_core") != false) {
+        reader.cannot_check(not_in_copy(rdma_devices_directory, "which RDMA devices there are"));
+        facts.blind.insert(Layer::driver);
+    }
+}
+
 // Where netlink cannot be asked, as in a copy of a host.
 Listing list_from_sysfs(Reader& reader, const Paths& paths, Facts& facts) {
     Listing listing;
     listing.dmi = read_dmi(paths, {azure_dmi_field});
     const std::size_t failures = reader.failures();
     for (const auto& name : reader.list("/sys/class/infiniband"))
-        if (auto device = read_device(paths, name))
+        if (auto device = read_device(paths, name)) {
+            device->card.internal = is_internal(paths, device->card);
             listing.devices.push_back({.device = std::move(*device), .first_name = name});
+        }
     if (reader.failures() != failures)
         facts.blind.insert(Layer::driver);
+    mark_sub_devices(reader, listing);
+    note_what_was_not_copied(reader, facts, listing);
 
     try {
         std::vector<PciAddress> unread;
@@ -41,10 +71,25 @@ Adapter adapter_of(const Reader& reader, const Listing& listing, const ListedDev
     adapter.iwarp = reader.attribute("/sys/class/infiniband/" + adapter.name + "/node_type")
                         .value_or("")
                         .starts_with("4:"); // "4: RNIC"
+    if (listed.details.hung)
+        adapter.verbs.reached = ProbeResult::Reached::no_answer;
     adapter.on_fabric_line = listed.on_fabric_line;
     for (const auto& port : listed.details.ports)
         adapter.ports.push_back({port, role_of(listing, listed, port)});
     return adapter;
+}
+
+void read_all_details(Reader& reader, const Paths& paths, Listing& listing) {
+    if (paths.root.empty()) {
+        add_details(paths, listing, Keys::read);
+        return;
+    }
+    for (auto& listed : listing.devices)
+        try {
+            listed.details = read_details(paths, listed.device, Keys::read);
+        } catch (const Failure& failure) {
+            reader.cannot(failure.what());
+        }
 }
 
 std::optional<NetworkDirect> read_network_direct(Reader& reader) {
@@ -73,17 +118,17 @@ void gather_adapters(Reader& reader, const Paths& paths, std::optional<Listing> 
     facts.network_direct = read_network_direct(reader);
 
     reader.begin(Layer::port);
-    for (auto& listed : listing.devices)
-        try {
-            listed.details = read_details(paths, listed.device);
-        } catch (const Failure& failure) {
-            reader.cannot(failure.what());
-        }
+    read_all_details(reader, paths, listing);
     for (const auto& listed : listing.devices)
         facts.adapters.push_back(adapter_of(reader, listing, listed));
-    for (const auto& function : listing.idle)
+    for (const auto& function : listing.idle) {
         if (function.infiniband_class || driver_stack_of(function.pci_id))
             facts.adapters.emplace_back().function = function;
+        else if (function.ethernet_class && !function.is_passed_through() && !never_does_rdma(function.driver))
+            facts.unknown_adapters.push_back(function);
+    }
+    for (const auto& listed : listing.lent)
+        facts.lent.push_back(listed.device.name);
 
     reader.begin(Layer::names);
     if (!facts.system.live && facts.has_device())

@@ -62,6 +62,10 @@ std::string Adapter::label() const {
     return has_device() ? printable(name) : function->pci.str() + " (" + function->pci_id + ")";
 }
 
+std::string not_in_copy(const std::string& directory, const std::string& question) {
+    return "the copy has no " + directory + ", so it cannot tell " + question;
+}
+
 const Netdev* Facts::netdev(const std::string& name) const {
     const auto found = std::ranges::find_if(netdevs, [&](const Netdev& n) { return n.name == name; });
     return found == netdevs.end() ? nullptr : &*found;

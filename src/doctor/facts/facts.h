@@ -138,6 +138,17 @@ struct Gpu {
     bool open_modules = false;
 };
 
+constexpr const char* pci_devices_directory = "/sys/bus/pci/devices";
+constexpr const char* pci_drivers_directory = "/sys/bus/pci/drivers";
+constexpr const char* modules_directory = "/sys/module";
+constexpr const char* rdma_devices_directory = "/sys/class/infiniband";
+constexpr const char* verbs_directory = "/sys/class/infiniband_verbs";
+constexpr const char* netdevs_directory = "/sys/class/net";
+constexpr const char* nodes_directory = "/dev/infiniband";
+
+// "the copy has no /sys/module, so it cannot tell whether mlx5_ib is loaded"
+std::string not_in_copy(const std::string& directory, const std::string& question);
+
 struct Unread {
     Layer layer = Layer::hardware;
     std::string message;
@@ -163,6 +174,11 @@ struct Facts {
     std::vector<Setting> settings;
     std::optional<Gpu> gpu;
 
+    std::vector<std::string> lent;             // the names of devices in other network namespaces
+    std::vector<PciFunction> unknown_adapters; // Ethernet cards of which we do not know whether they can do RDMA
+
+    // Of the kernel's directories, those that a copy of a host came without. Nothing follows from what is not in them.
+    std::set<std::string> not_copied;
     std::vector<Unread> unread;
     std::set<Layer> blind; // where what could not be read would look like a fault
 
@@ -170,6 +186,7 @@ struct Facts {
     const Adapter* device(std::string_view name) const;
     const Module* absent(const std::string& module) const;
     bool has_device() const;
+    bool lacks(const std::string& directory) const { return not_copied.contains(directory); }
     // Each an Ethernet interface, and an IPoIB one whose short form is its address.
     std::vector<std::pair<const Netdev*, const Netdev*>> mac_clashes() const;
 };

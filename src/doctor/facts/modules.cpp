@@ -15,6 +15,14 @@ std::string module_name(std::string_view word) {
     return name;
 }
 
+// What the module provides is not in `directory`. A copy may only have been made without it.
+void add_unless_loaded(Reader& reader, const std::string& module, const std::string& directory, Facts& facts) {
+    if (facts.system.live || !facts.system.has_sysfs || is_loaded(reader, facts, module) == false)
+        facts.absent_modules[module];
+    else if (facts.has_device() && module != "ib_ipoib")
+        reader.cannot(not_in_copy(directory, "whether " + module + " works"));
+}
+
 // Built-in code need not show in /sys/module, so these go by what they provide.
 void add_core_modules(Reader& reader, Facts& facts) {
     const std::map<std::string, std::string> interfaces{{"ib_uverbs", "/sys/class/infiniband_verbs/abi_version"},
@@ -23,7 +31,7 @@ void add_core_modules(Reader& reader, Facts& facts) {
                                                         {"ib_ipoib", "/sys/module/ib_ipoib"}};
     for (const auto& [name, interface] : interfaces)
         if (!reader.exists(interface))
-            facts.absent_modules[name];
+            add_unless_loaded(reader, name, std::string{directory_name(interface)}, facts);
 }
 
 void add_driver_modules(Reader& reader, const Adapter& adapter, Facts& facts) {
@@ -35,10 +43,10 @@ void add_driver_modules(Reader& reader, const Adapter& adapter, Facts& facts) {
         facts.registered_drivers.insert(driver);
     else if (adapter.function->driver.empty())
         facts.absent_modules[driver];
-    if (const std::string half{driver_stack->rdma_module}; half != driver && !reader.exists("/sys/module/" + half))
+    if (const std::string half{driver_stack->rdma_module}; half != driver && is_loaded(reader, facts, half) == false)
         facts.absent_modules[half];
     // The RDMA half cannot load without it.
-    if (!reader.exists("/sys/class/infiniband"))
+    if (!reader.exists(rdma_devices_directory))
         facts.absent_modules["ib_core"];
 }
 
@@ -91,6 +99,17 @@ void add_command_line_blocks(const Reader& reader, Facts& facts) {
 }
 
 } // namespace
+
+std::optional<bool> is_loaded(Reader& reader, const Facts& facts, const std::string& module) {
+    const bool in_sysfs = reader.exists(modules_directory + ("/" + module));
+    if (in_sysfs || facts.system.live)
+        return in_sysfs;
+    if (const auto list = reader.bytes("/proc/modules"))
+        return has_text("\n" + *list, "\n" + module + " ");
+    // Tools that capture a host take only some modules' directories, and there is no RDMA device without ib_core.
+    const bool is_partial = facts.has_device() && !reader.exists(modules_directory + std::string{"/ib_core"});
+    return facts.lacks(modules_directory) || is_partial ? std::nullopt : std::optional{false};
+}
 
 std::map<std::string, std::optional<bool>> modules_installed(Reader& reader, const System& system,
                                                              const std::vector<std::string>& modules) {

@@ -1,4 +1,4 @@
-// The files of /dev/infiniband that programs open. Never issm*: to hold that open is to assignment to be a subnet
+// The files of /dev/infiniband that programs open. Never issm*: to hold that open is to claim to be a subnet
 // manager.
 
 #include "doctor/facts/sources.h"
@@ -11,12 +11,13 @@ namespace rdmaname {
 
 namespace {
 
-DeviceNode read_node(Reader& reader, const std::string& name, const std::string& in_sysfs, bool live) {
+DeviceNode read_node(Reader& reader, const std::string& name, const std::string& in_sysfs, const Facts& facts) {
     using State = DeviceNode::State;
     DeviceNode node;
     node.path = "/dev/infiniband/" + name;
     node.number = reader.attribute(in_sysfs + "/dev").value_or("");
-    if (!live && reader.list("/dev").empty())
+    const bool live = facts.system.live;
+    if (facts.lacks(nodes_directory) && (!facts.system.container || reader.list("/dev").empty()))
         return node;
 
     const std::string path = reader.locate(node.path);
@@ -47,10 +48,13 @@ void gather_nodes(Reader& reader, Facts& facts) {
         const std::string device = reader.attribute(verbs + name + "/ibdev").value_or("");
         for (auto& adapter : facts.adapters)
             if (adapter.has_device() && adapter.name == device)
-                adapter.node = read_node(reader, name, verbs + name, facts.system.live);
+                adapter.node = read_node(reader, name, verbs + name, facts);
     }
-    if (!facts.absent("rdma_ucm"))
-        facts.rdma_cm = read_node(reader, "rdma_cm", "/sys/class/misc/rdma_cm", facts.system.live);
+    for (auto& adapter : facts.adapters)
+        if (adapter.has_device() && facts.lacks(verbs_directory))
+            adapter.node.emplace();
+    if (reader.exists("/sys/class/misc/rdma_cm"))
+        facts.rdma_cm = read_node(reader, "rdma_cm", "/sys/class/misc/rdma_cm", facts);
 }
 
 } // namespace rdmaname

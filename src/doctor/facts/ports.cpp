@@ -15,7 +15,8 @@ unsigned highest_slot_in(const std::vector<Setting>& settings) {
 }
 
 // A table has up to a thousand slots, with holes.
-std::optional<std::vector<Gid>> read_gids(const Reader& reader, const std::string& port, Link link, unsigned needed) {
+std::optional<std::vector<Gid>> read_gids(const Reader& reader, const std::string& port, Link link, unsigned needed,
+                                          bool live) {
     constexpr unsigned most_slots = 4096;
     std::vector<Gid> gids;
     bool routable = false;
@@ -27,7 +28,10 @@ std::optional<std::vector<Gid>> read_gids(const Reader& reader, const std::strin
             return slot == 0 ? std::nullopt : std::optional{gids};
         if (value->find_first_not_of("0:") == std::string::npos)
             continue;
-        gids.push_back({slot, *value, reader.attribute(port + "/gid_attrs/types/" + index) == "RoCE v2"});
+        const auto type = reader.attribute(port + "/gid_attrs/types/" + index);
+        if (!type && link == Link::ethernet && !live)
+            return std::nullopt;
+        gids.push_back({slot, *value, type == "RoCE v2"});
         routable = routable || gids.back().routable();
     }
     return gids;
@@ -40,13 +44,13 @@ void gather_ports(Reader& reader, Facts& facts) {
     const unsigned needed = highest_slot_in(facts.settings);
     for (auto& adapter : facts.adapters) {
         const std::string self = "/sys/class/infiniband/" + adapter.name;
-        for (auto& port : adapter.ports) {
+        for (auto& port : adapter.is_hung() ? std::span<PortFacts>{} : adapter.ports) {
             const std::string path = self + "/ports/" + std::to_string(port.number);
             if (!port.active()) // "2: Polling"
                 port.physical =
                     parse_number<unsigned>(reader.attribute(path + "/phys_state").value_or("").substr(0, 1));
             if (port.link != Link::infiniband || !port.active())
-                port.gids = read_gids(reader, path, port.link, needed);
+                port.gids = read_gids(reader, path, port.link, needed, facts.system.live);
         }
     }
 }

@@ -33,8 +33,10 @@ std::optional<std::map<std::string, bool>> installed_providers(Reader& reader) {
             providers[std::string{words[1]}] =
                 std::ranges::any_of(libraries, [&](const auto& name) { return name.starts_with(start); });
         });
-    const bool has_user_space = reader.exists("/usr/lib") || reader.exists("/etc/libibverbs.d");
-    return has_user_space && reader.failures() == failures ? std::optional{providers} : std::nullopt;
+    // Short of a whole root file system, a directory that is absent was only not copied.
+    const bool can_tell =
+        (!providers.empty() && !libraries.empty()) || reader.exists("/bin/sh") || reader.exists("/usr/bin/sh");
+    return can_tell && reader.failures() == failures ? std::optional{providers} : std::nullopt;
 }
 
 } // namespace
@@ -46,7 +48,7 @@ void gather_providers(Reader& reader, const ProbeFunction& ask, Facts& facts) {
     std::vector<Adapter*> asked;
     std::vector<ProbeRequest> requests;
     for (auto& adapter : facts.adapters)
-        if (ask && adapter.node && adapter.node->open_error == 0) {
+        if (ask && !adapter.is_hung() && adapter.node && adapter.node->open_error == 0) {
             asked.push_back(&adapter);
             requests.push_back({.name = adapter.name, .try_rc = adapter.is_made_by(microsoft)});
         }

@@ -22,6 +22,9 @@ void gather_netdevs(Reader& reader, Facts& facts);
 void gather_agent(Reader& reader, Facts& facts);
 void gather_cloud_init(Reader& reader, Facts& facts);
 
+// Nothing if a copy has too little to tell.
+std::optional<bool> is_loaded(Reader& reader, const Facts& facts, const std::string& module);
+
 // Whether the running kernel has it, as a file or built in. Nothing if its lists are not to be had.
 std::map<std::string, std::optional<bool>> modules_installed(Reader& reader, const System& system,
                                                              const std::vector<std::string>& modules);

@@ -66,6 +66,10 @@ void gather_system(Reader& reader, const Paths& paths, const Variables& variable
     System& system = facts.system;
     reader.begin(Layer::hardware);
     system.has_sysfs = reader.exists("/sys/bus") || reader.exists("/sys/class");
+    for (const char* directory : {pci_devices_directory, pci_drivers_directory, modules_directory,
+                                  rdma_devices_directory, verbs_directory, netdevs_directory, nodes_directory})
+        if (!system.live && system.has_sysfs && !reader.exists(directory))
+            facts.not_copied.insert(directory);
     system.azure = is_azure(read_dmi(paths, {azure_dmi_field}));
     system.kubernetes = system.live && variables.contains("KUBERNETES_SERVICE_HOST");
     system.container = system.kubernetes || (system.live && variables.contains("APPTAINER_CONTAINER")) ||

@@ -62,11 +62,7 @@ private:
         const std::string pattern = stem + (padded ? "{n:0" + std::to_string(digits.size()) + "}" : "{n}");
         const std::string options = start != 0 ? " start=" + std::to_string(start) : "";
         const auto twin = installed_.find(pattern);
-        if (twin == installed_.end())
-            return {pattern, options};
-        // Lines that are spelt alike must agree on start. {n:01} makes the same names in a count of its own.
-        return {twin->second->start == start || padded ? pattern : stem + "{n:01}",
-                options + (twin->second->optional ? " optional" : "")};
+        return {pattern, options + (twin != installed_.end() && twin->second->optional ? " optional" : "")};
     }
 
     void check_reuse(const FixedName& fixed, Findings& findings) {
@@ -101,6 +97,12 @@ Imported import_udev_rules(const std::string& file, std::string_view bytes, cons
     for (const auto& fixed : translated.names) {
         writer.add(fixed, imported);
         if (imported.rules > most_rules || imported.text.size() > largest_rule_file)
+            throw too_much();
+    }
+    for (const auto& kept : translated.kept) {
+        imported.text += "\n# " + kept.origin + " leaves these their kernel names.\n" + kept.name + " " +
+                         kept.ways.front().front().str() + "\n";
+        if (++imported.rules > most_rules || imported.text.size() > largest_rule_file)
             throw too_much();
     }
     for (const auto& finding : imported.findings)

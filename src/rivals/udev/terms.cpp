@@ -76,10 +76,10 @@ std::string as_hca_type(const std::string& value) {
 }
 
 std::string as_driver_of_name(const std::string& value) {
-    for (const std::string family : {"mlx4", "mlx5"})
+    for (const std::string family : {"mlx4", "mlx5", "hfi1", "efa"})
         for (const char* tail : {"*", "_*", "_?*", "_[0-9]*"})
             if (value == family + tail)
-                return family + "_core";
+                return family.starts_with("mlx") ? family + "_core" : family;
     throw SyntaxError{"the kernel's name depends on the order of discovery; match the device by pci= instead", ""};
 }
 

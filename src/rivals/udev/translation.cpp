@@ -21,6 +21,17 @@ const UdevPair* renaming_pair(const UdevLine& line) {
     return nullptr;
 }
 
+bool computes_names(const std::string& policy) {
+    return policy == "NAME_FALLBACK" || policy == "NAME_PCI" || policy == "NAME_ONBOARD" || policy == "NAME_GUID";
+}
+
+// The card at 010N is mlx5_ib(N-1) there, as in our shipped rules.
+bool is_from_azure_image(const UdevLine& line, const UdevPair& pair) {
+    const auto [stem, digits] = split_number(find_rename_calls(pair.value).front().name);
+    const unsigned number = parse_number<unsigned>(digits).value_or(8);
+    return stem == "mlx5_ib" && number < 8 && has_text(line.text, "010" + std::to_string(number + 1) + ":00:00.0");
+}
+
 std::string fixed_name_of(const UdevLine& line, const UdevPair& pair) {
     const RenameCall call = find_rename_calls(pair.value).front();
     const auto also_renames = [&](const UdevPair& p) {
@@ -28,7 +39,7 @@ std::string fixed_name_of(const UdevLine& line, const UdevPair& pair) {
     };
     if (!only_renames(pair.value) || std::ranges::any_of(line.pairs, also_renames))
         throw SyntaxError{"its command does more than one plain rename", by_hand};
-    if (contains(std::vector<std::string>{"NAME_FALLBACK", "NAME_PCI", "NAME_ONBOARD", "NAME_GUID"}, call.policy))
+    if (computes_names(call.policy))
         throw SyntaxError{"the names of " + call.policy + " have no form in our rules",
                           "rdma-core's own rule goes on naming the devices that no line of ours matches."};
     if (call.policy != "NAME_FIXED")
@@ -66,17 +77,29 @@ public:
     void add_line(const UdevLine& line, const Ways& ways) {
         origin_ = file_ + ":" + std::to_string(line.number);
         subsystem_guarded_ = subsystem_guarded_ || (line.find("GOTO") && line.find("SUBSYSTEM"));
+        const UdevPair* pair = renaming_pair(line);
+        has_rename_ = has_rename_ || (pair && find_rename_calls(pair->value).front().renames());
         try {
-            if (const UdevPair* pair = renaming_pair(line))
+            if (pair)
                 add_rename(line, *pair, ways);
             else
                 check_other(line, ways);
         } catch (const SyntaxError& error) {
-            add(Code::untranslated, Severity::error, std::string{"left out: "} + error.what(), error.suggestion());
+            if (pair && is_from_azure_image(line, *pair))
+                add(Code::untranslated, Severity::warning,
+                    "left out: on Azure the shipped rules give this card the same name",
+                    "They replace this file: remove it.");
+            else
+                add(Code::untranslated, Severity::error, std::string{"left out: "} + error.what(), error.suggestion());
         }
     }
 
     Translated finish() {
+        // In a file that renames in plain sight, other commands do something else.
+        for (const std::size_t position : has_rename_ ? other_commands_ : std::vector<std::size_t>{}) {
+            result_.findings[position].severity = Severity::warning;
+            result_.findings[position].fix = "Keep that line as a udev rule, unless the command renames a device.";
+        }
         // PROGRAM acts while the rules are matched and RUN after all of them, and the first to act wins.
         result_.names.insert(result_.names.end(), by_run_.begin(), by_run_.end());
         return std::move(result_);
@@ -87,12 +110,31 @@ private:
         result_.findings.push_back({code, severity, "", origin_ + ": " + message, hint});
     }
 
+    // Once the file is gone, rdma-core's own rule would rename the devices that this one leaves alone.
+    void add_exemptions(const UdevLine& line, const UdevPair& pair, const Ways& ways) {
+        const LineTerms own = translate_matches(line, &pair);
+        if (!own.never.empty() || ways.empty())
+            return;
+        Terms terms = ways.front();
+        append(terms, own.terms);
+        if (ways.size() == 1 && std::ranges::all_of(terms, [](const Term& t) { return t.negated && !t.key.empty(); })) {
+            for (const auto& term : terms)
+                result_.kept.push_back(
+                    {origin_, std::string{NameTemplate::keep}, {{{term.key, term.values, false, ""}}}});
+            return;
+        }
+        add(Code::untranslated, Severity::warning, "it exempts some devices, and that is lost when the file is removed",
+            "rdma-core's own rule would then rename them. Write a 'keep' line for those devices.");
+    }
+
     void add_rename(const UdevLine& line, const UdevPair& pair, const Ways& ways) {
         if (const auto calls = find_rename_calls(pair.value); calls.size() == 1 && !calls.front().renames()) {
             add(Code::untranslated, Severity::warning, "left out: NAME_KERNEL renames nothing",
                 "A 'keep' line holds rdma-core's rule off a device.");
             return;
         }
+        if (computes_names(find_rename_calls(pair.value).front().policy))
+            add_exemptions(line, pair, ways);
         FixedName fixed{origin_, fixed_name_of(line, pair), ways_of(line, pair, ways)};
         if (!line.find("SUBSYSTEM") && !subsystem_guarded_ && !line.find("ATTR"))
             add(Code::udev_mistake, Severity::warning,
@@ -112,7 +154,7 @@ private:
     }
 
     // A line that calls no renamer that we know may still have been meant to rename.
-    void check_other(const UdevLine& line, const Ways& ways) const {
+    void check_other(const UdevLine& line, const Ways& ways) {
         const auto mentions = [&](std::string_view word) { return line.text.find(word) != std::string::npos; };
         if (!line.problem.empty() && (mentions("rdma") || mentions("infiniband")))
             throw SyntaxError{"udev ignores this line: " + line.problem, by_hand};
@@ -122,15 +164,19 @@ private:
         for (const auto& pair : line.pairs) {
             if (for_rdma && pair.key == "NAME" && !pair.is_match())
                 throw SyntaxError{"NAME= has no effect on an RDMA device, so the line never worked", by_hand};
-            if (for_rdma && pair.runs())
+            if (for_rdma && pair.runs()) {
+                other_commands_.push_back(result_.findings.size());
                 throw SyntaxError{"it runs " + quote(pair.value) + ", and what that does cannot be told from here",
                                   by_hand};
+            }
         }
     }
 
     std::string file_;
     std::string origin_;
     bool subsystem_guarded_ = false;
+    bool has_rename_ = false;
+    std::vector<std::size_t> other_commands_; // the positions of their findings
     std::deque<FixedName> by_run_;
     Translated result_;
 };

@@ -14,6 +14,7 @@ struct FixedName {
 
 struct Translated {
     std::vector<FixedName> names; // in the order in which they win
+    std::vector<FixedName> kept;  // what a rule with one of rdma-core's policies leaves alone
     Findings findings;            // lines that are left out, and mistakes
 };
 

@@ -6,6 +6,7 @@ Findings lint_rules(const Rules& rules, const RuleFilter& reported) {
     Findings findings = rules.errors;
     append(findings, find_collisions(rules, reported));
     append(findings, find_shadowed(rules, reported));
+    append(findings, find_other_starts(rules, reported));
     for (const auto& rule : rules.lines) {
         if (!reported(rule))
             continue;

@@ -16,6 +16,7 @@ Findings lint_rules(const Rules& rules, const RuleFilter& reported);
 std::optional<Finding> find_contradiction(const Rule& rule);
 Findings find_shadowed(const Rules& rules, const RuleFilter& reported);
 Findings find_collisions(const Rules& rules, const RuleFilter& reported);
+Findings find_other_starts(const Rules& rules, const RuleFilter& reported);
 Findings find_troublesome_names(const Rule& rule);
 
 } // namespace rdmaname

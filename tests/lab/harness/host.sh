@@ -163,3 +163,19 @@ expect_refusal() {
 	expect_status "$1"
 	expect_message "${out%$'\nNothing was changed.'}${err?}" "$2"
 }
+
+# tune ADDRESS KEY=VALUE: see "set" in docs/lab.md.
+tune() {
+	echo "$1 set $2" | plug
+}
+
+# bond BUS: put both functions of that card into a bond of their own, as a network manager would.
+bond() {
+	local netdev
+	ip link add "bond$1" type bond mode active-backup
+	for netdev in /sys/bus/pci/devices/0000:"$1":00.[01]/net/*; do
+		ip link set "${netdev##*/}" down
+		ip link set "${netdev##*/}" master "bond$1"
+	done
+	ip link set "bond$1" up
+}

@@ -25,7 +25,8 @@ shut_down() {
 	local address
 	systemctl stop rdmaname.service
 	for address in /sys/bus/pci/devices/*; do
-		[[ $address == */0000:00:* ]] || echo "${address##*/}" >/sys/module/simhca/parameters/remove
+		# VFs go with their parent.
+		[[ $address == */0000:00:* || ! -e $address ]] || echo "${address##*/}" >/sys/module/simhca/parameters/remove
 	done
 	settle
 	rm -f /run/rdmaname/*

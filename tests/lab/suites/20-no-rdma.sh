@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# A kernel without RDMA. First in its boot, because simhca never lets ib_core go.
+# A kernel without RDMA. First in its boot, before anything holds ib_core.
 # boot: --append systemd.mask=rdmaname.service
 
 it 'a host with no adapter boots with no failed unit'

@@ -39,4 +39,41 @@ run rdmaname verify rxe0:1
 expect_status 1
 expect_match "$out" unusable
 
-rdma link delete mlx5_ib0
+it 'ucx_info and fi_info see exactly the two of three soft-RoCE devices that env meant'
+unset UCX_NET_DEVICES NCCL_IB_HCA
+for number in 1 2; do
+	ip link add "d$number" type dummy
+	ip address add "198.51.10$number.1/24" dev "d$number"
+	ip link set "d$number" up
+	rdma link add "rxe$number" type rxe netdev "d$number"
+done
+settle
+save_rules 'rail{n} kind=software guid!='"$(</sys/class/infiniband/mlx5_ib0/node_guid)"' fabric' 'other kind=software'
+expect rdmaname apply
+fi_devices() {
+	fi_info --provider verbs --ep_type FI_EP_MSG | awk '$1 == "domain:" { sub(/-xrc$/, "", $2); print $2 }' | sort -u | paste -s -d ' '
+}
+ucx_devices() {
+	ucx_info -p -u t | grep -oE 'rc_verbs/[a-z0-9_]+' | cut -d / -f 2 | sort -u | paste -s -d ' '
+}
+expect_equal "$(fi_devices), $(ucx_devices)" 'other rail0 rail1, other rail0 rail1'
+eval "$(rdmaname env --for ucx,libfabric --strict)"
+expect_equal "$(fi_devices), $(ucx_devices)" 'rail0 rail1, rail0 rail1'
+expect rdmaname verify 'rail*:1,other'
+
+it 'env fails, and its file goes, while the rules in force have an error'
+expect rdmaname wait
+expect test -e /run/rdmaname/env
+echo 'third kind=software fabrc' >>"$rule_file"
+rm /run/rdmaname/{snapshot,state}
+systemctl start rdmaname.service
+eventually status_matches '^error: .*rules'
+expect test ! -e /run/rdmaname/env
+run rdmaname env rail0,rail1
+expect_match "$status $out$err" '^1 [^ ]+ .*the rules in force have an error'
+
+unset UCX_NET_DEVICES UCX_TLS UCX_IB_GID_INDEX FI_VERBS_DEVICE_NAME
+systemctl stop rdmaname.service
+fresh_host
+ip link delete d1
+ip link delete d2

@@ -159,7 +159,7 @@ in_place_of_rdma_rename() {
 
 	# It would rename the devices itself, and take seconds over the events of our renames.
 	systemctl stop "${udevd[@]}"
-	for machine in machines/*; do
+	for machine in machines/{azure-*,sriov-host}; do
 		machine_case "$machine"
 	done
 

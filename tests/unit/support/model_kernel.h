@@ -26,11 +26,13 @@ public:
     std::vector<KernelDevice> list() override;
     std::optional<KernelDevice> get(std::uint32_t index) override;
     int rename(std::uint32_t index, const DeviceName& name) override;
+    void await_registration(std::uint32_t /*index*/) override { registrations_awaited++; }
     std::vector<std::uint32_t> users(std::uint32_t index) override;
     Time now() override { return clock; }
     void sleep(Time duration) override;
 
     Time clock = std::chrono::seconds{2};
+    unsigned registrations_awaited = 0;
     // Called with the new name before each of our renames. What it returns, if not 0, is the kernel's errno.
     std::function<int(const std::string&)> before_rename;
     std::function<std::vector<std::uint32_t>()> list_users;

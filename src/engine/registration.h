@@ -1,0 +1,20 @@
+// The kernel lists a device before it has finished registering it. A rename then waits, and runs just as the add event
+// reads the name; until commit d0706bfd3ee4 of May 2025 that read took no lock, and the race can crash the kernel.
+#pragma once
+
+#pragma once
+
+#include "engine/plan_context.h"
+
+namespace rdmaname {
+
+// Whether the helper leaves it to its own add event. One that has had none for long will get none.
+bool awaits_add_event(const DeviceState& tracked, Time now);
+
+// Drops the renames of such devices, unless another needs the name that one of them has. They stay pending.
+void leave_to_own_events(Plan& plan, Time now);
+
+// Makes it safe to rename all that the plan renames.
+void await_registrations(Kernel& kernel, Plan& plan);
+
+} // namespace rdmaname

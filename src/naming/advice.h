@@ -1,0 +1,12 @@
+// What is unwise about the names that a plan gives. Only `plan` and `apply` say so: the host is in order.
+#pragma once
+
+#pragma once
+
+#include "naming/plan.h"
+
+namespace rdmaname {
+
+Findings advise_on(const Plan& plan);
+
+} // namespace rdmaname

@@ -1,0 +1,129 @@
+#include "naming/stand_ins.h"
+
+namespace rdmaname {
+namespace {
+
+class StandInFinder {
+public:
+    StandInFinder(const State& state, const Host& host, Time now) : state_{state}, host_{host}, now_{now} {}
+
+    std::vector<Device> find() {
+        for (const auto& device : host_.unlisted)
+            add_unlisted(device);
+        for (const auto& function : host_.idle)
+            add_idle(function);
+        return std::move(found_);
+    }
+
+private:
+    const DeviceState* tracked_at(const Card& place) const {
+        const auto found = std::ranges::find_if(state_.devices, [&](const DeviceState& t) {
+            return same_address(t.device.card, place) && t.device.card.pci_id == place.pci_id && !t.device.sub_device;
+        });
+        return found == state_.devices.end() ? nullptr : &*found;
+    }
+
+    // What only the device could say comes from the record, or else from a card of the same kind.
+    Card completed(Card card, const Card* like) const {
+        for (const auto& reservation : state_.reservations)
+            if (const Card& known = reservation.entry.card; same_address(known, card) && known.pci_id == card.pci_id)
+                return known;
+        if (like) {
+            card.link = like->link;
+            card.board_id = like->board_id;
+            card.internal = like->internal;
+        }
+        return card;
+    }
+
+    // The kernel counts its indexes up from 0.
+    std::uint32_t unused_index() {
+        while (state_.find(next_index_))
+            next_index_++;
+        return next_index_++;
+    }
+
+    void add(Device device, Presence presence) {
+        const DeviceState* before = state_.find(device.index);
+        const bool overdue = before && before->device.presence == Presence::in_transit &&
+                             now_ >= before->presence_since + transit_timeout;
+        device.presence = presence;
+        if (presence != Presence::in_transit || !(overdue || host_.transit_is_loss))
+            found_.push_back(std::move(device));
+    }
+
+    void add_unlisted(Device device) {
+        if (!state_.find(device.index)) {
+            const auto like = std::ranges::find_if(host_.devices, [&](const Device& d) {
+                return d.card.pci_id == device.card.pci_id && d.card.kind == device.card.kind && !d.card.internal;
+            });
+            device.index = unused_index();
+            device.card = completed(device.card, like == host_.devices.end() ? nullptr : &like->card);
+        }
+        const Presence presence = device.presence;
+        add(std::move(device), presence);
+    }
+
+    const Device* merged_device(const PciFunction& function) const {
+        for (const auto* list : {&host_.devices, &host_.unlisted})
+            for (const auto& device : *list) {
+                if (!device.card.pci || !on_one_card(*device.card.pci, function.pci) || device.sub_device)
+                    continue;
+                const DeviceState* tracked = state_.find(device.index);
+                if (function.is_merged_into(device.card, tracked ? tracked->first_name : device.name))
+                    return &device;
+            }
+        return nullptr;
+    }
+
+    void add_idle(const PciFunction& function) {
+        Card card;
+        card.pci = function.pci;
+        card.pci_id = function.pci_id;
+        card.driver = function.driver;
+        const DeviceState* before = tracked_at(card);
+        const Device* merged = merged_device(function);
+        if (merged && !before)
+            add({unused_index(), "", "", false, completed(card, &merged->card)}, Presence::merged);
+        else if (merged)
+            add(before->device, Presence::merged);
+        else if (before && is_between_bond_and_none(function, *before))
+            add(before->device, Presence::in_transit);
+    }
+
+    // The driver takes the old devices away first, and makes the new ones a second or so later.
+    static bool is_between_bond_and_none(const PciFunction& function, const DeviceState& before) {
+        return function.bonded || function.beside_switchdev || is_bond_name(before.first_name) ||
+               before.device.presence == Presence::merged || before.device.presence == Presence::in_transit;
+    }
+
+    const State& state_;
+    const Host& host_;
+    Time now_;
+    std::uint32_t next_index_ = 1U << 30;
+    std::vector<Device> found_;
+};
+
+} // namespace
+
+std::vector<Device> find_stand_ins(const State& state, const Host& host, Time now) {
+    return StandInFinder{state, host, now}.find();
+}
+
+void join_stand_ins(State& state) {
+    if (state.unlisted.empty())
+        return;
+    std::vector<DeviceState> both;
+    for (const DeviceState* tracked : state.all())
+        both.push_back(*tracked);
+    state.devices = std::move(both);
+    state.unlisted.clear();
+}
+
+void split_stand_ins(State& state) {
+    const auto is_stand_in = [](const DeviceState& t) { return !t.device.listed(); };
+    std::ranges::copy_if(state.devices, std::back_inserter(state.unlisted), is_stand_in);
+    std::erase_if(state.devices, is_stand_in);
+}
+
+} // namespace rdmaname

@@ -1,0 +1,43 @@
+// Lines of one file that share a count, and disagree on where it starts.
+
+#include "model/text.h"
+#include "rules/lint/lint.h"
+
+namespace rdmaname {
+namespace {
+
+std::string file_of(const Rule& rule) {
+    return rule.origin.substr(0, rule.origin.rfind(':'));
+}
+
+// Lines for different machines may well start differently.
+bool is_live_wherever(const Rule& first, const Rule& later) {
+    return std::ranges::all_of(first.conditions, [&](const Condition& condition) {
+        return condition.dmi_field().empty() ||
+               std::ranges::any_of(later.conditions, [&](const Condition& c) { return c.str() == condition.str(); });
+    });
+}
+
+} // namespace
+
+Findings find_other_starts(const Rules& rules, const RuleFilter& reported) {
+    Findings findings;
+    std::map<std::pair<std::string, std::string>, std::vector<const Rule*>> leaders;
+    for (const auto& rule : rules.lines) {
+        if (!rule.name.uses(Placeholder::Source::count))
+            continue;
+        auto& earlier = leaders[{file_of(rule), rule.name.pattern()}];
+        const auto first = std::ranges::find_if(earlier, [&](const Rule* r) { return is_live_wherever(*r, rule); });
+        if (first == earlier.end())
+            earlier.push_back(&rule);
+        else if ((*first)->start != rule.start && reported(rule))
+            findings.push_back({Code::other_start, Severity::warning, "",
+                                rule.origin + ": " + quote(rule.name.pattern()) + " starts at " +
+                                    std::to_string(rule.start) + " here, but " + (*first)->origin +
+                                    " comes first and starts it at " + std::to_string((*first)->start),
+                                "Lines with one name share a count: give them the same start."});
+    }
+    return findings;
+}
+
+} // namespace rdmaname

@@ -1,0 +1,88 @@
+# shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
+# Functions that the driver merges into one device, with the kernel's own bonding module.
+# boot:
+# kernel: 6.12
+source harness/service.sh
+
+rules=('roce{n} link=ethernet kind=physical fabric' '{pf}v{vf} kind=vf')
+buses=(5e 18 3b)
+bonded_names=(roce0 roce2 roce4 roce4v0 roce5v0)
+
+remove_bonds() {
+	local bus
+	for bus in "${buses[@]}"; do
+		[[ ! -e /sys/class/net/bond$bus ]] || ip link delete "bond$bus"
+	done
+}
+
+# boot_and_bond SECONDS: the bonds form that long after the cards have come.
+boot_and_bond() {
+	local bus
+	shut_down
+	remove_bonds
+	systemctl start rdmaname.service
+	plug <machines/bonded-roce
+	sleep "$1"
+	for bus in "${buses[@]}"; do bond "$bus"; done
+	eventually names_are "${bonded_names[@]}"
+	await_names
+}
+
+for seconds in 1 10; do
+	it "bonds that form after $seconds s keep each function's number, and VFs are named after their own parent"
+	new_disk "${rules[@]}"
+	boot_and_bond "$seconds"
+	expect_names "${bonded_names[@]}"
+	expect_verdict 0
+	eventually record_has roce0 roce1 roce2 roce3 roce4 roce5 roce4v0 roce5v0
+done
+
+it 'the next boot has the same names, and no alarm while the bonds form'
+boot_and_bond 1
+expect_names "${bonded_names[@]}"
+expect_verdict 0
+run logged PRIORITY=3
+expect_status 1
+
+it 'doctor takes the second functions for merged'
+run rdmaname doctor --json
+expect_equal "$(jq -r '[.adapters[] | select(.name == null).unused] | unique[]' <<<"$out")" 'merged into a bond'
+
+it 'when a bond is undone, both functions have their names again'
+ip link delete bond18
+expect_verdict 0
+eventually names_are roce0 roce1 "${bonded_names[@]:1}"
+
+it 'a bond whose device is never made is missing, and no other name moves'
+tune 0000:18:00.0 lag_fails=1
+bond 18
+eventually names_are "${bonded_names[@]:1}"
+expect_verdict 1 'error missing'
+expect_match "$out" 'roce0 .0000:18:00.0. is missing: its PCI function is in a bond'
+eventually status_matches '^error: .*missing \(roce0, roce1\)'
+
+it 'a bond device that is lost is missing'
+detach 0000:3b:00.0
+eventually status_matches 'missing \(roce0, roce1, roce2, roce3\)'
+
+it 'a bond across two cards excuses nothing'
+new_disk "${rules[@]}"
+remove_bonds
+link=eth cards 18 3b | start_up
+ip link add bond18 type bond mode active-backup
+for netdev in /sys/bus/pci/devices/0000:{18,3b}:00.0/net/*; do
+	ip link set "${netdev##*/}" down
+	ip link set "${netdev##*/}" master bond18
+done
+detach 0000:3b:00.0
+expect_verdict 1 'error missing'
+remove_bonds
+
+it 'a multiport e-switch merges with no Linux bond'
+new_disk "${rules[@]}"
+grep '^0000:5e' machines/bonded-roce | start_up
+tune 0000:5e:00.0 multiport=1
+eventually names_are roce0 roce0v0 roce1v0
+await_names
+expect_verdict 0
+new_disk
