@@ -31,6 +31,7 @@ build() {
 	say "Building a static rdmaname-udev $version"
 	# Not this host's directories: Debian 12's /lib is only a link on the systems that the bundle is for.
 	eval "$(DEB_BUILD_MAINT_OPTIONS=hardening=+all DEB_CXXFLAGS_STRIP=-g dpkg-buildflags --export=sh)"
+	# shellcheck disable=SC2153 # dpkg-buildflags exports it.
 	CXXFLAGS+=" $CPPFLAGS"
 	cmake -S "$root" -B "$work/build" -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_INSTALL_PREFIX=/usr \
 		-DRDMANAME_UDEV_DIR=/usr/lib/udev -DRDMANAME_UNIT_DIR=/usr/lib/systemd/system \

@@ -51,12 +51,22 @@ void add_partly_renamed_drivers(Findings& findings, const State& state) {
                                 "If anything uses those names, give these devices a line too."});
 }
 
+void add_deferred_renames(Findings& findings, const State& state) {
+    for (const auto& tracked : state.unlisted)
+        if (tracked.device.presence == Presence::lent && is_renamed(tracked) && !tracked.has_assigned_name())
+            findings.push_back(
+                {Code::pending, Severity::warning, tracked.device.name,
+                 printable(tracked.device.name) + " is lent to another network namespace, and cannot be renamed there",
+                 "It becomes " + tracked.assignment->name + " when it is back."});
+}
+
 } // namespace
 
 Findings advise_on(const Plan& plan) {
     Findings findings;
     add_mixed_counts(findings, plan.state);
     add_partly_renamed_drivers(findings, plan.state);
+    add_deferred_renames(findings, plan.state);
     return findings;
 }
 

@@ -54,7 +54,7 @@ void add_absent_cards(Host& host, const State& state) {
     host.idle.clear();
     host.unlisted.clear();
     for (const auto& tracked : state.unlisted)
-        host.devices.push_back({index--, tracked.device.name + '/', "", false, tracked.device.card});
+        host.devices.push_back({tracked.device.index, tracked.device.name + '/', "", false, tracked.device.card});
     for (const auto& reservation : state.reservations)
         if (reservation.entry.assignment.required)
             host.devices.push_back(
@@ -67,12 +67,12 @@ void add_order(Findings& findings, const Plan& plan, const Rules& rules, Host ho
     add_absent_cards(host, plan.state);
     const State fresh = make_plan(rules, host, &none, {}, now, Mode::renumber).state;
     std::map<std::string, std::vector<std::string>> differences;
-    for (const auto& tracked : plan.state.devices) {
-        const auto& assignment = tracked.assignment;
-        if (!assignment || !assignment->required || assignment->keeps() ||
-            plan.awaited.patterns.contains(assignment->pattern))
+    for (const DeviceState* tracked : plan.state.all()) {
+        const auto& assignment = tracked->assignment;
+        if (!assignment || tracked->device.presence == Presence::merged || !assignment->required ||
+            assignment->keeps() || plan.awaited.patterns.contains(assignment->pattern))
             continue;
-        const DeviceState* anew = fresh.find(tracked.device.index);
+        const DeviceState* anew = fresh.find(tracked->device.index);
         if (anew && anew->assignment && anew->assignment->name != assignment->name &&
             anew->assignment->pattern == assignment->pattern)
             differences[assignment->pattern].push_back(assignment->name + " would be " + anew->assignment->name);

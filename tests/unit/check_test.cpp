@@ -156,9 +156,9 @@ TEST_CASE("A link among an image's rule files leads into the image") {
 }
 
 TEST_CASE("Lines that disagree on a count's start are a warning within a file, and nothing between files") {
-    CHECK(lint_of("a{n:03} kind=vf start=1\na{n:03} kind=sf") == "other-start");
-    CHECK(lint_of("a{n:03} kind=vf dmi.product_name=x start=1\na{n:03} kind=sf").empty());
+    CHECK(lint_of("mlx5_a{n} kind=vf start=1\nmlx5_a{n} kind=sf") == "other-start");
+    CHECK(lint_of("mlx5_a{n} kind=vf dmi.product_name=x start=1\nmlx5_a{n} kind=sf").empty());
     const Rules two =
-        parse_rules({{{"/a.rules", "a{n:03} kind=vf start=1", ""}, {"/b.rules", "a{n:03} kind=sf", ""}}, {}});
+        parse_rules({{{"/a.rules", "mlx5_a{n} kind=vf start=1", ""}, {"/b.rules", "mlx5_a{n} kind=sf", ""}}, {}});
     CHECK(lint_rules(two, [](const Rule&) { return true; }).empty());
 }

@@ -59,13 +59,21 @@ TEST_CASE("The recipes give the names that they promise") {
         node.plug({on_bus(0xdc), on_bus(0x29), on_bus(0x40), on_bus(0x18)});
         CHECK(node.names() == Names{"mlx5_rail0", "mlx5_store0", "mlx5_rail1", "mlx5_rail7"});
     }
-    SECTION("RoCE") {
+    SECTION("B200") {
         Node node{recipes.at(1)};
+        std::vector cards{on_bus(0x05), on_bus(0x18)};
+        cards[0].internal = true;
+        cards[0].pci_id = cards[1].pci_id = "15b3:1021";
+        node.plug(cards);
+        CHECK(node.names() == Names{"mlx5_0", "mlx5_rail0"});
+    }
+    SECTION("RoCE") {
+        Node node{recipes.at(2)};
         node.plug({ethernet_on_bus(0x4c), ethernet_on_bus(0x1b), ethernet_on_bus(0x19)});
         CHECK(node.names() == Names{"mlx5_roce00", "mlx5_front", "mlx5_roce01"});
     }
     SECTION("SR-IOV") {
-        Node node{recipes.at(2)};
+        Node node{recipes.at(3)};
         node.plug({on_bus(2), vf_of(on_bus(2), 7), on_bus(1)});
         CHECK(node.names() == Names{"mlx5_pf0", "mlx5_pf1", "mlx5_pf1v07"});
     }

@@ -1,4 +1,5 @@
 // Cards that have no device in the kernel's list: merged into a bond, or lent to a pod.
+#include "naming/advice.h"
 #include "naming/verdict.h"
 #include "store/state_file.h"
 #include "support/catch.h"
@@ -149,9 +150,20 @@ TEST_CASE("Cards go to pods and come back in any order, with no alarm and no oth
         if (random() % 4 == 0)
             node.accept();
         node.serve(Time{random() % 20000});
-        CHECK(count(node.look().awaited.missing, Severity::error) == 0);
+        CHECK(node.verdict() == Names{"warning order"});
         CHECK(node.record == record);
     }
+}
+
+TEST_CASE("New rules reach a lent card when it is back, and apply says so") {
+    Node node{"old{n} link=infiniband"};
+    node.boot({on_bus(1), on_bus(2)});
+    lend(node, on_bus(1));
+    node.rules = rules_of("new{n} link=infiniband");
+    CHECK_THAT(advise_on(node.act(Mode::apply)).at(0).str(), mentions("It becomes new0 when it is back"));
+    CHECK(node.names() == Names{"new1"});
+    give_back(node, on_bus(1));
+    CHECK(node.names() == Names{"new0", "new1"});
 }
 
 TEST_CASE("A card that dies in a pod is missing") {

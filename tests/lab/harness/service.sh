@@ -24,9 +24,9 @@ plug_together() {
 shut_down() {
 	local address
 	systemctl stop rdmaname.service
-	for address in /sys/bus/pci/devices/*; do
-		# VFs go with their parent.
-		[[ $address == */0000:00:* || ! -e $address ]] || echo "${address##*/}" >/sys/module/simhca/parameters/remove
+	# In reverse, VFs go before their parents.
+	for address in $(printf '%s\n' /sys/bus/pci/devices/* | tac); do
+		[[ $address == */0000:00:* ]] || echo "${address##*/}" >/sys/module/simhca/parameters/remove
 	done
 	settle
 	rm -f /run/rdmaname/*

@@ -49,7 +49,7 @@ for number in 1 2; do
 done
 settle
 save_rules 'rail{n} kind=software guid!='"$(</sys/class/infiniband/mlx5_ib0/node_guid)"' fabric' 'other kind=software'
-expect rdmaname apply
+expect rdmaname apply >/dev/null
 fi_devices() {
 	fi_info --provider verbs --ep_type FI_EP_MSG | awk '$1 == "domain:" { sub(/-xrc$/, "", $2); print $2 }' | sort -u | paste -s -d ' '
 }
@@ -59,7 +59,7 @@ ucx_devices() {
 expect_equal "$(fi_devices), $(ucx_devices)" 'other rail0 rail1, other rail0 rail1'
 eval "$(rdmaname env --for ucx,libfabric --strict)"
 expect_equal "$(fi_devices), $(ucx_devices)" 'rail0 rail1, rail0 rail1'
-expect rdmaname verify 'rail*:1,other'
+expect rdmaname verify 'rail*:1,other' >/dev/null
 
 it 'env fails, and its file goes, while the rules in force have an error'
 expect rdmaname wait

@@ -78,9 +78,9 @@ it 'cards come and go in any order, across a restart, an apply and an accept'
 lend ib3
 systemctl restart rdmaname.service
 lend ib0
-expect rdmaname apply
+expect rdmaname apply >/dev/null
 give_back ib1
-expect rdmaname accept
+expect rdmaname accept >/dev/null
 lend ib2
 lend ib1
 expect_no_alarm
@@ -111,7 +111,7 @@ vf() {
 vf 1
 lend mlx5_vf0
 vf 2
-expect rdmaname apply
+expect rdmaname apply >/dev/null
 give_back mlx5_vf0
 expect_names ib3 ib0 mlx5_vf0 mlx5_vf1 ib1 ib2
 
@@ -120,7 +120,7 @@ lend ib1
 detach 0000:40:00.0
 eventually status_matches '^error: .*missing \(ib2\)'
 detach 0000:30:00.0
-eventually status_matches '^error: .*missing \(ib2, ib1\)'
+eventually status_matches '^error: .*missing \(ib1, ib2\)'
 expect_verdict 1 'error missing'
 
 new_disk

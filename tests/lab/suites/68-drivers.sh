@@ -84,7 +84,8 @@ new_disk 'ib0 link=infiniband'
 tuned 10 pkeys=7fff,0,8012 | plug
 settle
 expect_equal "$(rdmaname list --json | jq -c '.devices[0] | [.pkey, .ports[0].pkeys]')" '["0x8012",["0x7fff","0x8012"]]'
-expect_equal "$(rdmaname doctor --json | jq '[.findings[] | select(.code == "partition")] | length')" 0
+run rdmaname doctor --json
+expect_equal "$(jq -c '[.adapters[].status, (.findings[] | select(.code == "partition"))]' <<<"$out")" '["ok"]'
 
 it 'an idle Ethernet function with the PCI id of the InfiniBand card is not awaited'
 echo '0000:20:00.0 15b3:101b eth' | plug
@@ -100,7 +101,7 @@ once=$(($(<"$vpd_reads") - before))
 expect test "$once" -gt 0
 send_event add
 systemctl restart rdmaname.service
-expect rdmaname apply --strict
+expect rdmaname apply --strict >/dev/null
 expect_equal "$(($(<"$vpd_reads") - before))" "$once"
 
 it 'with no fabric line they are no job ports either, and plan warns of a count that has them'
@@ -109,7 +110,9 @@ run rdmaname apply
 expect_match "$status $out" '^0 .*warning internal'
 run rdmaname env
 expect_match "$status $out$err" "^1 .*only links to this machine's NVSwitches"
-expect_equal "$(rdmaname doctor --json | jq -r '.verdict')" error
+run rdmaname doctor --json
+expect_equal "$(jq -c '[.adapters[:4][].status, .adapters[4].status, .verdict]' <<<"$out")" \
+	'["unused","unused","unused","unused","error","error"]'
 
 it 'in switchdev mode list shows the uplink, and env, doctor and selftest name the cause'
 new_disk 'rail{n} kind=physical fabric'
@@ -140,6 +143,6 @@ rm -rf /run/rdmaname/*
 systemctl restart rdmaname.service
 eventually status_matches pending
 expect_names ib1 ib0
-expect rdmaname apply
+expect rdmaname apply >/dev/null
 expect_names draft0 draft1
 new_disk
