@@ -6,7 +6,6 @@
 #include "system/failure.h"
 #include "system/files.h"
 #include "system/log.h"
-#include "system/machine.h"
 #include "system/netlink.h"
 
 #include <cstdio>
@@ -63,8 +62,6 @@ void serve_udev(const Paths& paths) {
 void run(const std::vector<std::string_view>& arguments) {
     const Paths paths;
     const std::string_view option = arguments.size() == 1 ? arguments.front() : "";
-    if (option == "--guard" || option == "--unguard" || option == "--hold")
-        require_host_namespace(paths);
     if (arguments.empty())
         serve_udev(paths);
     else if (option == "--guard")
