@@ -71,8 +71,8 @@ struct Settling {
 
 // What this boot has seen and decided so far.
 struct State {
-    std::vector<DeviceState> devices;  // in PCI order
-    std::vector<DeviceState> unlisted; // the same; see stand_ins.h
+    std::vector<DeviceState> devices;    // in PCI order
+    std::vector<DeviceState> unlisted{}; // the same; see stand_ins.h
     std::vector<ReservedName> reservations;
     Settling settling;
 
