@@ -49,9 +49,8 @@ bool writer_is_at_work(const Paths& paths, const PlanContext& context) {
 // remembers. It also keeps entries under the kernel's names, which by now are those of other devices.
 bool renames_live_devices(const Paths& paths, const PlanContext& context) {
     const auto record_of = [&](const Device& device) {
-        const bool kernels =
-            is_drivers_name(device.card, device.name) || is_drivers_name(device.card, device.name, "_bond_");
-        return kernels ? UdevRecord::none : udev_record_of(paths, device.name);
+        const bool may_be_stale = DeviceName::is_kernel_name(device.name) || device.card.kind == Kind::software;
+        return may_be_stale ? UdevRecord::none : udev_record_of(paths, device.name);
     };
     const auto is_live = [&](const Rename& r) {
         return record_of(context.plan.state.find(r.index)->device) != UdevRecord::none;

@@ -43,7 +43,7 @@ void note_event(PlanContext& context, const std::string& added) {
     auto& devices = context.plan.state.devices;
     if (const auto position = added.empty() ? std::nullopt : find_by_devpath(devices, added))
         devices[*position].registering = false;
-    leave_to_own_events(context.plan, context.now);
+    leave_to_own_events(context.plan, base_name(added), context.now);
 }
 
 } // namespace

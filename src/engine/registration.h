@@ -11,8 +11,9 @@ namespace rdmaname {
 // Whether the helper leaves it to its own add event. One that has had none for long will get none.
 bool awaits_add_event(const DeviceState& tracked, Time now);
 
-// Drops the renames of such devices, unless another needs the name that one of them has. They stay pending.
-void leave_to_own_events(Plan& plan, Time now);
+// Drops the renames of such devices, unless another needs the name that one of them has. They stay pending. Nor can the
+// one wait that has the event's name, since later udev rules would act on it.
+void leave_to_own_events(Plan& plan, std::string_view event_name, Time now);
 
 // Makes it safe to rename all that the plan renames.
 void await_registrations(Kernel& kernel, Plan& plan);

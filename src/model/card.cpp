@@ -44,11 +44,6 @@ bool same_guid(const Card& a, const Card& b) {
     return a.guid.known() && a.guid == b.guid;
 }
 
-bool is_drivers_name(const Card& card, std::string_view name, std::string_view infix) {
-    const std::string stem = card.driver.substr(0, card.driver.find('_')) + std::string{infix};
-    return name.starts_with(stem) && parse_number<unsigned>(name.substr(stem.size()));
-}
-
 std::strong_ordering pci_order(const Card& a, const Card& b) {
     return std::tie(a.kind, a.physfn, a.vf, a.pci, a.sf, a.guid) <=>
            std::tie(b.kind, b.physfn, b.vf, b.pci, b.sf, b.guid);

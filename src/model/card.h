@@ -60,9 +60,6 @@ void for_each_fact(CardOrConst& card, Visitor visit) {
 bool same_address(const Card& a, const Card& b);
 bool same_guid(const Card& a, const Card& b);
 
-// Whether it is a name that the card's driver gives: mlx5_0, or with the infix "_bond_", mlx5_bond_0.
-bool is_drivers_name(const Card& card, std::string_view name, std::string_view infix = "_");
-
 // Physical devices by address, then VFs by parent and number, then SFs, then software devices; GUIDs break ties.
 std::strong_ordering pci_order(const Card& a, const Card& b);
 

@@ -21,6 +21,9 @@ public:
     static DeviceName temporary(std::uint32_t index);
     static bool is_temporary(std::string_view text);
 
+    // Whether a driver hands out such names: mlx5_0, irdma1.
+    static bool is_kernel_name(std::string_view name);
+
     const std::string& str() const { return text_; }
     bool operator==(const DeviceName&) const = default;
 

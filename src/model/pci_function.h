@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/card.h"
+#include "model/device_name.h"
 
 namespace rdmaname {
 
@@ -27,7 +28,7 @@ struct PciFunction {
     bool is_merged_into(const Card& card, std::string_view first_name) const {
         return card.kind == Kind::physical && card.pci && card.pci != pci && on_one_card(pci, *card.pci) &&
                driver == card.driver &&
-               (is_bond_name(first_name) || ((bonded || beside_switchdev) && !is_drivers_name(card, first_name)));
+               (is_bond_name(first_name) || ((bonded || beside_switchdev) && !DeviceName::is_kernel_name(first_name)));
     }
 
     // Many a PCI id serves both link layers, and the class tells which.

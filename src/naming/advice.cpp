@@ -40,7 +40,7 @@ void add_partly_renamed_drivers(Findings& findings, const State& state) {
             continue;
         if (is_renamed(tracked))
             renamed.insert(card.driver);
-        else if (!card.internal && is_drivers_name(card, tracked.device.name))
+        else if (!card.internal && DeviceName::is_kernel_name(tracked.device.name))
             left[card.driver].push_back(tracked.device.name);
     }
     for (const auto& [driver, names] : left)

@@ -39,6 +39,16 @@ TEST_CASE("A registering device that holds a name which is needed is waited for"
     CHECK(host.kernel.registrations_awaited == 1);
 }
 
+TEST_CASE("A device that has the name of a vanished device's event is renamed in that event") {
+    ModelHost host;
+    const std::string vanished = host.kernel.plug(on_bus(1));
+    host.kernel.unplug(on_bus(1));
+    host.kernel.plug(on_bus(2));
+    handle_event(host.paths, host.kernel, {"add", "infiniband", vanished});
+    CHECK(host.kernel.names() == NameList{"ib0"});
+    CHECK(host.kernel.registrations_awaited == 1);
+}
+
 TEST_CASE("When /run/rdmaname is lost, a draft renames no live card") {
     ModelHost host;
     host.boot({on_bus(1)});

@@ -2,8 +2,6 @@
 #include "rules/lint/lint.h"
 #include "rules/lint/value_set.h"
 
-#include <array>
-
 namespace rdmaname {
 
 namespace {
@@ -12,15 +10,6 @@ namespace {
 std::string sample_name(const Rule& rule) {
     const unsigned last = rule.start + std::max({rule.expect, static_cast<unsigned>(rule.positions.size()), 1U}) - 1;
     return rule.name.render({.n = last, .pos = last, .pf = "mlx5_ib0"});
-}
-
-bool is_kernel_name(std::string_view name) {
-    constexpr std::array stems{"mlx5_", "mlx5_bond_", "mlx4_", "mthca", "hfi1_",  "cxgb4_", "bnxt_re",
-                               "qedr",  "ionic_",     "efa_",  "mana_", "manae_", "irdma",  "erdma_"};
-    return std::ranges::any_of(stems, [&](std::string_view stem) {
-        const auto number = parse_number<unsigned>(name.starts_with(stem) ? name.substr(stem.size()) : "");
-        return number && name.substr(stem.size()) == std::to_string(*number);
-    });
 }
 
 bool other_vendor(const ValueSet& set) {
@@ -53,7 +42,7 @@ Findings find_troublesome_names(const Rule& rule) {
              "has " + std::to_string(name.size()) + " bytes: UCX skips a device whose name has more than 15" +
                  (name.size() > 19 ? ", and libibumad (ibstat, opensm) one with more than 19" : ""),
              "Choose a shorter name.");
-    if (is_kernel_name(name))
+    if (DeviceName::is_kernel_name(name))
         warn(Code::kernel_name, "is a name that the kernel hands out, so another card may get it first",
              "Choose one of another shape, such as mlx5_ib0.");
     if (may_be_mlx5(line) && !name.starts_with("mlx5_") && !name.starts_with("mlx4_"))
