@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # A count moves while names are provisional, and never after.
 # boot: --append systemd.mask=rdmaname.service
+# quick: no
 # kernel: 6.12
 
 it 'a card that comes early enough takes its place in the count'

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # A lock that its holder does not give up. On one kernel, since it waits out the helper's whole patience.
 # boot: --append systemd.mask=rdmaname.service
+# quick: no
 # kernel: 6.12
 
 fresh_host

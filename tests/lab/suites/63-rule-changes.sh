@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
 # Cards that come under another line, or under none.
 # boot:
+# quick: no
 # kernel: 6.12
 
 source harness/service.sh

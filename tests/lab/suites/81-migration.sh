@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Moving to rdmaname on a live host: import, init and check.
 # boot: --append systemd.mask=rdmaname.service
+# quick: no
 # kernel: 6.1
 
 udev_rules=/etc/udev/rules.d

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
 # A udev rule that fights the service for a name.
 # boot:
+# quick: no
 # kernel: 6.12
 
 source harness/service.sh

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
 # The metrics, through Debian's node_exporter and promtool.
 # boot:
+# quick: no
 # kernel: 6.12
 source harness/service.sh
 

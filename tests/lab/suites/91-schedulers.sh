@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
 # The health check under a real Slurm, compare behind srun and pdsh, and the checks for NHC and Kubernetes.
 # boot:
+# quick: no
 # kernel: 6.12
 source harness/service.sh
 
