@@ -2,6 +2,8 @@
 /* The module's parameters, by which a test adds, sets, detaches and removes adapters. */
 #include "simhca.h"
 
+#define CLASS_INFINIBAND 0x0207
+
 static int set_pkeys(struct function *f, char *list)
 {
 	char *key;
@@ -21,7 +23,7 @@ static int set(struct function *f, const char *key, char *value)
 	} numbers[] = {
 		{ "switchdev", &f->switchdev }, { "multiport", &f->multiport }, { "lag_fails", &f->lag_fails },
 		{ "hung", &f->hung }, { "fatal", &f->fatal }, { "register_ms", &f->register_ms },
-		{ "inactive_ms", &f->inactive_ms },
+		{ "inactive_ms", &f->inactive_ms }, { "no_ipoib", &f->no_ipoib },
 	};
 	int err = -EINVAL, i;
 
@@ -34,9 +36,15 @@ static int set(struct function *f, const char *key, char *value)
 		function_set_vpd(f, value);
 		return 0;
 	}
+	if (!strcmp(key, "link")) {
+		hca_set_link(f, !strcmp(value, "down"));
+		return 0;
+	}
 	for (i = 0; i < ARRAY_SIZE(numbers); i++)
 		if (!strcmp(key, numbers[i].key))
 			err = kstrtouint(value, 10, numbers[i].number);
+	if (f->hca)
+		hca_add_netdevs(f, true);
 	wake_up_all(&firmware);
 	lag_update();
 	return err;
@@ -56,17 +64,25 @@ static int add(const char *line, const struct kernel_param *param)
 {
 	char links[24], board[64], name[IB_DEVICE_NAME_MAX], physfn[24], key[16], value[64];
 	struct function *f = function_at(line);
-	int fields, err = 0;
+	int fields, node, err = 0;
+	u8 secondary;
+	u16 class;
 	u64 guid;
 
 	if (sscanf(line, "%*s set %15[^=]=%63s", key, value) == 2)
 		return f ? set(f, key, value) : -ENODEV;
+	if (sscanf(line, "%*s numa %d", &node) == 1)
+		return function_set_numa_node(line, node);
+	if (sscanf(line, "%*s bridge %hhx", &secondary) == 1)
+		return f ? 0 : function_add_bridge(line, secondary);
+	if (sscanf(line, "%*s %*s class=%hx", &class) == 1)
+		return f ? -EEXIST : function_add(line, class) ? 0 : -EINVAL;
 	fields = sscanf(line, "%*s %*s %23s %63s %llx %63s %23s", links, board, &guid, name, physfn);
 	if (fields != 1 && fields < 4)
 		return -EINVAL;
 	if (f && f->hca)
 		return -EEXIST;
-	f = f ?: function_add(line, str_has_prefix(links, "eth"));
+	f = f ?: function_add(line, str_has_prefix(links, "eth") ? PCI_CLASS_NETWORK_ETHERNET : CLASS_INFINIBAND);
 	if (!f)
 		return -EINVAL;
 	if (fields == 5)
@@ -109,6 +125,8 @@ static int remove(const char *address, const struct kernel_param *param)
 	list_for_each_entry(other, &functions, node)
 		if (other->physfn == f)
 			return -EBUSY;
+	if (f->pdev->subordinate && !list_empty(&f->pdev->subordinate->devices))
+		return -EBUSY;
 	destroy(f);
 	return 0;
 }
@@ -132,6 +150,7 @@ static void __exit simhca_exit(void)
 	list_for_each_entry_safe(f, next, &functions, node)
 		if (f->physfn)
 			destroy(f);
+	/* The newest come first, so a bridge goes after what is behind it. */
 	list_for_each_entry_safe(f, next, &functions, node)
 		destroy(f);
 	function_drivers_unregister();

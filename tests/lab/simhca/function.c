@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The PCI functions, their root buses and their VPD. */
+/* The PCI functions, their buses and bridges, and their VPD. */
 #include "simhca.h"
 
 #define VPD_CAPABILITY 0x40
@@ -65,7 +65,8 @@ void function_set_vpd(struct function *f, const char *field)
 
 static struct pci_ops config_ops = { .read = config_read, .write = config_write };
 
-static struct pci_bus *root_bus(int domain, int number)
+/* A bus that no bridge leads to is a root bus. */
+static struct pci_bus *bus_at(int domain, int number)
 {
 	struct pci_bus *bus = pci_find_bus(domain, number);
 	LIST_HEAD(resources);
@@ -85,6 +86,32 @@ static struct pci_bus *root_bus(int domain, int number)
 	return root->bus;
 }
 
+static void remove_root(struct root *root)
+{
+	if (root->bus) {
+		pci_stop_root_bus(root->bus);
+		pci_remove_root_bus(root->bus);
+	}
+	list_del(&root->node);
+	kfree(root);
+}
+
+/* As firmware does, this gives the node to a root bus. What comes on it or below it afterwards has that node. */
+int function_set_numa_node(const char *address, int node)
+{
+	unsigned int domain, number;
+	struct pci_bus *bus;
+
+	if (sscanf(address, "%x:%x", &domain, &number) != 2 || node < NUMA_NO_NODE || node >= MAX_NUMNODES ||
+	    (node != NUMA_NO_NODE && !node_online(node)))
+		return -EINVAL;
+	bus = bus_at(domain, number);
+	if (!bus)
+		return -EINVAL;
+	to_pci_sysdata(bus)->node = node;
+	return 0;
+}
+
 struct function *function_at(const char *address)
 {
 	unsigned int domain, number, slot, func;
@@ -94,7 +121,7 @@ struct function *function_at(const char *address)
 	return find(domain, number, PCI_DEVFN(slot, func));
 }
 
-struct function *function_add(const char *line, bool ethernet)
+struct function *function_add(const char *line, u16 class)
 {
 	unsigned int domain, number, slot, func;
 	struct function *f, *other;
@@ -103,7 +130,7 @@ struct function *function_add(const char *line, bool ethernet)
 
 	if (sscanf(line, "%x:%x:%x.%x %hx:%hx", &domain, &number, &slot, &func, &vendor, &device) != 6)
 		return NULL;
-	bus = root_bus(domain, number);
+	bus = bus_at(domain, number);
 	f = bus ? kzalloc(sizeof(*f), GFP_KERNEL) : NULL;
 	if (!f)
 		return NULL;
@@ -112,8 +139,8 @@ struct function *function_add(const char *line, bool ethernet)
 	f->devfn = PCI_DEVFN(slot, func);
 	memcpy(f->config + PCI_VENDOR_ID, &vendor, 2);
 	memcpy(f->config + PCI_DEVICE_ID, &device, 2);
-	f->config[PCI_CLASS_DEVICE + 1] = PCI_BASE_CLASS_NETWORK;
-	f->config[PCI_CLASS_DEVICE] = ethernet ? 0x00 : 0x07;
+	memcpy(f->config + PCI_CLASS_DEVICE, &class, 2);
+	f->config[PCI_HEADER_TYPE] = class == PCI_CLASS_BRIDGE_PCI ? PCI_HEADER_TYPE_BRIDGE : PCI_HEADER_TYPE_NORMAL;
 	f->config[PCI_STATUS] = PCI_STATUS_CAP_LIST;
 	f->config[PCI_CAPABILITY_LIST] = VPD_CAPABILITY;
 	f->config[VPD_CAPABILITY] = PCI_CAP_ID_VPD;
@@ -121,8 +148,10 @@ struct function *function_add(const char *line, bool ethernet)
 	f->pkeys[0] = 0xffff;
 	f->pkey_count = 1;
 	list_for_each_entry(other, &functions, node)
-		if (other->domain == domain && other->bus == number && PCI_SLOT(other->devfn) == slot)
-			other->config[PCI_HEADER_TYPE] = f->config[PCI_HEADER_TYPE] = 0x80;
+		if (other->domain == domain && other->bus == number && PCI_SLOT(other->devfn) == slot) {
+			other->config[PCI_HEADER_TYPE] |= 0x80;
+			f->config[PCI_HEADER_TYPE] |= 0x80;
+		}
 	list_add(&f->node, &functions);
 
 	pci_lock_rescan_remove();
@@ -135,6 +164,33 @@ struct function *function_add(const char *line, bool ethernet)
 	list_del(&f->node);
 	kfree(f);
 	return NULL;
+}
+
+int function_add_bridge(const char *address, u8 secondary)
+{
+	struct root *root, *next;
+	struct pci_bus *bus;
+	struct function *f;
+	char line[40];
+
+	/* The id is that of a Broadcom switch. */
+	snprintf(line, sizeof(line), "%.*s 1000:c010", (int)strcspn(address, " \t"), address);
+	f = function_add(line, PCI_CLASS_BRIDGE_PCI);
+	if (!f)
+		return -EINVAL;
+	/* An earlier machine may have had a root bus of this number. */
+	bus = pci_find_bus(f->domain, secondary);
+	list_for_each_entry_safe(root, next, &roots, node)
+		if (bus && root->bus == bus && list_empty(&bus->devices)) {
+			remove_root(root);
+			bus = NULL;
+		}
+	if (bus)
+		return -EBUSY;
+	pci_lock_rescan_remove();
+	bus = pci_add_new_bus(f->pdev->bus, f->pdev, secondary);
+	pci_unlock_rescan_remove();
+	return bus ? 0 : -ENOMEM;
 }
 
 /* The two sysfs links by which user space tells an SR-IOV VF. */
@@ -179,6 +235,7 @@ static struct pci_driver drivers[] = {
 	DRIVER("mana", { PCI_DEVICE(0x1414, PCI_ANY_ID) }),
 	DRIVER("efa", { PCI_DEVICE(0x1d0f, PCI_ANY_ID) }),
 	DRIVER("bnxt_en", { PCI_DEVICE(0x14e4, PCI_ANY_ID) }),
+	DRIVER("ionic", { PCI_DEVICE(0x1dd8, 0x1002) }),
 	DRIVER("ice", { PCI_DEVICE(0x8086, 0x1592) }, { PCI_DEVICE(0x8086, 0x159b) }),
 };
 
@@ -199,11 +256,6 @@ void function_drivers_unregister(void)
 
 	for (i = 0; i < ARRAY_SIZE(drivers); i++)
 		pci_unregister_driver(&drivers[i]);
-	list_for_each_entry_safe(root, next, &roots, node) {
-		if (root->bus) {
-			pci_stop_root_bus(root->bus);
-			pci_remove_root_bus(root->bus);
-		}
-		kfree(root);
-	}
+	list_for_each_entry_safe(root, next, &roots, node)
+		remove_root(root);
 }

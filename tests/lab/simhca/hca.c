@@ -159,11 +159,14 @@ static DEVICE_ATTR_RO(hca_type);
 static struct attribute *board_attrs[] = { &dev_attr_board_id.attr, &dev_attr_hca_type.attr, NULL };
 static const struct attribute_group board_group = { .attrs = board_attrs };
 
-/* Posing as rxe lets the stock libibverbs provider list, open and query the device. */
+/*
+ * Posing as siw lets a stock libibverbs provider list, open and query the device. The kernel's own driver of that id
+ * must not be loaded: it would take our devices for its own at each event of their interfaces, as rxe does.
+ */
 static const struct ib_device_ops hca_ops = {
 	.owner = THIS_MODULE,
-	.driver_id = RDMA_DRIVER_RXE,
-	.uverbs_abi_ver = 2,
+	.driver_id = RDMA_DRIVER_SIW,
+	.uverbs_abi_ver = 1,
 	.enable_driver = enable_driver,
 	.query_device = query_device,
 	.query_port = query_port,
@@ -245,15 +248,34 @@ void hca_remove_netdevs(struct function *f, bool ethernet_too)
 		}
 }
 
+void hca_add_netdevs(struct function *f, bool ipoib_too)
+{
+	int i;
+
+	for (i = 0; i < f->link_count; i++)
+		if (!f->links[i].netdev && (f->links[i].ethernet || (ipoib_too && !f->no_ipoib)))
+			f->links[i].netdev = add_netdev(f, i);
+}
+
+/* handle_port_change() tells the core's clients, and sends no uevent. */
+void hca_set_link(struct function *f, bool down)
+{
+	struct ib_event event = { .event = down ? IB_EVENT_PORT_ERR : IB_EVENT_PORT_ACTIVE, .element.port_num = 1 };
+
+	f->links[0].down = down;
+	if (!f->hca)
+		return;
+	event.device = &f->hca->ibdev;
+	ib_dispatch_event(&event);
+}
+
 /* With no name it makes only the Ethernet interfaces. */
 int hca_attach(struct function *f, const char *name)
 {
 	struct hca *hca;
 	int err, i;
 
-	for (i = 0; i < f->link_count; i++)
-		if (!f->links[i].netdev && (name || f->links[i].ethernet))
-			f->links[i].netdev = add_netdev(f, i);
+	hca_add_netdevs(f, name);
 	if (!name)
 		return 0;
 

@@ -40,7 +40,7 @@ struct function {
 
     /* The settings. */
     u16 pkeys[MAX_PKEYS];
-    unsigned int pkey_count, switchdev, multiport, lag_fails, hung, fatal, register_ms, inactive_ms;
+    unsigned int pkey_count, switchdev, multiport, lag_fails, hung, fatal, register_ms, inactive_ms, no_ipoib;
 
     enum netdev_lag_tx_type lag_tx_type;
     bool lag_active;
@@ -52,7 +52,9 @@ extern unsigned int vpd_reads;
 extern wait_queue_head_t firmware;
 
 struct function* function_at(const char* address);
-struct function* function_add(const char* line, bool ethernet);
+struct function* function_add(const char* line, u16 class);
+int function_add_bridge(const char* address, u8 secondary);
+int function_set_numa_node(const char* address, int node);
 int function_link_to_physfn(struct function* vf, struct function* pf);
 void function_set_vpd(struct function* f, const char* field);
 void function_remove(struct function* f);
@@ -62,6 +64,8 @@ void function_drivers_unregister(void);
 int hca_attach(struct function* f, const char* name);
 void hca_detach(struct function* f);
 bool hca_owns_netdev(struct net_device* netdev);
+void hca_set_link(struct function* f, bool down);
+void hca_add_netdevs(struct function* f, bool ipoib_too);
 void hca_remove_netdevs(struct function* f, bool ethernet_too);
 
 void lag_update(void);
