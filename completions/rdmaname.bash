@@ -2,12 +2,16 @@
 
 _rdmaname_options() {
 	case $1 in
-	list | history | init) options=(--json) ;;
+	list | history) options=(--json) ;;
+	init) options=(--keep-names --json) ;;
 	plan) options=(--machine --rules --renumber --verbose --json --strict) ;;
 	apply) options=(--renumber --force --json --strict) ;;
-	verify | accept | import | selftest | compare) options=(--json --strict) ;;
+	verify) options=(--fabric --json --strict) ;;
+	accept) options=(--force --json --strict) ;;
+	import | selftest | compare) options=(--json --strict) ;;
 	wait) options=(--timeout --json) ;;
-	env) options=(--for --json --strict) ;;
+	env) options=(--for --gpu --rank --json --strict) ;;
+	exec) options=(--for --gpu --rank) ;;
 	check | doctor) options=(--root --json --strict) ;;
 	'') options=(--json --version) ;;
 	esac
@@ -37,7 +41,7 @@ _rdmaname_offer_devices() {
 }
 
 _rdmaname() {
-	local verbs=(list plan apply verify history wait env accept reset check init import doctor selftest compare watch)
+	local verbs=(list plan apply verify history wait env exec accept reset check init import doctor selftest compare watch)
 	local typed=$2 previous=$3 verb='' word options=()
 	COMPREPLY=()
 
@@ -47,11 +51,17 @@ _rdmaname() {
 		[[ -n $verb || $word == -* ]] || verb=$word
 	done
 
+	if [[ $verb == exec && " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then
+		[[ $previous != -- ]] || mapfile -t COMPREPLY < <(compgen -c -- "$typed")
+		compopt -o default
+		return
+	fi
+
 	case $previous in
 	--for) _rdmaname_offer_item ucx nccl openmpi libfabric mvapich2 nvshmem ;;
 	--machine | --rules) compopt -o default ;;
 	--root) compopt -o dirnames ;;
-	--timeout | :) ;;
+	--timeout | --gpu | :) ;;
 	*)
 		if [[ $typed == -* ]]; then
 			_rdmaname_options "$verb"
@@ -60,7 +70,7 @@ _rdmaname() {
 		fi
 		case $verb in
 		'' | help) _rdmaname_offer '' "${verbs[@]}" ;;
-		verify | env | selftest) [[ ${COMP_WORDS[COMP_CWORD]} == : ]] || _rdmaname_offer_devices ;;
+		verify | env | exec | selftest) [[ ${COMP_WORDS[COMP_CWORD]} == : ]] || _rdmaname_offer_devices ;;
 		check | import | compare) compopt -o default ;;
 		esac
 		;;

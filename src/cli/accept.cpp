@@ -12,10 +12,10 @@ namespace rdmaname {
 
 namespace {
 
-PlanContext accept_hardware(const Paths& paths, Kernel& kernel) {
+PlanContext accept_hardware(const Paths& paths, Kernel& kernel, bool waive) {
     // First, so that the warning about a damaged record is among those that are accepted.
     PlanContext before =
-        rename_and_record(paths, [&](const Lock& lock) { return reconcile(lock, paths, kernel); }).value();
+        rename_and_record(paths, kernel, [&](const Lock& lock) { return reconcile(lock, paths, kernel); }).value();
     if (before.inactive())
         throw Failure{"no rules are in force, so there is nothing to accept; see 'rdmaname verify'"};
     before.require_record(paths);
@@ -28,15 +28,15 @@ PlanContext accept_hardware(const Paths& paths, Kernel& kernel) {
         log(Priority::warning, "after 'rdmaname reset' nothing is recorded until the next boot");
     const auto accept = [&](const Lock& lock) {
         PlanContext context = reconcile(lock, paths, kernel);
-        store_state(lock, paths, context, accepted(context.plan, context.host, context.now));
+        store_state(lock, paths, context, accepted(context.plan, context.host, context.now, waive));
         return reconcile(lock, paths, kernel);
     };
-    return rename_and_record(paths, accept, Forget::unmanaged_names).value();
+    return rename_and_record(paths, kernel, accept, Forget::unmanaged_names).value();
 }
 
 Exit run_accept(const Invocation& invocation) {
     require_root("accept");
-    const PlanContext context = accept_hardware(invocation.paths, invocation.kernel);
+    const PlanContext context = accept_hardware(invocation.paths, invocation.kernel, invocation.has("force"));
     const Verdict verdict{context, audit(invocation.paths, context)};
     print(invocation.has("json") ? verdict_json(verdict) : verdict_text(verdict));
     if (!context.stored_state.value().record_problem.empty())
@@ -50,7 +50,9 @@ Verb accept_verb() {
     return {"accept",
             "",
             "Take the present hardware as the baseline; no name changes",
-            {json_option, strict_option},
+            {{"force", nullptr, "Also do without cards that the rules expect, until they are back"},
+             json_option,
+             strict_option},
             run_accept};
 }
 

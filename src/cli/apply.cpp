@@ -2,6 +2,7 @@
 
 #include "cli/preconditions.h"
 #include "cli/verb.h"
+#include "engine/altnames.h"
 #include "engine/audit.h"
 #include "engine/recorder.h"
 #include "report/plan_report.h"
@@ -32,8 +33,11 @@ ApplyResult apply_and_record(const Invocation& invocation) {
                              invocation.has("force"));
         return result.outcome == ApplyResult::Outcome::done ? std::optional{result.context} : std::nullopt;
     };
-    if (const auto recorded = rename_and_record(paths, apply, renumber ? Forget::numbers : Forget::nothing))
+    if (const auto recorded =
+            rename_and_record(paths, invocation.kernel, apply, renumber ? Forget::numbers : Forget::nothing)) {
         append(result.findings, record_findings(*recorded));
+        append(result.findings, altname_findings(paths));
+    }
     return result;
 }
 
@@ -43,8 +47,9 @@ Exit run_apply(const Invocation& invocation) {
     const ApplyResult result = apply_and_record(invocation);
 
     const bool done = result.outcome == ApplyResult::Outcome::done;
-    const PlanReport report =
+    PlanReport report =
         report_plan(result.plan, result.findings, done ? PlanReport::Stage::done : PlanReport::Stage::refused);
+    report.rules_changed = result.rules_changed;
     print(invocation.has("json") ? plan_json(report) : plan_text(report));
     explain_if_no_devices(result.context.host);
     return result.outcome == ApplyResult::Outcome::in_use ? Exit::in_use : invocation.exit_for(report.findings);

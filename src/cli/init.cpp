@@ -4,6 +4,7 @@
 #include "report/terminal.h"
 #include "store/json.h"
 #include "store/rule_directories.h"
+#include "system/log.h"
 #include "system/sysfs.h"
 
 namespace rdmaname {
@@ -13,20 +14,31 @@ namespace {
 Exit run_init(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
     require_rdma_support(paths, invocation.kernel);
-    const PlanContext context =
-        read_consistently(paths, invocation.kernel, {.mode = Mode::apply, .rule_files = read_rule_files(paths)});
+    PlanContext context = read_consistently(
+        paths, invocation.kernel, {.mode = Mode::apply, .with_topology = true, .rule_files = read_rule_files(paths)});
     explain_if_no_devices(context.host);
     if (context.devices().empty())
         return Exit::errors_found;
-    const std::string text = starter_rules(context.plan, read_dmi(paths, {"product_name"}));
-    print(invocation.has("json") ? format_json({{"version", document_version}, {"rules", text}}) : text);
+    context.host.machine.dmi = read_dmi(paths, {"product_name"});
+    const auto [text, findings] = starter_rules(context.plan, context.host, invocation.has("keep-names"));
+    if (invocation.has("json")) {
+        print(format_json({{"version", document_version}, {"rules", text}, {"findings", findings_json(findings)}}));
+        return Exit::fine;
+    }
+    print(text);
+    for (const auto& finding : findings)
+        log(Priority::warning, finding.str());
     return Exit::fine;
 }
 
 } // namespace
 
 Verb init_verb() {
-    return {"init", "", "Print a rule file that pins the present hardware, to start from", {json_option}, run_init};
+    return {"init",
+            "",
+            "Print a rule file that pins the present hardware, to start from",
+            {{"keep-names", nullptr, "Pin the names that the devices have now"}, json_option},
+            run_init};
 }
 
 } // namespace rdmaname

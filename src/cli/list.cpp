@@ -1,6 +1,7 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
 #include "engine/list_devices.h"
+#include "jobs/job_gpus.h"
 #include "model/text.h"
 #include "report/listing_table.h"
 #include "report/terminal.h"
@@ -16,15 +17,15 @@ namespace {
 Exit run_list(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
     require_rdma_support(paths, invocation.kernel);
-    const PlanContext context = read_consistently(paths, invocation.kernel);
-
-    Listing listing = list_devices(paths, context, Keys::read);
-    listing.dmi = read_dmi(paths, public_dmi_fields());
-    listing.machine = machine_type(paths);
-
+    const PlanContext context = read_consistently(paths, invocation.kernel, {.with_topology = true});
+    Listing listing = list_port_links(paths, context);
+    const std::string why_no_gpus = assign_gpus(listing);
+    add_details(paths, listing, Keys::read);
+    listing.machine = {read_dmi(paths, public_dmi_fields()), count_cpus(paths)};
+    listing.machine_type = machine_type(paths);
     if (invocation.has("json"))
         print(listing_json(listing));
-    else if (!listing.devices.empty() || !listing.lent.empty())
+    else if (!listing.devices.empty() || !listing.lent.empty() || !listing.missing.empty())
         print(listing_table(listing));
     explain_if_no_devices(context.host);
     for (const auto& listed : listing.devices)
@@ -32,6 +33,8 @@ Exit run_list(const Invocation& invocation) {
             log(Priority::warning, "the firmware of " + printable(listed.device.name) + " does not answer; see dmesg");
     for (const auto& name : context.host.hidden_names)
         log(Priority::warning, "sysfs cannot show the device " + quote(name) + "; rename it with 'rdma dev set'");
+    if (!why_no_gpus.empty() && !listing.topology.gpus.empty() && !listing.devices.empty() && !invocation.has("json"))
+        log(Priority::info, "no device is paired with a GPU: " + why_no_gpus);
     if (context.snapshot.held && !listing.devices.empty() && !invocation.has("json"))
         log(Priority::info, "no rules are in force yet: see 'rdmaname plan', then run 'rdmaname apply' or reboot");
     return Exit::fine;

@@ -13,9 +13,9 @@ namespace {
 
 // The first is the default.
 std::vector<Verb> all_verbs() {
-    return {list_verb(),   plan_verb(),     apply_verb(),   verify_verb(), history_verb(), wait_verb(),
-            env_verb(),    accept_verb(),   reset_verb(),   check_verb(),  init_verb(),    import_verb(),
-            doctor_verb(), selftest_verb(), compare_verb(), watch_verb()};
+    return {list_verb(),   plan_verb(),   apply_verb(),    verify_verb(),  history_verb(), wait_verb(),
+            env_verb(),    exec_verb(),   accept_verb(),   reset_verb(),   check_verb(),   init_verb(),
+            import_verb(), doctor_verb(), selftest_verb(), compare_verb(), watch_verb()};
 }
 
 std::string general_help(const std::vector<Verb>& verbs) {
@@ -25,10 +25,12 @@ std::string general_help(const std::vector<Verb>& verbs) {
         text += "  " + verb.name + std::string(column - verb.name.size(), ' ') + verb.summary + "\n";
     return text + "\n'rdmaname VERB --help' shows the options of a verb, and 'rdmaname --version' the version.\n"
                   "Exit status: 0 fine, 1 errors found, 2 could not run, 3 refused because a device is in use.\n"
+                  "exec gives its command's status, or 125 if it has not run it.\n"
                   "\nSee rdmaname(8).\n";
 }
 
-Exit run(std::vector<std::string> arguments) {
+// `failure` is the status to exit with if this throws.
+Exit run(std::vector<std::string> arguments, Exit& failure) {
     const auto verbs = all_verbs();
     const std::string first = arguments.empty() ? "" : arguments.front();
     if (first == "--version") {
@@ -42,6 +44,8 @@ Exit run(std::vector<std::string> arguments) {
     }
 
     const Verb& verb = take_verb(verbs, arguments);
+    if (verb.runs_command)
+        failure = Exit::command_not_run;
     NetlinkKernel kernel;
     const Invocation invocation = parse_arguments(verb, std::move(arguments), kernel);
     if (!invocation.has("help"))
@@ -57,8 +61,9 @@ Exit run(std::vector<std::string> arguments) {
 int main(int argc, char** argv) {
     using namespace rdmaname;
     log_to_terminal();
+    Exit failure = Exit::could_not_run;
     try {
-        const Exit status = run({argv + std::min(argc, 1), argv + argc});
+        const Exit status = run({argv + std::min(argc, 1), argv + argc}, failure);
         if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
             throw errno_failure(errno, "write to", "standard output");
         return static_cast<int>(status);
@@ -67,5 +72,5 @@ int main(int argc, char** argv) {
     } catch (const std::exception& error) {
         log(Priority::error, error.what());
     }
-    return static_cast<int>(Exit::could_not_run);
+    return static_cast<int>(failure);
 }

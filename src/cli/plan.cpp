@@ -39,8 +39,9 @@ Exit run_plan(const Invocation& invocation) {
                                         : read_consistently(invocation.paths, invocation.kernel, request);
 
     PlanReport report = report_plan(context.plan, blocking_findings(context), PlanReport::Stage::proposed);
+    report.rules_changed = changes_rules(context);
     if (invocation.has("verbose"))
-        explain_plan(report, context.plan, *context.rules, context.host.dmi);
+        explain_plan(report, context.plan, *context.rules, context.host);
     print(invocation.has("json") ? plan_json(report) : plan_text(report));
     explain_if_no_devices(context.host);
     return invocation.exit_for(report.findings);

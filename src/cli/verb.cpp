@@ -86,6 +86,11 @@ Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments,
     }
     table.push_back({});
 
+    Invocation invocation{kernel};
+    if (const auto dashes = std::ranges::find(arguments, "--"); verb.runs_command && dashes != arguments.end()) {
+        invocation.command.assign(dashes + 1, arguments.end());
+        arguments.erase(dashes, arguments.end());
+    }
     arguments.insert(arguments.begin(), verb.name);
     std::vector<char*> argv;
     argv.reserve(arguments.size() + 1);
@@ -93,7 +98,6 @@ Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments,
         argv.push_back(argument.data());
     argv.push_back(nullptr);
 
-    Invocation invocation{kernel};
     optind = 0;
     for (int code = 0; (code = getopt_long(static_cast<int>(arguments.size()), argv.data(), letters.c_str(),
                                            table.data(), nullptr)) != -1;) {

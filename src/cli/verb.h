@@ -11,7 +11,7 @@
 
 namespace rdmaname {
 
-enum class Exit { fine = 0, errors_found = 1, could_not_run = 2, in_use = 3 };
+enum class Exit { fine = 0, errors_found = 1, could_not_run = 2, in_use = 3, command_not_run = 125 };
 
 class UsageError : public std::runtime_error {
 public:
@@ -33,6 +33,7 @@ struct Invocation {
     Paths paths{};
     std::multimap<std::string, std::string> options{};
     std::vector<std::string> operands{};
+    std::vector<std::string> command{}; // what follows "--", for a verb that runs one
 
     bool has(const std::string& option) const { return options.contains(option); }
     std::vector<std::string> values(const std::string& option) const;
@@ -48,6 +49,7 @@ struct Verb {
     std::string summary;
     std::vector<Option> options;
     Exit (*run)(const Invocation&);
+    bool runs_command = false; // so that its own failures need a status that commands do not use
 };
 
 // Takes the verb out of the arguments, or gives the first verb if they have none. Options may come before it, as in
@@ -65,6 +67,7 @@ Verb verify_verb();
 Verb history_verb();
 Verb wait_verb();
 Verb env_verb();
+Verb exec_verb();
 Verb accept_verb();
 Verb reset_verb();
 Verb check_verb();

@@ -25,13 +25,28 @@ std::vector<PortName> expand_globs(const Paths& paths, const PlanContext& contex
     return names;
 }
 
-Exit run_verify(const Invocation& invocation) {
-    const auto demanded = port_names(invocation);
-    const PlanContext context = read_consistently(invocation.paths, invocation.kernel);
+// A device that is unusable is not asked again: it may take its time to fail.
+Findings job_ports_down(const Paths& paths, const PlanContext& context, const Findings& found) {
+    Listing listing = list_port_links(paths, context);
+    auto names = select_ports(listing, {}).names();
+    for (const auto& finding : found)
+        if (finding.code == Code::unusable && finding.severity == Severity::error)
+            names.erase(finding.device);
+    add_details(paths, listing, Keys::skip, &names);
+    return select_ports(listing, {}).ports_down;
+}
 
-    Findings findings = audit(invocation.paths, context);
-    append(findings,
-           find_unusable(invocation.paths, context.plan.state, expand_globs(invocation.paths, context, demanded)));
+Exit run_verify(const Invocation& invocation) {
+    const Paths& paths = invocation.paths;
+    auto demanded = port_names(invocation);
+    const PlanContext context = read_consistently(paths, invocation.kernel);
+    if (context.is_cut_off() && demanded.empty())
+        for (const auto& tracked : context.devices())
+            demanded.push_back({tracked.device.name, std::nullopt});
+    Findings findings = audit(paths, context);
+    append(findings, find_unusable(paths, context.plan.state, expand_globs(paths, context, demanded)));
+    if (invocation.has("fabric"))
+        append(findings, job_ports_down(paths, context, findings));
     const Verdict verdict{context, std::move(findings)};
     print(invocation.has("json") ? verdict_json(verdict) : verdict_text(verdict));
     return invocation.exit_for(verdict.findings);
@@ -43,7 +58,7 @@ Verb verify_verb() {
     return {"verify",
             "[NAME-GLOB[:PORT]...]",
             "Check the names against the rules, the record and libibverbs",
-            {json_option, strict_option},
+            {{"fabric", nullptr, "Also fail unless every port for jobs is active"}, json_option, strict_option},
             run_verify};
 }
 

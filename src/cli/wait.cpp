@@ -30,7 +30,7 @@ Time parse_timeout(const std::optional<std::string>& text) {
     const auto seconds = parse_number<std::uint32_t>(parts.front());
     const std::string fraction = parts.size() == 2 ? std::string{parts.back()} + "000" : "000";
     if (!seconds || parts.size() > 2 || !std::ranges::all_of(fraction, is_digit))
-        throw UsageError{quote(*text) + " is no number of seconds."};
+        throw UsageError{quote(*text) + " is not a number of seconds."};
     return std::chrono::seconds{*seconds} + Time{parse_number<unsigned>(fraction.substr(0, 3)).value_or(0)};
 }
 
@@ -41,7 +41,7 @@ PlanContext advance(const Paths& paths, Kernel& kernel, Time time_left) {
     try {
         const auto lock_wait = std::clamp(std::chrono::ceil<std::chrono::seconds>(time_left), 1s, Lock::usual_wait);
         const auto step = [&](const Lock& lock) { return reconcile(lock, paths, kernel); };
-        return rename_and_record(paths, step, Forget::nothing, lock_wait).value();
+        return rename_and_record(paths, kernel, step, Forget::nothing, lock_wait).value();
     } catch (const Failure&) {
         // It may be root in a container. The helper and the service report what is really wrong.
         return read_consistently(paths, kernel);
@@ -55,7 +55,9 @@ bool may_yet_begin(const Paths& paths, const PlanContext& context) {
 }
 
 Exit conclude_wait(const Invocation& invocation, const PlanContext& context, bool final) {
-    Findings findings = context.plan.awaited.missing;
+    // A line with an error names nothing, so these may not be the names that are waited for.
+    Findings findings = context.rules->errors;
+    append(findings, context.plan.awaited.missing);
     if (!final)
         findings.insert(findings.begin(),
                         {Code::unsettled, Severity::error, "", "time ran out before the names were final",

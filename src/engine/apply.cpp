@@ -104,7 +104,14 @@ Findings blocking_findings(const PlanContext& context) {
         return context.rules->errors;
     Findings findings = context.plan.conflicts;
     append(findings, advise_on(context.plan));
+    if (context.stored_state)
+        append(findings, find_lines_that_name_none(context.plan, context.stored_state->state, *context.rules,
+                                                   context.host.machine));
     return findings;
+}
+
+bool changes_rules(const PlanContext& context) {
+    return !context.stored_snapshot || !parse_rules(context.stored_snapshot->files).mean_the_same(*context.rules);
 }
 
 ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, Mode mode, bool even_in_use) {
@@ -130,6 +137,7 @@ ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, Mo
     const bool new_rules = !context.stored_snapshot || context.stored_snapshot->files != context.snapshot.files;
     if (new_rules)
         context.plan.state.note(context.now, Code::applied, "", "apply put new rules in force");
+    result.rules_changed = changes_rules(context);
     note_renames(context);
     commit(lock, paths, kernel, context, mode);
     // RDMANAME_RULE may have changed for a device that keeps its name. A rename is an event in itself.

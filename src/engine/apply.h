@@ -10,12 +10,16 @@ struct ApplyResult {
 
     Outcome outcome = Outcome::done;
     PlanContext context;
-    Plan plan;         // as it was before the renames
+    Plan plan; // as it was before the renames
+    bool rules_changed = false;
     Findings findings; // the errors among them are why nothing was done
 };
 
 // Why this plan cannot be applied, what it leaves unnamed, and what is unwise in it.
 Findings blocking_findings(const PlanContext& context);
+
+// Whether its rules mean something else than those in force.
+bool changes_rules(const PlanContext& context);
 
 // Throws Failure, after undoing what it did.
 ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, Mode mode, bool even_in_use);

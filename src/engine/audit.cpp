@@ -1,5 +1,6 @@
 #include "engine/audit.h"
 
+#include "engine/altnames.h"
 #include "model/text.h"
 #include "naming/verdict.h"
 #include "rivals/rivals.h"
@@ -86,12 +87,14 @@ Findings audit(const Paths& paths, const PlanContext& context) {
         return {{Code::disabled, Severity::warning, "",
                  "renaming is switched off by rdmaname=0 on the kernel command line", "Remove it there, and reboot."}};
     if (context.is_cut_off())
-        return {};
-    Findings findings = rule_findings(paths, context);
+        return context.rules->errors;
+    // A container's own rule files are not those of the host.
+    Findings findings = context.host.confined ? context.rules->errors : rule_findings(paths, context);
     if (!context.snapshot.held) {
         append(findings, check_plan(context.plan, *context.rules, context.host, context.valid_record(),
                                     context.boot(paths), context.now));
         append(findings, record_findings(context));
+        append(findings, context.host.confined ? Findings{} : altname_findings(paths));
         name_suspects(paths, findings);
     }
     return findings;

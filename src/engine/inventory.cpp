@@ -67,7 +67,7 @@ std::vector<Device> find_unlisted(const Paths& paths, const Host& host, const st
 
 } // namespace
 
-Host take_inventory(const Paths& paths, Kernel& kernel, const State& known, bool outside_host_namespace) {
+Host take_inventory(const Paths& paths, Kernel& kernel, const State& known, bool confined) {
     std::unordered_map<std::uint32_t, const Device*> facts;
     const auto all_known = known.all();
     for (const DeviceState* tracked : all_known)
@@ -96,9 +96,12 @@ Host take_inventory(const Paths& paths, Kernel& kernel, const State& known, bool
         else
             absent.push_back(&device);
     }
-    for (auto& device : host.devices)
+    for (auto& device : host.devices) {
         device.card.internal = is_internal(paths, device.card);
-    if (!outside_host_namespace && has_exclusive_namespaces(paths))
+        if (known.lacks_numa_nodes)
+            device.card.numa_node = read_numa_node(paths, device.card);
+    }
+    if (!confined && has_exclusive_namespaces(paths))
         host.unlisted = find_unlisted(paths, host, absent);
     return host;
 }

@@ -8,7 +8,7 @@
 namespace rdmaname {
 
 // Fills in Host::devices and Host::unlisted, and Host::hidden_names for those that sysfs cannot show.
-Host take_inventory(const Paths& paths, Kernel& kernel, const State& known, bool outside_host_namespace);
+Host take_inventory(const Paths& paths, Kernel& kernel, const State& known, bool confined);
 
 // "rping (pid 812)" for each process that has the device open. Throws Failure.
 std::vector<std::string> users_of(const Paths& paths, Kernel& kernel, std::uint32_t index);

@@ -10,8 +10,7 @@ namespace rdmaname {
 // Of the details, only each port's number and link layer. It asks no firmware.
 Listing list_port_links(const Paths& paths, const PlanContext& context);
 
-// These ask each card's firmware, within a time limit.
-Listing list_devices(const Paths& paths, const PlanContext& context, Keys keys);
-void add_details(const Paths& paths, Listing& listing, Keys keys);
+// For all devices, or those with these names. It asks each card's firmware, within a time limit.
+void add_details(const Paths& paths, Listing& listing, Keys keys, const std::set<std::string>* names = nullptr);
 
 } // namespace rdmaname

@@ -63,19 +63,33 @@ bool renames_live_devices(const Paths& paths, const PlanContext& context) {
 void read_host(const Paths& paths, Kernel& kernel, const PlanRequest& request, const State& state,
                PlanContext& context) {
     Host& host = context.host;
-    const bool outside = host.outside_host_namespace;
     // Asking the kernel would load ib_core on a host that has no use for it.
-    if (context.generation != 0)
-        host = take_inventory(paths, kernel, state, outside);
-    host.outside_host_namespace = outside;
-    host.transit_is_loss = request.transit_is_loss;
+    Host inventory = context.generation == 0 ? Host{} : take_inventory(paths, kernel, state, host.confined);
+    host.devices.clear();
+    host.withheld.clear();
+    for (auto& device : inventory.devices)
+        (!host.confined || !request.as_given || may_open(paths, device) ? host.devices : host.withheld)
+            .push_back(std::move(device));
+    host.unlisted = std::move(inventory.unlisted);
+    host.hidden_names = std::move(inventory.hidden_names);
     append(host.hidden_names, request.hidden_names);
-    host.dmi = read_dmi(paths, context.rules->dmi_fields());
-    if (outside || !(request.for_report || needs_idle_functions(state, host.devices)))
+    host.transit_is_loss = request.transit_is_loss;
+    host.machine = {read_dmi(paths, context.rules->dmi_fields()),
+                    context.rules->asks_for_cpus() ? std::optional{count_cpus(paths)} : std::nullopt};
+
+    const bool with_topology = request.with_topology || context.rules->has_gpu_line(host.machine);
+    if (!with_topology && (host.confined || !(request.for_report || needs_idle_functions(state, host.devices))))
         return;
     auto devices = host.devices;
     append(devices, host.unlisted);
-    host.idle = read_idle_functions(paths, devices);
+    PciBus bus = read_pci_bus(paths, devices, with_topology);
+    host.topology = std::move(bus.topology);
+    if (!host.confined)
+        host.idle = std::move(bus.idle);
+}
+
+bool is_in_container(const Paths& paths, const PlanContext& context) {
+    return has_own_pid_namespace(paths) || (!context.stored_state && is_out_of_udevs_reach(paths));
 }
 
 // `context` has its snapshot.
@@ -86,7 +100,7 @@ void plan_with_snapshot(const Paths& paths, Kernel& kernel, const PlanRequest& r
         context.record = load_record(paths, context.snapshot.machine);
     if (const auto& pinned = context.valid_record().shipped; pinned && !state.record_taken && !context.snapshot.applied)
         context.snapshot.files.shipped = *pinned;
-    context.rules = std::make_shared<const Rules>(context.inactive() ? Rules{} : parse_rules(context.snapshot.files));
+    context.rules = std::make_shared<const Rules>(context.switched_off ? Rules{} : parse_rules(context.snapshot.files));
 
     context.generation = rdma_generation(paths);
     if (context.stored_state && context.stored_state->generation != context.generation)
@@ -95,7 +109,12 @@ void plan_with_snapshot(const Paths& paths, Kernel& kernel, const PlanRequest& r
 
     context.now = kernel.now();
     const Record* record = context.knows_record() || context.inactive() ? &context.valid_record() : nullptr;
-    context.plan = make_plan(*context.rules, context.host, record, std::move(state), context.now, request.mode);
+    if (!context.is_cut_off()) {
+        context.plan = make_plan(*context.rules, context.host, record, std::move(state), context.now, request.mode);
+        return;
+    }
+    context.plan = make_plan({}, context.host, record, {}, context.now, request.mode);
+    static_cast<Matching&>(context.plan) = match_devices(context.plan.state, *context.rules, context.host);
 }
 
 } // namespace
@@ -135,6 +154,8 @@ PlanContext read_and_plan(const Paths& paths, Kernel& kernel, const PlanRequest&
     context.switched_off = switched_off(paths);
     context.stored_state = load_state(paths);
     context.host.outside_host_namespace = is_outside_host_namespace(paths);
+    context.host.confined =
+        context.host.outside_host_namespace || (request.as_given && is_in_container(paths, context));
     plan_with_snapshot(paths, kernel, request, context);
 
     // The files on disk may be a draft, which nobody has put in force.
@@ -149,6 +170,7 @@ PlanContext read_and_plan(const Paths& paths, Kernel& kernel, const PlanRequest&
 PlanContext read_consistently(const Paths& paths, Kernel& kernel, PlanRequest request) {
     // Health checks are given little time, so a reader is less patient than the service.
     constexpr Time longest_transit = transit_timeout / 2;
+    request.as_given = !request.rule_files;
     for (const Time start = kernel.now();; kernel.sleep(std::chrono::milliseconds{20})) {
         request.transit_is_loss = kernel.now() >= start + longest_transit;
         PlanContext context = read_and_plan(paths, kernel, request);

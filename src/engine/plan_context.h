@@ -13,6 +13,10 @@ struct PlanRequest {
     Mode mode = Mode::name_new;
     // Also read what names do not depend on but reports do. The helper leaves it.
     bool for_report = true;
+    // Read the GPUs also where no rule asks for them.
+    bool with_topology = false;
+    // In a container, go by the devices that this process may open. Whoever renames goes by all.
+    bool as_given = false;
     // Plan with these in place of the rules in force.
     std::optional<RuleFiles> rule_files{};
     std::vector<std::string> hidden_names{};
@@ -37,8 +41,9 @@ struct PlanContext {
 
     // No rules are in force, and nothing is to be renamed, stored or recorded.
     bool inactive() const { return switched_off || snapshot.held || is_cut_off(); }
-    // In a namespace and without the host's state, as in a container, nothing says what the names should be.
-    bool is_cut_off() const { return host.outside_host_namespace && !stored_state; }
+    // In a container that lacks the host's state, nothing says what the names should be. The names are taken as they
+    // are, and any rules there only say which ports are for jobs.
+    bool is_cut_off() const { return host.confined && !stored_state; }
     // Whether there is one or not. Until that is known, names stay provisional.
     bool knows_record() const { return record && record->status != RecordFile::Status::unreadable; }
     bool seen_before(std::uint32_t index) const { return stored_state && stored_state->state.find(index); }
@@ -59,7 +64,7 @@ void require_rdma_support(const Paths& paths, Kernel& kernel);
 PlanContext read_and_plan(const Paths& paths, Kernel& kernel, const PlanRequest& request = {});
 
 // The same, but it waits out a writer that is at work: half a swap is not to be reported as a fault. Nor is a card in
-// transit, for a few seconds.
+// transit, for a few seconds. Unless the request has rule files, it is made as_given.
 PlanContext read_consistently(const Paths& paths, Kernel& kernel, PlanRequest request = {});
 
 } // namespace rdmaname

@@ -1,5 +1,6 @@
 #include "engine/recorder.h"
 
+#include "engine/altnames.h"
 #include "engine/env_file.h"
 #include "naming/verdict.h"
 #include "store/durable.h"
@@ -119,7 +120,7 @@ void save_record_and_history(const RecordLock& lock, const Paths& paths, PlanCon
 
 } // namespace
 
-std::optional<PlanContext> rename_and_record(const Paths& paths, const NamingStep& step, Forget forget,
+std::optional<PlanContext> rename_and_record(const Paths& paths, Kernel& kernel, const NamingStep& step, Forget forget,
                                              std::chrono::seconds lock_wait) {
     require_host_namespace(paths);
     learn_from_all_vpds(paths);
@@ -129,6 +130,7 @@ std::optional<PlanContext> rename_and_record(const Paths& paths, const NamingSte
     if (context) {
         save_record_and_history(lock, paths, *context, forget);
         save_env_file(lock, paths, *context);
+        update_altnames(lock, paths, kernel, *context);
     }
     return context;
 }

@@ -2,8 +2,6 @@
 // reads the name; until commit d0706bfd3ee4 of May 2025 that read took no lock, and the race can crash the kernel.
 #pragma once
 
-#pragma once
-
 #include "engine/plan_context.h"
 
 namespace rdmaname {

@@ -26,7 +26,7 @@ std::string keys_of(const Details& details) {
     return text;
 }
 
-NodeDevice node_device_from(const ListedDevice& listed) {
+NodeDevice node_device_from(const ListedDevice& listed, bool tells_gpu) {
     const Card& card = listed.device.card;
     const Details& details = listed.details;
     const auto place = card.parent() ? card.parent() : card.pci;
@@ -39,7 +39,10 @@ NodeDevice node_device_from(const ListedDevice& listed) {
             {"", listed.device.name,
              details.by_port([](const Port& port) { return std::string{to_string(port.link)}; }),
              details.by_port([](const Port& port) { return port.state; }), keys_of(details),
-             listed.rule.empty() ? "none" : listed.rule, details.firmware}};
+             listed.rule.empty() ? "none" : listed.rule, details.firmware,
+             !tells_gpu            ? ""
+             : listed.gpus.empty() ? "none"
+                                   : std::to_string(listed.gpus.front())}};
 }
 
 } // namespace
@@ -50,10 +53,11 @@ FleetNode node_from(Listing listing) {
     std::ranges::stable_sort(listing.devices, [](const ListedDevice& a, const ListedDevice& b) {
         return std::is_lt(pci_order(a.device.card, b.device.card));
     });
-    FleetNode node{std::move(listing.host_name), std::move(listing.machine), {}, {}, 0};
+    FleetNode node{std::move(listing.host_name), std::move(listing.machine_type), {}, {}, 0};
     node.devices.reserve(listing.devices.size());
     for (const auto& listed : listing.devices) {
-        node.devices.push_back(node_device_from(listed));
+        // A listing without "cpus" is of a release that did not know GPUs.
+        node.devices.push_back(node_device_from(listed, listing.machine.cpus && !listed.details.ports.empty()));
         node.guid_sum += listed.device.card.guid.value;
     }
     for (const auto& function : listing.idle)

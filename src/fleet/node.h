@@ -7,8 +7,8 @@
 
 namespace rdmaname {
 
-enum class Aspect { card, name, link, state, pkey, rule, firmware };
-constexpr std::size_t aspect_count = 7;
+enum class Aspect { card, name, link, state, pkey, rule, firmware, gpu };
+constexpr std::size_t aspect_count = 8;
 
 struct NodeDevice {
     std::string model; // "15b3:101c MT_0000000223", or "software"

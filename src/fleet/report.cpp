@@ -24,7 +24,8 @@ AspectWords words_for(Aspect aspect) {
          {"state", "port state", Code::other_state, Severity::warning},
          {"pkey", "partition key", Code::other_pkey, Severity::error},
          {"rule", "rule", Code::other_rule, Severity::warning},
-         {"firmware", "firmware", Code::other_firmware, Severity::warning}}};
+         {"firmware", "firmware", Code::other_firmware, Severity::warning},
+         {"gpu", "GPU", Code::other_gpu, Severity::error}}};
     return words.at(static_cast<std::size_t>(aspect));
 }
 

@@ -68,8 +68,10 @@ std::string answer(const Paths& paths, const Event& event, const Device& device,
 }
 
 // A PCI function that comes or goes changes what is awaited, and the state must say so before the quiet period ends.
-void note_pci_change(const Paths& paths, Kernel& kernel) {
-    if (const auto stored = load_state(paths); stored && !stored->state.settling.done)
+// A GPU matters only to a {gpu} line, which may have left cards unnamed for the want of it.
+void note_pci_change(const Paths& paths, Kernel& kernel, const Event& event) {
+    const auto stored = load_state(paths);
+    if (stored && (is_gpu_class(event.pci_class) ? stored->state.gpus.has_value() : !stored->state.settling.done))
         reconcile_or_read(paths, kernel, Mode::name_new);
 }
 
@@ -77,7 +79,7 @@ void note_pci_change(const Paths& paths, Kernel& kernel) {
 
 std::string handle_event(const Paths& paths, Kernel& kernel, const Event& event) {
     if (event.subsystem == "pci") {
-        note_pci_change(paths, kernel);
+        note_pci_change(paths, kernel, event);
         return {};
     }
     if (const auto named = already_named(paths, event, kernel.now()))

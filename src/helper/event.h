@@ -10,6 +10,7 @@ struct Event {
     std::string action;
     std::string subsystem;
     std::string devpath;
+    std::string pci_class{};
 };
 
 // Returns the rule of the event's device, or "" if it is not ours. Throws Failure if that cannot be told.

@@ -39,7 +39,7 @@ std::string environment(const char* name) {
 }
 
 Event udev_event() {
-    return {environment("ACTION"), environment("SUBSYSTEM"), environment("DEVPATH")};
+    return {environment("ACTION"), environment("SUBSYSTEM"), environment("DEVPATH"), environment("PCI_CLASS")};
 }
 
 void hold(const Paths& paths) {

@@ -9,10 +9,10 @@ namespace rdmaname {
 
 namespace {
 
-bool also_selects(Matching matching, const std::string& entry, const std::string& other) {
-    if (matching == Matching::prefix)
+bool also_selects(NameMatching matching, const std::string& entry, const std::string& other) {
+    if (matching == NameMatching::prefix)
         return lower(other).starts_with(lower(entry));
-    return matching == Matching::substring && entry.find(other) != std::string::npos;
+    return matching == NameMatching::substring && entry.find(other) != std::string::npos;
 }
 
 // The start that the chosen names share, if no other name has it.
@@ -20,7 +20,9 @@ std::optional<std::string> exact_prefix(const Selection& selection) {
     std::string prefix = selection.chosen.front().name;
     for (const auto& item : selection.chosen)
         prefix.erase(std::ranges::mismatch(prefix, item.name).in1, prefix.end());
-    const auto is_selected = [&](const std::string& other) { return also_selects(Matching::prefix, prefix, other); };
+    const auto is_selected = [&](const std::string& other) {
+        return also_selects(NameMatching::prefix, prefix, other);
+    };
     return prefix.empty() || std::ranges::any_of(selection.others, is_selected) ? std::nullopt : std::optional{prefix};
 }
 
@@ -48,7 +50,7 @@ void add_variable(Environment& environment, const DeviceVariable& variable, cons
         for (const auto& other : selection.others)
             if (variable.exact_mark.empty() && also_selects(variable.matching, item.name, other))
                 warn(item.name + " also selects " + printable(other) + ", since " + std::string{variable.consumers[0]} +
-                     (variable.matching == Matching::prefix ? " matches by prefix" : " matches by substring") +
+                     (variable.matching == NameMatching::prefix ? " matches by prefix" : " matches by substring") +
                      "; numbers of one width, as from {n:02}, avoid that");
     }
 }
@@ -65,11 +67,20 @@ std::vector<std::string> consumer_names() {
 }
 
 Environment environment_for(const std::vector<std::string>& consumers, const Selection& selection) {
+    return environment_for(consumers, selection, selection);
+}
+
+Environment environment_for(const std::vector<std::string>& consumers, const Selection& selection,
+                            const Selection& own) {
     Environment environment{{}, selection.warnings};
+    for (const auto& glob : selection.unmatched)
+        environment.warnings.push_back("no device matches " + quote(glob));
+    for (const auto& finding : selection.ports_down)
+        environment.warnings.push_back(finding.message);
     const auto is_wanted = [&](std::string_view consumer) { return contains(consumers, consumer); };
     for (const auto& variable : device_variables)
-        if (!selection.chosen.empty() && std::ranges::any_of(variable.consumers, is_wanted))
-            add_variable(environment, variable, selection);
+        if (!own.chosen.empty() && std::ranges::any_of(variable.consumers, is_wanted))
+            add_variable(environment, variable, variable.stays_whole ? selection : own);
     return environment;
 }
 

@@ -41,17 +41,20 @@ PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& po
         return PortRole::internal;
     if (port.raw)
         return listed.details.is_switchdev() ? PortRole::switchdev : PortRole::without_roce;
+    if (ethernet && card.kind != Kind::software && !listed.has_interface_here &&
+        std::ranges::any_of(host.devices, &ListedDevice::has_interface_here))
+        return PortRole::interface_elsewhere;
     if (listed.on_fabric_line)
         return PortRole::job;
-    if (is_azure_network_vf(card.pci_id, ethernet, is_azure(host.dmi)) ||
+    if (is_azure_network_vf(card.pci_id, ethernet, is_azure(host.machine.dmi)) ||
         (card.pci_id.starts_with(mellanox) && port.under_netvsc))
         return PortRole::accelerated_networking;
-    // Whoever gave a namespace a device means it to be used.
-    if (host.outside_host_namespace && ethernet)
+    // Whoever moved its interface into this namespace means it to be used.
+    if (listed.has_interface_here && ethernet)
         return PortRole::job;
     if (host.has_fabric_line)
         return PortRole::not_on_fabric_line;
-    if (for_guest && (ethernet || port.state == "down"))
+    if (for_guest && !host.confined && (ethernet || port.state == "down"))
         return PortRole::for_guest;
     if (is_down_beside_a_live_port(host, listed, port))
         return PortRole::second_port;
@@ -66,7 +69,10 @@ PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& po
             [](const ListedDevice& l) { return l.device.card.link == Link::infiniband && !l.device.card.internal; }) ||
         std::ranges::any_of(host.idle,
                             [](const PciFunction& f) { return f.infiniband_class && !f.is_passed_through(); });
-    return has_infiniband && card.kind != Kind::software ? PortRole::beside_infiniband : PortRole::candidate;
+    if (has_infiniband && card.kind != Kind::software)
+        return PortRole::beside_infiniband;
+    // Nor does anybody give a container a device but to use it.
+    return host.confined ? PortRole::job : PortRole::candidate;
 }
 
 std::string why_unused(PortRole role) {
@@ -76,6 +82,7 @@ std::string why_unused(PortRole role) {
                                  "a function for a guest or a container",
                                  "a second port without a cable",
                                  "Ethernet beside InfiniBand",
+                                 "a port whose interface is in another network namespace",
                                  "accelerated networking",
                                  "raw packets for DPDK",
                                  "a sub-device for fabric management",

@@ -15,6 +15,7 @@ enum class PortRole {
     for_guest,
     second_port,
     beside_infiniband,
+    interface_elsewhere,
 
     // These reach no other host's RDMA device.
     accelerated_networking,

@@ -18,14 +18,25 @@ bool glob_selects(const std::string& glob, const ListedDevice& listed, const Por
            glob_matches(glob, listed.device.name + ":" + std::to_string(port.number));
 }
 
-void warn_of_dead_ports(Selection& selection, const ListedDevice& listed, const std::vector<unsigned>& chosen) {
+void add_ports_down(Selection& selection, const ListedDevice& listed, const std::vector<unsigned>& chosen) {
     const std::string& name = listed.device.name;
+    const auto add = [&](const std::string& message, const char* hint) {
+        selection.ports_down.push_back({Code::port_down, Severity::error, name, message, hint});
+    };
     if (listed.details.hung)
-        selection.warnings.push_back("the firmware of " + name + " does not answer");
-    for (const auto& port : listed.details.ports)
-        if (contains(chosen, port.number) && !port.state.empty() && !port.active())
-            selection.warnings.push_back(name + ":" + std::to_string(port.number) + " is in state " +
-                                         printable(port.state) + ", not active");
+        add("the firmware of " + name + " does not answer", "Look for a firmware fault in dmesg.");
+    for (const auto& port : listed.details.ports) {
+        if (!contains(chosen, port.number) || port.state.empty() || port.active())
+            continue;
+        const std::string which = name + ":" + std::to_string(port.number) + " (" + listed.device.card.place() + ")";
+        if (port.state == "down")
+            add(which + " has no link", port.link == Link::infiniband
+                                            ? "Check the cable and the switch. A link can take a minute after the boot."
+                                            : "Check the cable and the switch, and that its network interface is up.");
+        else
+            add(which + " is not active: it has a link, and is still in state " + printable(port.state),
+                "No subnet manager has configured it yet.");
+    }
 }
 
 Selection select_by(const Listing& listing, const Test& test) {
@@ -45,7 +56,7 @@ Selection select_by(const Listing& listing, const Test& test) {
         if (item.ports.empty()) {
             selection.others.push_back(item.name);
         } else {
-            warn_of_dead_ports(selection, listed, item.ports);
+            add_ports_down(selection, listed, item.ports);
             selection.chosen.push_back(std::move(item));
         }
     }
@@ -68,7 +79,7 @@ Selection select_by_globs(const Listing& listing, const std::vector<std::string>
     });
     for (const auto& glob : globs)
         if (!used.contains(glob) && !selection.chosen.empty())
-            selection.warnings.push_back("no device matches " + quote(glob));
+            selection.unmatched.push_back(glob);
     selection.why_empty = "no device matches " + quote(join(globs, " "));
     return selection;
 }
@@ -100,6 +111,20 @@ std::vector<std::string> Selection::entries(bool with_ports) const {
         for (std::size_t i = 0; i < (with_ports ? ports.size() : 1); i++)
             list.push_back(with_ports ? name + ":" + std::to_string(ports[i]) : name);
     return list;
+}
+
+std::set<std::string> Selection::names() const {
+    const auto list = entries(false);
+    return {list.begin(), list.end()};
+}
+
+Selection Selection::narrowed_to(const std::set<std::string>& kept) const {
+    Selection narrow = *this;
+    for (const auto& item : chosen)
+        if (!kept.contains(item.name))
+            narrow.others.push_back(item.name);
+    std::erase_if(narrow.chosen, [&](const Item& item) { return !kept.contains(item.name); });
+    return narrow;
 }
 
 Selection select_ports(const Listing& listing, const std::vector<std::string>& globs) {

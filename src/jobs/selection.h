@@ -1,7 +1,10 @@
 // The ports that go into a job's variables.
 #pragma once
 
+#include "model/finding.h"
 #include "model/listing.h"
+
+#include <set>
 
 namespace rdmaname {
 
@@ -16,10 +19,15 @@ struct Selection {
     std::vector<Item> chosen;        // in number order
     std::vector<std::string> others; // the names of the host's other devices
     std::vector<std::string> warnings;
+    std::vector<std::string> unmatched{}; // globs
+    Findings ports_down{};
     std::string why_empty;
 
     // "mlx5_ib0:1" for each port, or the names alone.
     std::vector<std::string> entries(bool with_ports) const;
+    std::set<std::string> names() const;
+    // The other chosen ones join `others`.
+    Selection narrowed_to(const std::set<std::string>& kept) const;
 };
 
 // By `globs`, each NAME or NAME:PORT; without any, the job ports.

@@ -10,20 +10,21 @@
 namespace rdmaname {
 
 // How a library compares an entry of the list with a device's name.
-enum class Matching { exact, prefix, substring };
+enum class NameMatching { exact, prefix, substring };
 
 struct DeviceVariable {
     std::string_view name;
     std::array<std::string_view, 2> consumers{}; // the words of `env --for` that set it
     char separator = ',';
     bool with_ports = true;
-    Matching matching = Matching::exact;
+    NameMatching matching = NameMatching::exact;
     std::string_view exact_mark{}; // before the list, it makes matching exact
     std::size_t most_entries = SIZE_MAX;
     std::size_t longest_name = DeviceName::longest;
     bool fails_past_most = false; // it aborts, or overruns a buffer, where others ignore the rest
     bool lists_are_new = false;   // older releases take the whole value for one prefix
 
+    bool stays_whole = false; // for one rank too, since the library routes through other GPUs' adapters
     bool read_by_doctor = true;
     bool takes_netdevs = false;
     bool needs_ports = false;      // only its newest releases take a name without one
@@ -46,9 +47,10 @@ constexpr std::array device_variables{
                    .gid_index = "UCX_IB_GID_INDEX"},
     DeviceVariable{.name = "NCCL_IB_HCA",
                    .consumers = {"nccl"},
-                   .matching = Matching::prefix,
+                   .matching = NameMatching::prefix,
                    .exact_mark = "=",
                    .most_entries = 32,
+                   .stays_whole = true,
                    .lenient_ports = true,
                    .gid_index = "NCCL_IB_GID_INDEX",
                    .switch_off = "NCCL_IB_DISABLE"},
@@ -56,14 +58,14 @@ constexpr std::array device_variables{
     DeviceVariable{.name = "FI_VERBS_DEVICE_NAME",
                    .consumers = {"libfabric"},
                    .with_ports = false,
-                   .matching = Matching::prefix,
+                   .matching = NameMatching::prefix,
                    .lists_are_new = true,
                    .read_by_doctor = false},
     DeviceVariable{.name = "MV2_IBA_HCA",
                    .consumers = {"mvapich2"},
                    .separator = ':',
                    .with_ports = false,
-                   .matching = Matching::substring,
+                   .matching = NameMatching::substring,
                    .most_entries = 10,
                    .longest_name = 31,
                    .fails_past_most = true},

@@ -13,6 +13,10 @@ namespace rdmaname {
 enum class Kind { physical, vf, sf, software };
 enum class Link { unknown, infiniband, ethernet };
 
+constexpr bool links_agree(Link a, Link b) {
+    return a == b || a == Link::unknown || b == Link::unknown;
+}
+
 std::string_view to_string(Kind kind);
 std::string_view to_string(Link link);
 std::optional<Kind> parse_kind(std::string_view text);
@@ -31,6 +35,7 @@ struct Card {
     std::string pci_id;    // "15b3:101c"
     std::string driver;    // of the PCI function
     bool internal = false; // it leads only to the machine's own NVSwitches
+    std::optional<unsigned> numa_node{};
 
     // The function that {pf} stands for.
     std::optional<PciAddress> parent() const { return kind == Kind::sf ? pci : physfn; }
@@ -55,6 +60,7 @@ void for_each_fact(CardOrConst& card, Visitor visit) {
     visit("vf", card.vf);
     visit("sf", card.sf);
     visit("internal", card.internal);
+    visit("numa_node", card.numa_node);
 }
 
 bool same_address(const Card& a, const Card& b);

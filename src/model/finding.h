@@ -16,14 +16,15 @@ namespace rdmaname {
     /* verify */ \
     X(unsettled) X(missing) X(conflict) X(unnamed) X(misnamed) X(contested) X(unusable) X(rules) X(in_use) \
     X(pending) X(order) X(reassigned) X(name_changed) X(not_kept) X(record) X(disabled) \
+    X(no_affinity) X(waived) X(altname) \
     /* plan and apply */ \
-    X(internal) X(partial) \
+    X(internal) X(partial) X(twin) X(names_none) \
     /* check and import */ \
     X(rival) X(collision) X(never_matches) X(shadowed) X(name_too_long) X(name_prefix) X(kernel_name) \
     X(other_start) X(unreadable) X(untranslated) X(udev_mistake) \
     /* compare */ \
     X(other_card) X(other_name) X(other_link) X(other_pkey) X(other_rule) X(other_firmware) X(other_state) \
-    X(no_majority) X(no_listing) X(fewer_cards) X(no_peer) \
+    X(other_gpu) X(no_majority) X(no_listing) X(fewer_cards) X(no_peer) \
     /* doctor and selftest */ \
     X(no_adapter) X(no_driver) X(no_rdma_device) X(ofed_too_new) X(ofed_not_built) X(network_direct) X(no_module) \
     X(no_node) X(node_closed) X(no_provider) X(no_rc) X(port_down) X(no_subnet_manager) X(no_guid) X(no_gid) \

@@ -2,6 +2,7 @@
 
 #include "model/card.h"
 #include "model/pci_function.h"
+#include "model/topology.h"
 
 #include <chrono>
 #include <cstdint>
@@ -25,6 +26,12 @@ inline bool is_azure(const Dmi& dmi) {
     return tag != dmi.end() && tag->second == "7783-7084-3265-9085-8269-3286-77";
 }
 
+// What a rule can ask of the machine as a whole.
+struct Machine {
+    Dmi dmi{};
+    std::optional<unsigned> cpus{};
+};
+
 // Why a card that is there may have no device in the kernel's list.
 enum class Presence {
     listed,
@@ -43,20 +50,28 @@ struct Device {
 
     bool listed() const { return presence == Presence::listed; }
     std::string devpath() const { return parent + "/infiniband/" + name; }
+    // Of a device on a PCI function.
+    PciEndpoint endpoint() const {
+        return {card.pci.value(), pci_path(parent, card.pci.value()), card.pci_id, card.numa_node};
+    }
     bool operator==(const Device&) const = default;
 };
 
 // What the machine looks like at one moment.
 struct Host {
     std::vector<Device> devices;
-    Dmi dmi;
+    Machine machine;
     std::vector<PciFunction> idle; // physical network functions that have no RDMA device
     // Names that the kernel refused although no listed device has them: another network namespace holds them.
     std::vector<std::string> hidden_names;
     // Those that sysfs shows to be lent or in transit. Of one that this boot has not seen, only its function is known.
     std::vector<Device> unlisted{};
-    bool outside_host_namespace = false; // so that what is absent says nothing
-    bool transit_is_loss = false;        // for a reader who has waited long enough
+    Topology topology{}; // read only where it is needed
+    // This process is in a container or another network namespace, so what is absent says nothing.
+    bool confined = false;
+    bool outside_host_namespace = false;
+    std::vector<Device> withheld{}; // the kernel lists them, and a confined process may not open them
+    bool transit_is_loss = false;   // for a reader who has waited long enough
 };
 
 } // namespace rdmaname

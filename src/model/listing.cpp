@@ -7,7 +7,7 @@
 namespace rdmaname {
 
 Host Listing::host() const {
-    Host host{.devices = {}, .dmi = dmi, .idle = idle, .hidden_names = {}};
+    Host host{.devices = {}, .machine = machine, .idle = idle, .hidden_names = {}, .topology = topology};
     for (const auto* list : {&devices, &lent})
         for (const auto& listed : *list)
             host.devices.emplace_back(listed.device).presence = Presence::listed;

@@ -1,6 +1,7 @@
 // A whole machine, as `list` shows it and `plan --machine` and `compare` read it back.
 #pragma once
 
+#include "model/gpu_pairing.h"
 #include "model/host.h"
 #include "model/partition.h"
 
@@ -25,7 +26,6 @@ struct Port {
 struct Details {
     std::vector<Port> ports;
     std::string firmware{};
-    std::optional<unsigned> numa_node{};
     bool hung = false; // the firmware did not answer, so only the ports' links are known
 
     // In switchdev mode a device has a port for each possible VF and SF, and then its uplink.
@@ -41,18 +41,32 @@ struct ListedDevice {
     Details details{};
     std::string rule{};
     bool on_fabric_line = false;
-    std::string first_name{}; // that the device had when it came in this boot
+    std::string first_name{};     // that the device had when it came in this boot
+    std::vector<unsigned> gpus{}; // that it serves; see jobs/job_gpus.h
+    // Outside the host's network namespace: whether its network interface was moved here.
+    bool has_interface_here = false;
+};
+
+// A device that should be here and is not.
+struct MissingDevice {
+    std::string name;
+    std::optional<PciAddress> pci;
+    std::string rule;
 };
 
 struct Listing {
     std::string host_name;
-    Dmi dmi;
+    Machine machine;
     std::vector<ListedDevice> devices;
     std::vector<PciFunction> idle;
-    std::string machine{}; // see machine_type()
+    std::string machine_type{}; // see machine_type()
     bool has_fabric_line = false;
     std::vector<ListedDevice> lent{}; // they have no details
-    bool outside_host_namespace = false;
+    std::vector<MissingDevice> missing{};
+    Topology topology{};
+    std::vector<unsigned> gpu_counts = usual_gpu_counts; // at which no GPU is taken to be missing
+    bool confined = false;                               // as in Host
+    std::vector<ListedDevice> withheld{};                // the same
 
     // With its lent devices back.
     Host host() const;

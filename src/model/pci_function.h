@@ -32,9 +32,7 @@ struct PciFunction {
     }
 
     // Many a PCI id serves both link layers, and the class tells which.
-    bool may_have_link(Link link) const {
-        return !(link == Link::infiniband && ethernet_class) && !(link == Link::ethernet && infiniband_class);
-    }
+    Link link() const { return infiniband_class ? Link::infiniband : ethernet_class ? Link::ethernet : Link::unknown; }
 
     bool operator==(const PciFunction&) const = default;
 };

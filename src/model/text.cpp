@@ -108,6 +108,21 @@ std::string count_of(std::size_t count, std::string_view noun) {
     return std::to_string(count) + " " + std::string{noun} + (count == 1 ? "" : "s");
 }
 
+std::string list_in_words(std::vector<std::string> items, std::string_view conjunction) {
+    constexpr std::size_t most = 8;
+    if (items.size() < 2)
+        return join(items, "");
+    const std::string last = items.size() > most ? std::to_string(items.size() - most + 1) + " more" : items.back();
+    items.resize(std::min(items.size(), most) - 1);
+    return join(items, ", ") + " " + std::string{conjunction} + " " + last;
+}
+
+std::vector<std::string> numbers_as_text(const std::vector<unsigned>& numbers) {
+    std::vector<std::string> texts(numbers.size());
+    std::ranges::transform(numbers, texts.begin(), [](unsigned number) { return std::to_string(number); });
+    return texts;
+}
+
 std::string hex(unsigned long long value, std::size_t width) {
     std::array<char, 16> digits{};
     const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value, 16).ptr;

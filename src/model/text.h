@@ -65,6 +65,9 @@ std::string shell_word(std::string_view text);
 // "1 device", "2 devices".
 std::string count_of(std::size_t count, std::string_view noun);
 
+// "a, b or c", with "or" as the conjunction. Past eight it says how many more there are.
+std::string list_in_words(std::vector<std::string> items, std::string_view conjunction = "and");
+std::vector<std::string> numbers_as_text(const std::vector<unsigned>& numbers);
 std::string hex(unsigned long long value, std::size_t width);
 
 std::string_view base_name(std::string_view path);

@@ -60,10 +60,112 @@ void add_deferred_renames(Findings& findings, const State& state) {
                  "It becomes " + tracked.assignment->name + " when it is back."});
 }
 
+// A condition that all the kept cards meet and no spare does, or else the spares' addresses.
+std::string condition_against(const std::vector<const Card*>& spares, const std::vector<const Card*>& kept) {
+    for (const auto& [key, fact] : {std::pair{"pci_id", &Card::pci_id}, std::pair{"board_id", &Card::board_id}}) {
+        const std::string value = kept.empty() ? "" : kept.front()->*fact;
+        if (!value.empty() && std::ranges::count(kept, value, fact) == std::ssize(kept) &&
+            std::ranges::count(spares, value, fact) == 0)
+            return spell_condition(key, false, {value});
+    }
+    std::vector<std::string> addresses(spares.size());
+    std::ranges::transform(spares, addresses.begin(), &Card::place);
+    return spell_condition("pci", true, addresses);
+}
+
+std::optional<Finding> twins_of(const GpuLine& line, const State& state) {
+    std::map<PciAddress, const GpuGroup*> groups;
+    for (const auto& group : line.pairing.groups)
+        for (const auto& spare : group.spares)
+            groups.emplace(spare, &group);
+    std::vector<const Card*> spares;
+    std::vector<const Card*> kept;
+    std::vector<std::string> pairs;
+    for (const DeviceState* tracked : state.all()) {
+        const Card& card = tracked->device.card;
+        if (line.names.contains(tracked->device.index)) {
+            kept.push_back(&card);
+        } else if (line.passed_on.contains(tracked->device.index) && groups.contains(*card.pci)) {
+            spares.push_back(&card);
+            pairs.push_back(card.place() + " beside " +
+                            line.name_of(line.pairing.seat_of(groups[*card.pci]->kept.back())->slot));
+        }
+    }
+    if (spares.empty() || line.has_odd_count)
+        return std::nullopt;
+    return Finding{Code::twin, Severity::warning, "",
+                   line.rule->name.pattern() + " also fits spare cards: " + list_in_words(pairs) +
+                       ". If a GPU's own card dies before a record exists, the spare takes its name",
+                   "To tell them apart, add " + condition_against(spares, kept) + " to " + line.rule->origin +
+                       ", or name the spares on an earlier line."};
+}
+
 } // namespace
 
-Findings advise_on(const Plan& plan) {
+Findings find_lines_without_affinity(const Plan& plan) {
+    // An image may have a line for each make of card.
+    const bool any_live = !std::ranges::all_of(plan.gpu_lines, &GpuLine::is_inert);
     Findings findings;
+    for (const auto& line : plan.gpu_lines)
+        if (line.is_inert() && line.pairing.outcome != GpuPairing::Outcome::no_gpu &&
+            (line.has_candidates() || !any_live))
+            findings.push_back(
+                {Code::no_affinity, Severity::warning, "",
+                 "no adapter is named after its GPU: " +
+                     (line.has_candidates() ? line.pairing.why_not() : "no device fits " + line.rule->name.pattern()) +
+                     " (" + line.rule->origin + ")",
+                 line.has_candidates() ? "Name the cards by their addresses; 'rdmaname init' prints such lines. Or "
+                                         "give the virtual machine "
+                                         "the host's PCI switches or NUMA nodes."
+                                       : "If this machine should have such cards, run 'rdmaname doctor'."});
+    return findings;
+}
+
+Findings find_twins(const Plan& plan) {
+    Findings findings;
+    for (const auto& line : plan.gpu_lines)
+        if (const auto finding = twins_of(line, plan.state))
+            findings.push_back(*finding);
+    return findings;
+}
+
+Findings find_lines_that_name_none(const Plan& plan, const State& before, const Rules& rules, const Machine& machine) {
+    // Lines move within a file, so one is known by its file and its name.
+    using Line = std::pair<std::string, std::string>;
+    std::map<Line, std::vector<const DeviceState*>> lost;
+    for (const DeviceState* tracked : before.all())
+        if (tracked->assignment && plan.state.find(tracked->device.index))
+            lost[{file_of(tracked->assignment->rule), tracked->assignment->pattern}].push_back(tracked);
+    for (const Rule* rule : plan.matches)
+        if (rule)
+            lost.erase({file_of(rule->origin), rule->name.pattern()});
+
+    Findings findings;
+    for (const auto& rule : rules.lines) {
+        const auto devices = lost.find({file_of(rule.origin), rule.name.pattern()});
+        const Card* card = devices == lost.end() ? nullptr : &devices->second.front()->device.card;
+        // If the device still meets the conditions, an earlier line has taken it, and that is what such lines are for.
+        const auto still_fits = [&](const Rule& other) {
+            return other.name.pattern() == rule.name.pattern() && file_of(other.origin) == file_of(rule.origin) &&
+                   !other.mismatch(*card, machine);
+        };
+        if (!card || std::ranges::any_of(rules.lines, still_fits))
+            continue;
+        const Condition& condition = *rule.mismatch(*card, machine);
+        const std::string fact = condition.fact(*card, machine);
+        findings.push_back({Code::names_none, Severity::warning, "",
+                            rule.name.pattern() + " named " + count_of(devices->second.size(), "device") +
+                                " and now names none: " + rule.origin + " needs " + printable(condition.str()) +
+                                ", and here it is " + (fact.empty() ? "not set" : quote(fact)),
+                            "If that is a typing mistake, correct it and run 'rdmaname apply'."});
+        lost.erase(devices);
+    }
+    return findings;
+}
+
+Findings advise_on(const Plan& plan) {
+    Findings findings = find_lines_without_affinity(plan);
+    append(findings, find_twins(plan));
     add_mixed_counts(findings, plan.state);
     add_partly_renamed_drivers(findings, plan.state);
     add_deferred_renames(findings, plan.state);

@@ -1,12 +1,16 @@
 // What is unwise about the names that a plan gives. Only `plan` and `apply` say so: the host is in order.
 #pragma once
 
-#pragma once
-
 #include "naming/plan.h"
 
 namespace rdmaname {
 
 Findings advise_on(const Plan& plan);
+// For a line that named devices in `before`, and names none now.
+Findings find_lines_that_name_none(const Plan& plan, const State& before, const Rules& rules, const Machine& machine);
+
+// Parts of advise_on(). `verify` gives the first too, and `init` the second.
+Findings find_lines_without_affinity(const Plan& plan);
+Findings find_twins(const Plan& plan);
 
 } // namespace rdmaname

@@ -27,9 +27,10 @@ NameValues values_of(const Rule& rule, const Card& card) {
 
 class NameAssigner {
 public:
-    NameAssigner(State& state, const Matches& matches, const Rules& rules, const Dmi& dmi)
-        : devices_{state.devices}, reservations_{state.reservations}, matches_{matches}, rules_{rules}, dmi_{dmi},
-          reservation_of_(devices_.size()), is_matched_(reservations_.size()) {
+    NameAssigner(State& state, const Matching& matching, const Rules& rules, const Machine& machine)
+        : state_{state}, devices_{state.devices}, reservations_{state.reservations}, matching_{matching},
+          matches_{matching.matches}, rules_{rules}, machine_{machine}, reservation_of_(devices_.size()),
+          is_matched_(reservations_.size()) {
         for (std::size_t d = 0; d < devices_.size(); d++) {
             DeviceState& tracked = devices_[d];
             if (!tracked.settled)
@@ -158,7 +159,10 @@ private:
                 const bool guid_tells = entry.assignment.required && now.guid.known() && entry.card.guid.known();
                 const bool same = same_guid(now, entry.card) ||
                                   (!guid_tells && same_address(now, entry.card) && now.pci_id == entry.card.pci_id);
-                if (same && !reservation_of_[open_[i]])
+                // One that a {gpu} line has taken may well have filled its neighbour's reservation.
+                const bool left_for_gpu_line = matching_.gpu_name(open_[i], state_) &&
+                                               matches_[open_[i]]->name.pattern() != entry.assignment.pattern;
+                if (same && (!reservation_of_[open_[i]] || left_for_gpu_line))
                     reservations_[v].superseded_at = now.place();
             }
         }
@@ -187,8 +191,8 @@ private:
         std::vector<std::pair<std::size_t, std::string>> requests;
         for (const std::size_t d : open_)
             if (matches_[d] && !counts(*matches_[d]) && wanted(d))
-                if (const auto values = values_for(d))
-                    requests.emplace_back(d, matches_[d]->name.render(*values));
+                if (auto name = name_without_count(d))
+                    requests.emplace_back(d, std::move(*name));
         // Of two devices that fit one name, its holder keeps it.
         std::stable_partition(requests.begin(), requests.end(), [&](const auto& request) {
             return devices_[request.first].device.name == request.second;
@@ -200,11 +204,27 @@ private:
             if (const auto owner = owners_.find(name); owner != owners_.end()) {
                 refuse(d, Code::conflict,
                        name + " fits both " + card(owner->second).place() + " and " + card(d).place(),
-                       "Add a condition that tells them apart, or put {n} in the name.");
+                       std::string{"Add a condition that tells them apart, or put "} +
+                           (matches_[d]->follows_gpus() ? "{nth}" : "{n}") + " in the name.");
             } else if (assign(d, name, std::nullopt)) {
                 take_reservation_of_name(d);
             }
         }
+    }
+
+    std::optional<std::string> name_without_count(std::size_t d) {
+        const Rule& rule = *matches_[d];
+        if (!rule.follows_gpus()) {
+            const auto values = values_for(d);
+            return values ? std::optional{rule.name.render(*values)} : std::nullopt;
+        }
+        if (const std::string* name = matching_.gpu_name(d, state_))
+            return *name;
+        // For a line that is not optional, the finding on what is missing says so.
+        if (rule.optional)
+            refuse(d, Code::unnamed, "its GPU's number is in doubt, since a GPU or a card is missing",
+                   "'rdmaname plan -v' says which.");
+        return std::nullopt;
     }
 
     // A line for a whole card means the bond's device.
@@ -243,7 +263,7 @@ private:
             }
         }
         Count& count = counts_[rule.name.pattern()];
-        for (count.next = std::max(count.next, rules_.start_of(rule, dmi_));; count.next++) {
+        for (count.next = std::max(count.next, rules_.start_of(rule, machine_));; count.next++) {
             if (count.used.contains(count.next))
                 continue;
             const auto name = name_for(count.next);
@@ -299,7 +319,8 @@ private:
             return false;
         }
         devices_[d].assignment = {
-            name, rule.name.pattern(), number, rules_.start_of(rule, dmi_), rule.requires_card(card(d)), rule.origin};
+            name,       rule.name.pattern(), number, rules_.start_of(rule, machine_), rule.requires_card(card(d)),
+            rule.origin};
         enter(d);
         return true;
     }
@@ -317,15 +338,17 @@ private:
         if (is_merged(d))
             return;
         findings_.push_back({code, error_if(code != Code::pending && matches_[d]->requires_card(card(d))), name,
-                             matches_[d]->origin + ": " + cause + "; " + printable(name) + " is not renamed", hint});
+                             printable(name) + " is not renamed: " + cause + " (" + matches_[d]->origin + ")", hint});
         unavailable_.insert(name);
     }
 
+    const State& state_;
     std::vector<DeviceState>& devices_;
     std::vector<ReservedName>& reservations_;
+    const Matching& matching_;
     const Matches& matches_;
     const Rules& rules_;
-    const Dmi& dmi_;
+    const Machine& machine_;
 
     Indexes open_; // the devices that need an assignment, in PCI order
     std::vector<std::optional<std::size_t>> reservation_of_;
@@ -338,22 +361,14 @@ private:
 
 } // namespace
 
-Matches match_devices(const State& state, const Rules& rules, const Dmi& dmi) {
-    Matches matches;
-    matches.reserve(state.devices.size());
-    for (const auto& tracked : state.devices)
-        matches.push_back(tracked.device.sub_device ? nullptr : rules.match(tracked.device.card, dmi));
-    return matches;
-}
-
 std::optional<std::string> fixed_name(const Rule& rule, const Card& card) {
-    if (counts(rule) || rule.name.uses(Source::parent))
+    if (counts(rule) || rule.name.uses(Source::parent) || rule.follows_gpus())
         return std::nullopt;
     return rule.name.render(values_of(rule, card));
 }
 
-Findings assign_names(State& state, const Matches& matches, const Rules& rules, const Dmi& dmi) {
-    NameAssigner assigner{state, matches, rules, dmi};
+Findings assign_names(State& state, const Matching& matching, const Rules& rules, const Machine& machine) {
+    NameAssigner assigner{state, matching, rules, machine};
     if (!rules.errors.empty())
         assigner.restore_recorded();
     return assigner.follow_lines();

@@ -25,6 +25,14 @@ inline bool same_slot(const Assignment& a, const Assignment& b) {
     return !a.keeps() && !b.keeps() && a.name == b.name;
 }
 
+// A demand of the rules that `accept --force` has lifted for this machine.
+struct Waiver {
+    std::string pattern;
+    std::string lack; // a PCI address, or a count such as "7 devices"
+
+    bool operator==(const Waiver&) const = default;
+};
+
 struct Entry {
     Card card;
     Assignment assignment;

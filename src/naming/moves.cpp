@@ -33,7 +33,7 @@ bool may_move(const DeviceState& tracked, Mode mode) {
     return !tracked.contested && mode >= (tracked.settled ? Mode::undo_foreign : Mode::move_provisional);
 }
 
-// For a device under a temporary name that cannot have the one it was on its way to.
+// For a device that cannot keep its name, a temporary or a withdrawn one, and gets no other.
 DeviceName fallback_name(const DeviceState& stranded, const State& state, const std::vector<std::string>& hidden_names,
                          const std::vector<RenameRequest>& requests) {
     const auto free = [&](const std::string& name) {
@@ -44,9 +44,12 @@ DeviceName fallback_name(const DeviceState& stranded, const State& state, const 
         return !contains(hidden_names, name) && std::ranges::none_of(state.devices, is_assigned) &&
                std::ranges::none_of(requests, uses);
     };
+    // The kernel has often given its first name to another device by now.
     std::string name = stranded.first_name;
+    const bool as_kernel_would = !stranded.withdrawn_name.empty() && DeviceName::is_kernel_name(name);
+    const std::string stem = as_kernel_would ? split_number(name).first : "rdma";
     for (auto number = stranded.device.index; DeviceName::problem(name) || !free(name); number++)
-        name = "rdma" + std::to_string(number);
+        name = stem + std::to_string(number);
     return DeviceName::parse(name).value();
 }
 
@@ -58,8 +61,8 @@ Finding conflict(const DeviceState& tracked, const State& state) {
     if (holder != state.devices.end())
         who = holder->device.card.pci ? "the device at " + holder->device.card.place() : "a software device";
     return {Code::conflict, error_if(tracked.assignment->required), tracked.device.name,
-            tracked.assignment->rule + ": " + name + " is held by " + who + ", so " + printable(tracked.device.name) +
-                " (" + tracked.device.card.place() + ") cannot have it",
+            printable(tracked.device.name) + " (" + tracked.device.card.place() + ") cannot have its name: " + name +
+                " is held by " + who + " (" + tracked.assignment->rule + ")",
             "Give the holder another name, in a rule or with 'rdma dev set', then run 'rdmaname apply'."};
 }
 
@@ -82,6 +85,10 @@ Moves plan_moves(State& state, const std::vector<std::string>& hidden_names, Mod
         requests.push_back({tracked.device.index, tracked.device.name,
                             may_move(tracked, mode) ? DeviceName::parse(tracked.assignment->name) : std::nullopt});
     }
+
+    for (std::size_t d = 0; d < requests.size(); d++)
+        if (!state.devices[d].withdrawn_name.empty())
+            requests[d].target = fallback_name(state.devices[d], state, hidden_names, requests);
 
     Moves moves;
     for (const std::size_t d : order_renames(requests, hidden_names).blocked) {

@@ -1,6 +1,7 @@
 #include "naming/plan.h"
 
 #include "model/text.h"
+#include "naming/assignment.h"
 #include "naming/moves.h"
 #include "naming/rule_change.h"
 #include "naming/settling.h"
@@ -12,13 +13,16 @@ namespace rdmaname {
 
 namespace {
 
-void take_record(State& state, const Record& record, const Rules& rules, const Dmi& dmi) {
+void take_record(State& state, const Record& record, const Rules& rules, const Machine& machine) {
     for (const auto& entry : record.entries)
         state.reservations.push_back({entry, true, ""});
     // A typo must not cost a card its name.
     if (rules.errors.empty())
-        review_reservations(state, rules, dmi);
+        review_reservations(state, rules, machine);
     state.accepted_idle = record.accepted_idle;
+    state.waivers = record.waivers;
+    if (record.gpus > 0)
+        state.gpus = std::max(state.gpus.value_or(0), record.gpus);
     state.had_record = !state.reservations.empty();
     state.record_taken = true;
 }
@@ -88,10 +92,11 @@ std::set<std::uint32_t> follow_host(State& state, const Host& host, Time now) {
     return arrivals;
 }
 
-void reopen(State& state, const Rules& rules, const Dmi& dmi, Mode mode) {
+void reopen(State& state, const Rules& rules, const Host& host, Mode mode) {
     if (mode == Mode::renumber) {
         state.reservations.clear();
         state.had_record = false;
+        state.gpus.reset();
         state.settling.timed_out = false;
         std::erase_if(state.warnings, [](const Finding& f) { return f.code == Code::reassigned; });
         for (auto& tracked : state.devices)
@@ -99,8 +104,8 @@ void reopen(State& state, const Rules& rules, const Dmi& dmi, Mode mode) {
     }
     for (auto& tracked : state.devices)
         tracked.left_unnamed = false;
-    review_reservations(state, rules, dmi);
-    review_settled(state, rules, dmi);
+    review_reservations(state, rules, host.machine);
+    review_settled(state, rules, host);
 }
 
 // Nobody here can rename it any more, so its name is final.
@@ -119,17 +124,63 @@ std::vector<std::string> names_out_of_reach(const State& state, const Host& host
     return names;
 }
 
-void update_assignments(Plan& plan, const Rules& rules, const Dmi& dmi) {
+void update_assignments(Plan& plan, const Rules& rules, const Machine& machine, Mode mode) {
     std::vector<std::string> before;
     before.reserve(plan.state.devices.size());
     for (const auto& tracked : plan.state.devices)
         before.push_back(tracked.assignment ? tracked.assignment->name : "");
-
-    plan.conflicts = assign_names(plan.state, plan.matches, rules, dmi);
-
-    for (std::size_t d = 0; d < before.size(); d++)
-        if (DeviceState& tracked = plan.state.devices[d]; tracked.assignment && tracked.assignment->name != before[d])
+    plan.conflicts = assign_names(plan.state, plan, rules, machine);
+    for (std::size_t d = 0; d < before.size(); d++) {
+        DeviceState& tracked = plan.state.devices[d];
+        if (tracked.assignment && tracked.assignment->name != before[d])
             tracked.rename_pending = true;
+        // GPUs can come one by one, and a number from half of them must not stay on the device.
+        if (!tracked.assignment && !before[d].empty() && !plan.gpu_lines.empty() && mode < Mode::apply &&
+            tracked.device.name != tracked.first_name)
+            tracked.withdrawn_name = tracked.device.name;
+        if (tracked.assignment || tracked.withdrawn_name != tracked.device.name)
+            tracked.withdrawn_name.clear();
+    }
+}
+
+// A card that waits for its GPU has no assignment yet, and the GPU keeps names provisional as a card does.
+void note_arrivals(Plan& plan, const std::set<std::uint32_t>& arrivals, const Rules& rules, const Host& host,
+                   Time now) {
+    State& state = plan.state;
+    for (const auto& tracked : state.devices) {
+        if (!arrivals.contains(tracked.device.index))
+            continue;
+        const bool for_gpu = std::ranges::any_of(plan.gpu_lines, [&](const GpuLine& l) {
+            return !l.rule->optional && l.is_candidate(tracked.device.index);
+        });
+        if (for_gpu || tracked.assignment)
+            note_arrival(state.settling, for_gpu || tracked.assignment->required, now);
+    }
+    const auto gpus = static_cast<unsigned>(host.topology.gpus.size());
+    if (!plan.gpu_lines.empty()) {
+        if (state.gpus && gpus > *state.gpus)
+            note_arrival(state.settling, true, now);
+        state.gpus = std::max(state.gpus.value_or(0), gpus);
+    } else if (rules.errors.empty()) {
+        state.gpus.reset();
+    }
+}
+
+// While a line lacks more than was waived, its waivers stay for the time that it lacks no more.
+void end_unused_waivers(State& state, const Awaited& awaited) {
+    std::erase_if(state.waivers, [&](const Waiver& waiver) {
+        return !contains(awaited.waivers, waiver) && !awaited.patterns.contains(waiver.pattern);
+    });
+}
+
+// The stand-ins leave State::devices, and their matches go with them.
+void set_stand_ins_apart(Plan& plan) {
+    Matches listed;
+    for (std::size_t d = 0; d < plan.matches.size(); d++)
+        if (plan.state.devices[d].device.listed())
+            listed.push_back(plan.matches[d]);
+    plan.matches = std::move(listed);
+    split_stand_ins(plan.state);
 }
 
 // What an admin orders is no news to them, so this leaves no notes. That a name went to another card is.
@@ -152,7 +203,7 @@ void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mod
     // New rules may require cards that the old ones did not.
     if (mode >= Mode::apply)
         state.settling.awaited_functions = host.idle;
-    plan.awaited = find_awaited(state, plan.matches, rules, host);
+    plan.awaited = find_awaited(state, plan, rules, host);
     state.settling.begun = true;
     state.settling.awaiting = !plan.awaited.missing.empty();
     state.settling.awaited_functions = plan.awaited.functions;
@@ -164,9 +215,13 @@ void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mod
     } else if (!state.settling.done && record_excuses(plan.awaited, state) && agrees_with_record(state)) {
         settle_hardware(state, now);
         state.settling.awaited_functions.clear();
-        plan.awaited = {};
+        plan.awaited.missing.clear();
+        plan.awaited.functions.clear();
+        plan.awaited.patterns.clear();
     }
     settle_due(state, now);
+    if (state.settling.done && rules.errors.empty())
+        end_unused_waivers(state, plan.awaited);
 }
 
 } // namespace
@@ -176,24 +231,21 @@ Plan make_plan(const Rules& rules, const Host& host, const Record* record, State
     // First what happened while nobody was looking: a device that arrives now is too late to move those names.
     settle_due(state, now);
     if (record && !state.record_taken)
-        take_record(state, *record, rules, host.dmi);
+        take_record(state, *record, rules, host.machine);
     const auto arrivals = follow_host(state, host, now);
     settle_lent(state, now);
     if (mode >= Mode::apply && rules.errors.empty())
-        reopen(state, rules, host.dmi, mode);
+        reopen(state, rules, host, mode);
 
     Plan plan;
-    plan.matches = match_devices(state, rules, host.dmi);
+    static_cast<Matching&>(plan) = match_devices(state, rules, host);
     plan.state = std::move(state);
-    update_assignments(plan, rules, host.dmi);
-    for (const auto& tracked : plan.state.devices)
-        if (tracked.assignment && arrivals.contains(tracked.device.index))
-            note_arrival(plan.state.settling, tracked.assignment->required, now);
+    plan.state.lacks_numa_nodes = false;
+    update_assignments(plan, rules, host.machine, mode);
+    note_arrivals(plan, arrivals, rules, host, now);
     settle(plan, rules, host, now, mode);
 
-    split_stand_ins(plan.state);
-    if (!plan.state.unlisted.empty())
-        plan.matches = match_devices(plan.state, rules, host.dmi);
+    set_stand_ins_apart(plan);
     auto moves = plan_moves(plan.state, names_out_of_reach(plan.state, host), mode, now);
     plan.renames = std::move(moves.steps);
     append(plan.conflicts, moves.conflicts);
@@ -224,7 +276,7 @@ State after_renames(const Plan& plan) {
     return state;
 }
 
-State accepted(const Plan& plan, const Host& host, Time now) {
+State accepted(const Plan& plan, const Host& host, Time now, bool waive) {
     State state = plan.state;
     join_stand_ins(state);
     // Also the function of a recorded card that is dead but still on the bus.
@@ -236,18 +288,18 @@ State accepted(const Plan& plan, const Host& host, Time now) {
         return contains(plan.awaited.functions, function) || contains(state.accepted_idle, function.pci) ||
                std::ranges::any_of(state.devices, of_its_kind) || std::ranges::any_of(state.reservations, its_entry);
     };
-    const auto has_stand_in = [&](const PciFunction& function) {
-        return std::ranges::any_of(plan.state.unlisted,
-                                   [&](const auto& t) { return t.device.card.pci == function.pci; });
-    };
     std::vector<PciAddress> idle;
     for (const auto& function : host.idle)
-        if (was_expected(function) && !has_stand_in(function))
+        if (was_expected(function) && !has_stand_in(state, function.pci))
             idle.push_back(function.pci);
 
     settle_on_request(state, now);
     split_stand_ins(state);
     state.accepted_idle = std::move(idle);
+    if (waive)
+        append(state.waivers, plan.awaited.waivable);
+    if (state.gpus)
+        state.gpus = static_cast<unsigned>(host.topology.gpus.size());
     state.settling.timed_out = false;
     state.settling.awaited_functions.clear();
     state.reservations.clear();

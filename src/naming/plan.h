@@ -8,10 +8,10 @@
 
 namespace rdmaname {
 
-struct Plan {
+// Its matches point into the rules.
+struct Plan : Matching {
     State state;                 // to be stored before the renames
     std::vector<Rename> renames; // in a safe order
-    Matches matches;             // points into the rules
     Findings conflicts;          // devices that a line matches and that cannot be named
     Awaited awaited;
 
@@ -28,8 +28,8 @@ Plan make_plan(const Rules& rules, const Host& host, const Record* record, State
 // The state once the plan's renames are made.
 State after_renames(const Plan& plan);
 
-// Takes the present hardware as all there is to be.
-State accepted(const Plan& plan, const Host& host, Time now);
+// Takes the present hardware as all there is to be. With `waive`, also where the rules ask for more.
+State accepted(const Plan& plan, const Host& host, Time now, bool waive = false);
 
 // Whether Host::idle can matter to a plan. The walk over the PCI bus is not free.
 bool needs_idle_functions(const State& state, const std::vector<Device>& devices);

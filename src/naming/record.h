@@ -24,6 +24,9 @@ struct Record {
     // cannot change a name.
     std::optional<std::vector<RuleFile>> shipped;
 
+    std::vector<Waiver> waivers{};
+    unsigned gpus = 0; // as in State
+
     bool operator==(const Record&) const = default;
 };
 

@@ -97,6 +97,8 @@ Record updated_record(Record old, const Plan& plan, const std::string& boot, For
     record.entries = updated_entries(old, plan);
     record.others = updated_unmanaged(old, plan.state, boot);
     record.accepted_idle = plan.state.accepted_idle;
+    record.waivers = plan.state.waivers;
+    record.gpus = plan.state.gpus.value_or(0);
     return record;
 }
 

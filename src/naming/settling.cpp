@@ -63,7 +63,8 @@ void note_outcome(State& state, const DeviceState& tracked, const ReservedName* 
     const Card& old = reservation->entry.card;
     if (same_address(old, card) && old.guid.known() && old.guid != card.guid)
         state.note(when, Code::replaced, name,
-                   shown + " (" + card.place() + ") has the GUID " + card.guid.str() + ", not " + old.guid.str());
+                   "the card of " + shown + " (" + card.place() + ") was replaced, and the name is kept; its GUID is " +
+                       card.guid.str() + " in place of " + old.guid.str());
     else if (same_address(old, card) && hot_plugged && (!reservation->from_record || tracked.assignment->required))
         state.note(when, Code::returned, name, shown + " (" + card.place() + ") is back");
     else if (old.pci != card.pci && (same_guid(old, card) || !tracked.assignment->required))

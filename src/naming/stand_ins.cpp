@@ -83,6 +83,7 @@ private:
         card.driver = function.driver;
         const DeviceState* before = tracked_at(card);
         const Device* merged = merged_device(function);
+        card.numa_node = merged ? merged->card.numa_node : std::nullopt;
         if (merged && !before)
             add({unused_index(), "", "", false, completed(card, &merged->card)}, Presence::merged);
         else if (merged)
@@ -124,6 +125,11 @@ void split_stand_ins(State& state) {
     const auto is_stand_in = [](const DeviceState& t) { return !t.device.listed(); };
     std::ranges::copy_if(state.devices, std::back_inserter(state.unlisted), is_stand_in);
     std::erase_if(state.devices, is_stand_in);
+}
+
+bool has_stand_in(const State& state, const PciAddress& function) {
+    const auto stands_in = [&](const DeviceState& t) { return !t.device.listed() && t.device.card.pci == function; };
+    return std::ranges::any_of(state.devices, stands_in) || std::ranges::any_of(state.unlisted, stands_in);
 }
 
 } // namespace rdmaname

@@ -12,5 +12,7 @@ std::vector<Device> find_stand_ins(const State& state, const Host& host, Time no
 // While it plans, the planner keeps them among State::devices. Everybody else finds them in State::unlisted.
 void join_stand_ins(State& state);
 void split_stand_ins(State& state);
+// In either place.
+bool has_stand_in(const State& state, const PciAddress& function);
 
 } // namespace rdmaname

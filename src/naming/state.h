@@ -27,6 +27,8 @@ struct DeviceState {
     bool registering = false;  // for all that we know: its add event has not been seen
     bool left_unnamed = false; // by the release that ran before an upgrade, which must change no name
     Time presence_since{};
+    // A provisional name that it has lost to a change in the GPUs, and must give up although it gets no other.
+    std::string withdrawn_name{};
 
     bool has_assigned_name() const { return assignment && (assignment->keeps() || assignment->name == device.name); }
     bool operator==(const DeviceState&) const = default;
@@ -80,6 +82,9 @@ struct State {
     bool record_taken = false;
     bool had_record = false;
     std::vector<PciAddress> accepted_idle;
+    std::vector<Waiver> waivers;
+    std::optional<unsigned> gpus;  // with a {gpu} line: the most that this machine has had
+    bool lacks_numa_nodes = false; // it was written by a release that did not read them
 
     Findings warnings; // about things that are past; they stand until `accept` or the next boot
     unsigned repairs = 0;

@@ -1,6 +1,7 @@
 #include "naming/verdict.h"
 
 #include "model/text.h"
+#include "naming/advice.h"
 #include "naming/recording.h"
 #include "naming/settling.h"
 
@@ -54,7 +55,8 @@ void add_absent_cards(Host& host, const State& state) {
     host.idle.clear();
     host.unlisted.clear();
     for (const auto& tracked : state.unlisted)
-        host.devices.push_back({tracked.device.index, tracked.device.name + '/', "", false, tracked.device.card});
+        host.devices.push_back(
+            {tracked.device.index, tracked.device.name + '/', tracked.device.parent, false, tracked.device.card});
     for (const auto& reservation : state.reservations)
         if (reservation.entry.assignment.required)
             host.devices.push_back(
@@ -67,20 +69,29 @@ void add_order(Findings& findings, const Plan& plan, const Rules& rules, Host ho
     add_absent_cards(host, plan.state);
     const State fresh = make_plan(rules, host, &none, {}, now, Mode::renumber).state;
     std::map<std::string, std::vector<std::string>> differences;
+    std::map<std::string, std::vector<std::optional<unsigned>>> numbers; // in PCI order
     for (const DeviceState* tracked : plan.state.all()) {
         const auto& assignment = tracked->assignment;
         if (!assignment || tracked->device.presence == Presence::merged || !assignment->required ||
             assignment->keeps() || plan.awaited.patterns.contains(assignment->pattern))
             continue;
+        numbers[assignment->pattern].push_back(assignment->number);
         const DeviceState* anew = fresh.find(tracked->device.index);
         if (anew && anew->assignment && anew->assignment->name != assignment->name &&
             anew->assignment->pattern == assignment->pattern)
             differences[assignment->pattern].push_back(assignment->name + " would be " + anew->assignment->name);
     }
-    for (const auto& [pattern, list] : differences)
-        findings.push_back({Code::order, Severity::warning, "",
-                            "a fresh install would number " + pattern + " otherwise: " + join(list, ", "),
-                            "To match such nodes, run 'rdmaname apply --renumber' while no job runs."});
+    for (const auto& [pattern, list] : differences) {
+        const bool only_gaps = numbers[pattern].front() && std::ranges::is_sorted(numbers[pattern]);
+        if (std::ranges::count(plan.awaited.waivers, pattern, &Waiver::pattern) > 0)
+            continue;
+        findings.push_back(
+            {Code::order, Severity::warning, "",
+             "a fresh install would number " + pattern + " otherwise: " + join(list, ", "),
+             only_gaps ? "A card that is gone has left a gap. The others keep the names that they have on "
+                         "whole nodes, as jobs expect. To make that permanent, save what 'rdmaname init' prints."
+                       : "To match such nodes, run 'rdmaname apply --renumber' while no job runs."});
+    }
 
     // The same again with the devices that are not ours out of the way.
     for (auto& device : host.devices)
@@ -98,6 +109,18 @@ void add_order(Findings& findings, const Plan& plan, const Rules& rules, Host ho
                     {Code::order, Severity::warning, holder.device.name,
                      ideal.assignment->pattern + " skips " + described(holder) + ", which no line matches",
                      "Give that device another name, then run 'rdmaname apply --renumber'."});
+}
+
+// Final names do not move by themselves.
+void add_late_gpus(Findings& findings, const Plan& plan) {
+    for (std::size_t d = 0; d < plan.matches.size(); d++) {
+        const DeviceState& tracked = plan.state.devices[d];
+        const std::string* name = plan.gpu_name(d, plan.state);
+        if (name && tracked.assignment && tracked.assignment->pattern != plan.matches[d]->name.pattern())
+            findings.push_back({Code::pending, Severity::warning, tracked.device.name,
+                                described(tracked) + " was named before its GPU was known, and is to be " + *name,
+                                "Run 'rdmaname apply' while no job runs."});
+    }
 }
 
 // The shapes that rdma-core's own rule makes: ibp59s0f0, roceP257p0s0, opao1, iwx0011223344556677.
@@ -119,7 +142,7 @@ void add_foreign_names(Findings& findings, const Plan& plan, const Record& recor
         if (kept && named_by_rdma_core(name))
             findings.push_back(
                 {Code::not_kept, Severity::warning, name,
-                 tracked.assignment->rule + ": " + described(tracked) + " was renamed before 'keep' could apply",
+                 described(tracked) + " was renamed before 'keep' could apply (" + tracked.assignment->rule + ")",
                  "Reboot. If it stays so, rebuild the initramfs without rdma-core's naming rule."});
         else if (earlier[d] && earlier[d]->boot != boot && earlier[d]->name != name && (kept || !plan.matches[d]))
             findings.push_back({Code::name_changed, Severity::warning, name,
@@ -139,8 +162,12 @@ Findings check_plan(const Plan& plan, const Rules& rules, const Host& host, cons
     append(findings, plan.conflicts);
     add_wrong_names(findings, plan, now);
     append(findings, plan.state.warnings);
-    if (plan.state.settling.done && rules.errors.empty() && !host.outside_host_namespace)
+    append(findings, plan.awaited.waived);
+    if (plan.state.settling.done && rules.errors.empty() && !host.confined) {
         add_order(findings, plan, rules, host, now);
+        add_late_gpus(findings, plan);
+        append(findings, find_lines_without_affinity(plan));
+    }
     add_foreign_names(findings, plan, record, boot);
     return findings;
 }

@@ -19,7 +19,8 @@ std::vector<std::string> row_of(const ListedDevice& listed) {
                  : details.by_port([](const Port& p) { return std::string{to_string(p.link)}; }),
             lent ? "lent" : details.by_port([](const Port& p) { return p.state; }),
             details.by_port([](const Port& p) { return p.netdev; }),
-            details.numa_node ? std::to_string(*details.numa_node) : "",
+            card.numa_node ? std::to_string(*card.numa_node) : "",
+            join(numbers_as_text(listed.gpus), ","),
             std::string{base_name(listed.rule)}};
 }
 
@@ -32,8 +33,13 @@ std::string listing_table(const Listing& listing) {
         return std::is_lt(pci_order(a.device.card, b.device.card));
     });
     std::vector<std::vector<std::string>> rows{
-        {"NAME", "PCI", "BOARD_ID", "GUID", "LINK", "STATE", "NETDEV", "NUMA", "RULE"}};
+        {"NAME", "PCI", "BOARD_ID", "GUID", "LINK", "STATE", "NETDEV", "NUMA", "GPU", "RULE"}};
     std::ranges::transform(devices, std::back_inserter(rows), row_of);
+    for (const auto& [name, pci, rule] : listing.missing)
+        rows.push_back({name, pci ? pci->str() : "", "", "", "", "missing", "", "", "", std::string{base_name(rule)}});
+    if (listing.topology.gpus.empty())
+        for (auto& row : rows)
+            row.erase(row.end() - 2);
     return format_table(rows);
 }
 

@@ -65,7 +65,7 @@ std::string layout_labels(const State& state, const std::string& machine) {
 
 } // namespace
 
-std::string metrics_text(const PlanContext& context, const Verdict& verdict, const Selection& job_ports,
+std::string metrics_text(const PlanContext& context, const Verdict& verdict, const Listing& listing,
                          const std::string& machine) {
     Samples verdicts;
     for (const char* word : {"ok", "warning", "error"})
@@ -83,9 +83,22 @@ std::string metrics_text(const PlanContext& context, const Verdict& verdict, con
                         {"rule", context.plan.rule_of(d)}})] = "1";
     }
     Samples ports;
-    for (const auto& item : job_ports.chosen)
-        for (const unsigned port : item.ports)
-            ports[labels({{"device", item.name}, {"port", std::to_string(port)}})] = "1";
+    Samples fabric_ports;
+    Samples active;
+    for (const auto& item : select_ports(listing, {}).chosen) {
+        const ListedDevice& listed =
+            *std::ranges::find_if(listing.devices, [&](const auto& l) { return l.device.name == item.name; });
+        for (const auto& port : listed.details.ports) {
+            if (!contains(item.ports, port.number))
+                continue;
+            const std::string which = labels({{"device", item.name}, {"port", std::to_string(port.number)}});
+            ports[which] = "1";
+            if (listed.on_fabric_line)
+                fabric_ports[which] = "1";
+            if (!port.state.empty())
+                active[which] = port.active() ? "1" : "0";
+        }
+    }
     Samples settling;
     if (const auto done = context.plan.state.settling.first_done)
         settling[""] = std::to_string(std::chrono::duration<double>{*done}.count());
@@ -97,6 +110,8 @@ std::string metrics_text(const PlanContext& context, const Verdict& verdict, con
            family("settle_seconds", "Time from the boot until the names first were final.", settling) +
            family("device_info", "The card and the rule behind each device name.", devices) +
            family("job_port_info", "1 for each port that jobs are given.", ports) +
+           family("fabric_port_info", "1 for each of those that a fabric line asks for.", fabric_ports) +
+           family("job_port_active", "Whether a port that jobs are given is active.", active) +
            family("layout_info", "The names of the fabric's cards. Nodes of one hardware should agree.",
                   {{layout_labels(context.plan.state, machine), "1"}});
 }

@@ -6,8 +6,8 @@
 
 namespace rdmaname {
 
-// `machine` is what machine_type() gives.
-std::string metrics_text(const PlanContext& context, const Verdict& verdict, const Selection& job_ports,
+// `listing` has the states of the ports that are followed. `machine` is what machine_type() gives.
+std::string metrics_text(const PlanContext& context, const Verdict& verdict, const Listing& listing,
                          const std::string& machine);
 
 } // namespace rdmaname

@@ -5,7 +5,9 @@
 namespace rdmaname {
 
 std::string why_no_devices(const Host& host) {
-    if (host.outside_host_namespace)
+    if (host.confined && (!host.withheld.empty() || !host.outside_host_namespace))
+        return "no RDMA devices were given to this container";
+    if (host.confined)
         return "no RDMA devices in this network namespace";
     if (!host.unlisted.empty())
         return "no RDMA devices in the host's network namespace";

@@ -42,6 +42,38 @@ std::string why_this_name(const DeviceState& tracked, const Rule* rule) {
            assignment.pattern + ", which goes in PCI order and then stays with each card";
 }
 
+std::string why_not_this_line(const Rule& rule, const Device& device, const Plan& plan, const Host& host) {
+    if (const Condition* condition = rule.mismatch(device.card, host.machine)) {
+        const std::string fact = condition->fact(device.card, host.machine);
+        return rule.origin + " needs " + condition->str() + ", and it has " + (fact.empty() ? "none" : quote(fact));
+    }
+    if (!rule.fits(device.card, host.machine))
+        return rule.origin + " has {gpu}, which is only for physical devices that are not internal";
+    const GpuPairing& pairing = plan.gpu_line(&rule)->pairing;
+    if (!pairing.is_paired())
+        return rule.origin + " has {gpu}, and " + pairing.why_not();
+    const auto is_its = [&](const GpuGroup& group) { return contains(group.spares, device.card.pci); };
+    if (const auto group = std::ranges::find_if(pairing.groups, is_its); group != pairing.groups.end())
+        return rule.origin + " has {gpu}, and the GPUs of " + group->place + " have cards at lower addresses";
+    return rule.origin + " has {gpu}, and " +
+           (pairing.seat_of(device.card.pci.value()) ? "the record has other cards for its GPU"
+                                                     : "no GPU is beside it");
+}
+
+std::string why_this_gpu(const GpuLine& line, const Device& device, const Host& host) {
+    if (line.refused.contains(device.index))
+        return "a GPU or a card is missing, so its number is in doubt; see the findings";
+    const GpuSeat* seat = line.pairing.seat_of(device.card.pci.value());
+    const std::string& name = line.names.at(device.index);
+    if (!seat || line.name_of(seat->slot) != name)
+        return name + " is the name that this card has had, and that wins over the PCI tree";
+    const GpuGroup& group = line.pairing.groups[seat->group];
+    const bool tie = !group.spares.empty() || (group.gpus.size() > 1 && group.cards > 1);
+    return "it shares " + group.place + " with GPU " + std::to_string(seat->slot.gpu) + " (" +
+           host.topology.gpus[seat->slot.gpu].pci.str() + ")" +
+           (tie ? "; address order broke the tie with the other cards there" : ", with no tie to break");
+}
+
 } // namespace
 
 PlanReport report_plan(const Plan& plan, const Findings& blocking_findings, Stage stage) {
@@ -52,6 +84,7 @@ PlanReport report_plan(const Plan& plan, const Findings& blocking_findings, Stag
         report.devices.push_back(
             {device, stage == Stage::refused || rules_broken ? device.name : plan.target_of(d), plan.rule_of(d), {}});
     }
+    append(report.findings, plan.awaited.waived);
     for (Finding finding : rules_broken ? Findings{} : plan.awaited.missing) {
         finding.severity = Severity::warning;
         report.findings.push_back(finding);
@@ -59,28 +92,24 @@ PlanReport report_plan(const Plan& plan, const Findings& blocking_findings, Stag
     return report;
 }
 
-void explain_plan(PlanReport& report, const Plan& plan, const Rules& rules, const Dmi& dmi) {
+void explain_plan(PlanReport& report, const Plan& plan, const Rules& rules, const Host& host) {
     constexpr std::size_t most_explained = 100;
     for (std::size_t d = 0; d < report.devices.size(); d++) {
         const DeviceState& tracked = plan.state.devices[d];
-        const Card& card = tracked.device.card;
         auto& reasons = report.devices[d].reasons;
         const Rule* match = plan.matches[d];
         // Every line before the one that matches has failed.
         const std::size_t failed = tracked.device.sub_device ? 0
                                    : match                   ? static_cast<std::size_t>(match - rules.lines.data())
                                                              : rules.lines.size();
-        for (std::size_t line = 0; line < std::min(failed, most_explained); line++) {
-            const Condition* condition = rules.lines[line].mismatch(card, dmi);
-            const std::string fact = condition->fact(card, dmi);
-            reasons.push_back(rules.lines[line].origin + " needs " + condition->str() + ", and it has " +
-                              (fact.empty() ? "none" : quote(fact)));
-        }
+        for (std::size_t line = 0; line < std::min(failed, most_explained); line++)
+            reasons.push_back(why_not_this_line(rules.lines[line], tracked.device, plan, host));
         if (failed > most_explained)
             reasons.push_back("it also fails " + count_of(failed - most_explained, "further line"));
         if (match)
             reasons.push_back(match->origin + " matches");
-        reasons.push_back(why_this_name(tracked, plan.matches[d]));
+        const GpuLine* line = plan.gpu_line(match);
+        reasons.push_back(line ? why_this_gpu(*line, tracked.device, host) : why_this_name(tracked, match));
     }
 }
 
@@ -112,6 +141,7 @@ std::string plan_json(const PlanReport& report) {
     }
     return format_json({{"version", document_version},
                         {"changed", changes(report) > 0},
+                        {"rules_changed", report.rules_changed},
                         {"devices", devices},
                         {"findings", findings_json(report.findings)}});
 }

@@ -18,13 +18,14 @@ struct PlanReport {
     Stage stage = Stage::proposed;
     std::vector<PlannedDevice> devices;
     Findings findings;
+    bool rules_changed = false;
 };
 
 // What is awaited comes as warnings: it stops no rename.
 PlanReport report_plan(const Plan& plan, const Findings& blocking_findings, PlanReport::Stage stage);
 
 // Adds why each line did or did not match, and why the device has that name.
-void explain_plan(PlanReport& report, const Plan& plan, const Rules& rules, const Dmi& dmi);
+void explain_plan(PlanReport& report, const Plan& plan, const Rules& rules, const Host& host);
 
 std::string plan_text(const PlanReport& report);
 std::string plan_json(const PlanReport& report);

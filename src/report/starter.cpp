@@ -1,6 +1,8 @@
 #include "report/starter.h"
 
 #include "model/text.h"
+#include "naming/advice.h"
+#include "report/gpu_offer.h"
 
 #include <utility>
 
@@ -36,28 +38,47 @@ Pin pin_of(const std::string& name, const Device& device) {
     return {name, std::nullopt, &device};
 }
 
-std::vector<Pin> pins_of(const Plan& plan) {
+// What the {gpu} lines of the file name, by the kernel's index.
+using GpuNames = std::map<std::uint32_t, std::string>;
+
+// Empty if it is to be offered one.
+std::string name_to_pin(const DeviceState& tracked, bool keep_names) {
+    if (keep_names && !DeviceName::problem(tracked.device.name))
+        return tracked.device.name;
+    return tracked.assignment ? tracked.assignment->name : "";
+}
+
+bool is_to_be_pinned(const DeviceState& tracked) {
+    const Device& device = tracked.device;
+    if (device.card.kind != Kind::physical || device.sub_device)
+        return false;
+    if (tracked.assignment)
+        return tracked.assignment->required && !tracked.assignment->keeps();
+    // An internal function that has a name keeps it, and any other is left out.
+    return !device.card.internal && device.presence != Presence::merged && !needs_kernel_name(device.card);
+}
+
+std::vector<Pin> pins_of(const Plan& plan, const GpuNames& gpu_names, bool keep_names) {
     std::map<std::string, unsigned> next_number; // past the highest: a gap may be the name of an absent card
     std::map<std::optional<PciAddress>, unsigned> on_function;
-    for (const DeviceState* each : plan.state.all()) {
-        const DeviceState& tracked = *each;
-        if (const Pin pin = pin_of(tracked.assignment ? tracked.assignment->name : "", tracked.device); pin.number)
+    for (const DeviceState* tracked : plan.state.all()) {
+        const Device& device = tracked->device;
+        const auto by_gpu = gpu_names.find(device.index);
+        if (const Pin pin =
+                pin_of(by_gpu == gpu_names.end() ? name_to_pin(*tracked, keep_names) : by_gpu->second, device);
+            pin.number)
             next_number[pin.stem] = std::max(next_number[pin.stem], *pin.number + 1);
-        on_function[tracked.device.card.pci] +=
-            tracked.device.card.kind == Kind::physical && !tracked.device.sub_device ? 1 : 0;
+        on_function[device.card.pci] += device.card.kind == Kind::physical && !device.sub_device ? 1 : 0;
     }
 
     std::vector<Pin> pins;
     for (const DeviceState* tracked : plan.state.all()) {
         const Device& device = tracked->device;
-        const auto& assignment = tracked->assignment;
-        // An internal function that has a name keeps it, and any other is left out.
-        if (device.card.kind != Kind::physical || device.sub_device || (device.card.internal && !assignment) ||
-            (device.presence == Presence::merged && !assignment) ||
-            (assignment ? !assignment->required || assignment->keeps() : needs_kernel_name(device.card)))
+        if (gpu_names.contains(device.index) || !is_to_be_pinned(*tracked))
             continue;
+        const std::string name = name_to_pin(*tracked, keep_names);
         const std::string stem = offered_stem(device.card);
-        Pin pin = assignment ? pin_of(assignment->name, device) : Pin{stem, next_number[stem]++, &device};
+        Pin pin = name.empty() ? Pin{stem, next_number[stem]++, &device} : pin_of(name, device);
         pin.alone = device.card.pci && on_function[device.card.pci] == 1;
         pins.push_back(pin);
     }
@@ -106,13 +127,15 @@ std::string pinned_lines(const std::vector<Pin>& pins) {
     return run.empty() ? text : text + run_lines(run);
 }
 
-std::string unpinned_lines(const Plan& plan) {
+std::string unpinned_lines(const Plan& plan, const GpuNames& gpu_names) {
     std::set<const Rule*> carried; // in the order of the rules
     std::map<std::string, unsigned> kept;
     bool unnamed_vfs = false;
     for (std::size_t d = 0; d < plan.matches.size(); d++) {
         const DeviceState& tracked = plan.state.devices[d];
         const Card& card = tracked.device.card;
+        if (gpu_names.contains(tracked.device.index))
+            continue;
         if (tracked.assignment && plan.matches[d] && (!tracked.assignment->required || tracked.assignment->keeps()))
             carried.insert(plan.matches[d]);
         else if (!tracked.assignment && card.kind == Kind::physical && needs_kernel_name(card))
@@ -131,15 +154,75 @@ std::string unpinned_lines(const Plan& plan) {
     return text + (unnamed_vfs ? "\n# To name VFs after their parent:\n#{pf}v{vf} kind=vf\n" : "");
 }
 
+struct GpuLines {
+    std::string text{};
+    GpuNames names{};
+    Findings findings{};
+};
+
+// They come after the pins, which so keep spare cards off them.
+GpuLines gpu_lines_of(const Plan& plan, const Host& host) {
+    GpuLines lines;
+    for (const auto& line : plan.gpu_lines)
+        if (!line.is_inert() && line.refused.empty()) {
+            lines.text += "\n# As in " + line.rule->origin + ".\n" + line.rule->str() + "\n";
+            lines.names.insert(line.names.begin(), line.names.end());
+        }
+    if (!lines.text.empty())
+        return {lines.text, lines.names, find_twins(plan)};
+
+    const auto assignment_of = [&](std::uint32_t index) {
+        const DeviceState* tracked = plan.state.find(index);
+        return tracked && tracked->assignment ? &*tracked->assignment : nullptr;
+    };
+    GpuOffer offer = offer_gpu_line(host, [&](const Device& device) {
+        const Assignment* assignment = assignment_of(device.index);
+        if (assignment && !assignment->keeps())
+            return split_number(assignment->name).first;
+        return needs_kernel_name(device.card) ? device.card.driver : offered_stem(device.card);
+    });
+    if (offer.line.empty())
+        return {.findings = std::move(offer.findings)};
+    const bool changes_a_name = std::ranges::any_of(offer.names, [&](const auto& entry) {
+        const Assignment* assignment = assignment_of(entry.first);
+        const DeviceState* tracked = plan.state.find(entry.first);
+        return assignment ? assignment->name != entry.second : !tracked || needs_kernel_name(tracked->device.card);
+    });
+    if (changes_a_name)
+        return {"\n# To name the adapters after their GPUs, which changes their names, use this line in place of "
+                "theirs:\n#" +
+                    offer.line + "\n",
+                {},
+                std::move(offer.findings)};
+    return {"\n# Each GPU's adapter has its number, on any type of server.\n" + offer.line + "\n",
+            std::move(offer.names), std::move(offer.findings)};
+}
+
 } // namespace
 
-std::string starter_rules(const Plan& plan, const Dmi& dmi) {
+Starter starter_rules(const Plan& plan, const Host& host, bool keep_names) {
     std::string text = "# Pins this machine's RDMA devices to their PCI addresses. Edit the names, save this as\n"
                        "# /etc/rdmaname/rules.d/50-site.rules, and run 'rdmaname plan'. See rdmaname.rules(5).\n";
+    const Dmi& dmi = host.machine.dmi;
     if (const auto product = dmi.find("product_name"); product != dmi.end() && !product->second.empty())
         text += "#\n# If the image also boots on other types of machine, add to each line:\n#   dmi.product_name=" +
                 spell_value(printable(product->second)) + "\n";
-    return text + pinned_lines(pins_of(plan)) + unpinned_lines(plan);
+
+    const GpuLines gpu_lines = keep_names ? GpuLines{} : gpu_lines_of(plan, host);
+    Findings findings = plan.awaited.missing;
+    for (const auto& finding : gpu_lines.findings)
+        if (finding.code != Code::missing || plan.awaited.missing.empty())
+            findings.push_back(finding);
+    for (auto& finding : findings) {
+        finding.severity = Severity::warning;
+        if (finding.code == Code::missing)
+            finding.fix =
+                "These rules are for the machine without it. For an image, run 'rdmaname init' on a whole one.";
+        text += "#\n# Warning: " + printable(finding.message) + ".\n# " + printable(finding.fix.advice) + "\n";
+    }
+    return {text + pinned_lines(pins_of(plan, gpu_lines.names, keep_names)) + gpu_lines.text +
+                unpinned_lines(plan, gpu_lines.names),
+            findings};
 }
 
 } // namespace rdmaname

@@ -27,17 +27,30 @@ std::string codes_and_devices(const Findings& findings) {
     return join(codes, ", ");
 }
 
+// That names are not final matters less than what they wait for.
+std::string first_fault(const Findings& findings) {
+    const auto is_cause = [](const Finding& f) { return f.code != Code::unsettled && f.severity == Severity::error; };
+    const auto cause = std::ranges::find_if(findings, is_cause);
+    const Finding& first = cause == findings.end() ? findings.front() : *cause;
+    // A count that falls short is told beside the card that it lacks, and is no further fault.
+    const auto is_alike = [&](const Finding& f) {
+        return f.code == first.code && f.device.empty() == first.device.empty();
+    };
+    const auto more = std::ranges::count_if(findings, is_alike) - 1;
+    return (first.code == Code::rules ? "a rule file has an error: " : "") + printable(first.message) +
+           (more > 0 ? " (and " + std::to_string(more) + " more)" : "");
+}
+
 } // namespace
 
 Verdict::Verdict(const PlanContext& context, Findings found)
     : findings{std::move(found)}, devices{context.devices().size()}, lent{context.plan.state.count(Presence::lent)},
-      settled{context.plan.state.settling.done}, repairs{context.plan.state.repairs},
+      settled{context.plan.state.settling.done || context.is_cut_off()}, repairs{context.plan.state.repairs},
       why_no_devices{devices == 0 ? rdmaname::why_no_devices(context.host) : ""} {
     std::stable_partition(findings.begin(), findings.end(),
                           [](const Finding& f) { return f.severity == Severity::error; });
-    for (const auto& tracked : context.devices())
-        if (tracked.has_assigned_name())
-            named++;
+    if (!context.is_cut_off())
+        named = std::ranges::count_if(context.devices(), &DeviceState::has_assigned_name);
 }
 
 std::string Verdict::word() const {
@@ -45,9 +58,10 @@ std::string Verdict::word() const {
 }
 
 std::string Verdict::summary() const {
-    std::string line = word() + ": ";
-    line +=
-        devices == 0 ? why_no_devices : count_of(devices, "device") + ", " + std::to_string(named) + " named by rules";
+    std::string line = word() + ": " + (findings.empty() ? "" : first_fault(findings) + "; ");
+    line += devices == 0 ? why_no_devices
+                         : count_of(devices, "device") +
+                               (named ? ", " + std::to_string(*named) + " named by rules" : " given to this container");
     if (lent > 0)
         line += ", " + std::to_string(lent) + " lent";
     if (repairs > 0)

@@ -8,8 +8,8 @@ namespace rdmaname {
 struct Verdict {
     Findings findings; // errors first
     std::size_t devices = 0;
-    std::size_t lent = 0; // beside those
-    std::size_t named = 0;
+    std::size_t lent = 0;             // beside those
+    std::optional<std::size_t> named; // not known without the host's state
     bool settled = false;
     unsigned repairs = 0;
     std::string why_no_devices;
@@ -18,7 +18,8 @@ struct Verdict {
 
     // "ok", "warning" or "error".
     std::string word() const;
-    // One line: "error: 8 devices, 8 named by rules; missing (mlx5_ib3)".
+    // One line, which becomes a drain reason, so the fault comes first:
+    // "error: mlx5_ib3 (0104:00:00.0) is missing; 8 devices, 8 named by rules; missing (mlx5_ib3)".
     std::string summary() const;
 };
 

@@ -10,7 +10,7 @@ namespace rdmaname {
 
 struct ConditionKey {
     std::string_view key;
-    std::string (*fact)(const Card&);
+    std::string (*fact)(const Card&); // null for cpus
     // Brings a lower-case value to the spelling of the fact, or throws if no fact could ever match it.
     std::string (*normalize)(const std::string&);
 };
@@ -35,7 +35,7 @@ std::string normalize_pci(const std::string& value) {
     if (const auto address = PciAddress::parse(value))
         return address->str();
     if (!is_hex_glob(value))
-        throw SyntaxError{quote(value) + " is no PCI address",
+        throw SyntaxError{quote(value) + " is not a PCI address",
                           "Write it as lspci -D does, 0000:3b:00.0, or use a glob such as 0000:3b:*."};
     // "3b:*" and "3b:00.?" leave the domain out, as lspci does.
     const auto colon = value.find(':');
@@ -55,7 +55,7 @@ std::string normalize_pci_id(const std::string& value) {
     const bool exact = id.size() == 9 && id[4] == ':' && parse_number<unsigned>(id.substr(0, 4), 16) &&
                        parse_number<unsigned>(id.substr(5), 16);
     if (halves.size() > 2 || (!exact && !is_hex_glob(id)))
-        throw SyntaxError{quote(value) + " is no PCI id", "Write vendor and device as lspci -n does: 15b3:101c."};
+        throw SyntaxError{quote(value) + " is not a PCI id", "Write vendor and device as lspci -n does: 15b3:101c."};
     return id;
 }
 
@@ -66,13 +66,13 @@ std::string normalize_guid(const std::string& value) {
     if (const auto number = parse_number<std::uint64_t>(digits, 16); number && value.starts_with("0x"))
         return hex(*number, 16);
     if (!Guid::parse(digits) && !is_hex_glob(digits))
-        throw SyntaxError{quote(value) + " is no GUID", "Write its 16 hex digits, as in 0015:5dff:fe33:ff0b."};
+        throw SyntaxError{quote(value) + " is not a GUID", "Write its 16 hex digits, as in 0015:5dff:fe33:ff0b."};
     return digits;
 }
 
 std::string one_of(const std::string& value, std::string_view what, const std::vector<std::string>& choices) {
     if (std::ranges::none_of(choices, [&](const auto& choice) { return glob_matches(value, choice); }))
-        throw SyntaxError{quote(value) + " is no " + std::string{what}, suggest(value, choices)};
+        throw SyntaxError{quote(value) + " is not a " + std::string{what}, suggest(value, choices)};
     return value;
 }
 
@@ -85,7 +85,19 @@ std::string normalize_kind(const std::string& value) {
 }
 
 std::string normalize_flag(const std::string& value) {
-    return one_of(value, "answer", {"yes", "no"});
+    return one_of(value, "valid answer", {"yes", "no"});
+}
+
+std::string normalize_number(const std::string& value) {
+    if (const auto number = parse_number<unsigned>(value))
+        return std::to_string(*number);
+    if (!value.empty() && (!has_wildcard(value) || value.find_first_not_of("0123456789*?[]!^-") != std::string::npos))
+        throw SyntaxError{quote(value) + " is not a number", "Write numbers with commas between them, as in 0,1."};
+    return value;
+}
+
+std::string number_fact(std::optional<unsigned> number) {
+    return number ? std::to_string(*number) : "";
 }
 
 constexpr std::array table{
@@ -97,6 +109,8 @@ constexpr std::array table{
     ConditionKey{"link", [](const Card& c) { return std::string{to_string(c.link)}; }, normalize_link},
     ConditionKey{"kind", [](const Card& c) { return std::string{to_string(c.kind)}; }, normalize_kind},
     ConditionKey{"internal", [](const Card& c) { return std::string{c.internal ? "yes" : "no"}; }, normalize_flag},
+    ConditionKey{"numa", [](const Card& c) { return number_fact(c.numa_node); }, normalize_number},
+    ConditionKey{"cpus", nullptr, normalize_number},
 };
 
 const ConditionKey* find_row(const std::string& key) {
@@ -160,15 +174,19 @@ std::string Condition::dmi_field() const {
     return key_.starts_with(dmi_prefix) ? key_.substr(dmi_prefix.size()) : "";
 }
 
-std::string Condition::fact(const Card& card, const Dmi& dmi) const {
-    if (table_row_)
-        return table_row_->fact(card);
-    const auto found = dmi.find(dmi_field());
-    return found == dmi.end() ? "" : found->second;
+bool Condition::is_about_machine() const {
+    return !table_row_ || !table_row_->fact;
 }
 
-bool Condition::holds(const Card& card, const Dmi& dmi) const {
-    const std::string text = lower(fact(card, dmi));
+std::string Condition::fact(const Card& card, const Machine& machine) const {
+    if (table_row_)
+        return table_row_->fact ? table_row_->fact(card) : number_fact(machine.cpus);
+    const auto found = machine.dmi.find(dmi_field());
+    return found == machine.dmi.end() ? "" : found->second;
+}
+
+bool Condition::holds(const Card& card, const Machine& machine) const {
+    const std::string text = lower(fact(card, machine));
     const auto matches = [&](const std::string& glob) { return glob_matches(glob, text); };
     return std::ranges::any_of(globs_, matches) != negated_;
 }
@@ -180,12 +198,13 @@ std::string spell_value(const std::string& value) {
     return mark + value + mark;
 }
 
+std::string spell_condition(const std::string& key, bool negated, std::vector<std::string> values) {
+    std::ranges::transform(values, values.begin(), spell_value);
+    return key + (negated ? "!=" : "=") + join(values, ",");
+}
+
 std::string Condition::str() const {
-    std::vector<std::string> values;
-    values.reserve(globs_.size());
-    for (const auto& glob : globs_)
-        values.push_back(spell_value(glob));
-    return key_ + (negated_ ? "!=" : "=") + join(values, ",");
+    return spell_condition(key_, negated_, globs_);
 }
 
 } // namespace rdmaname

@@ -25,12 +25,14 @@ public:
     bool negated() const { return negated_; }
     // In lower case, with addresses and GUIDs spelt as fact() spells them.
     const std::vector<std::string>& globs() const { return globs_; }
-    // The file under /sys/class/dmi/id, or empty if the condition is about the device.
+    // As dmi.FIELD and cpus are, and not about a device.
+    bool is_about_machine() const;
+    // The file under /sys/class/dmi/id, or empty for another condition.
     std::string dmi_field() const;
 
     // Empty if the device lacks the fact. That matches no glob but "" and "*".
-    std::string fact(const Card& card, const Dmi& dmi) const;
-    bool holds(const Card& card, const Dmi& dmi) const;
+    std::string fact(const Card& card, const Machine& machine) const;
+    bool holds(const Card& card, const Machine& machine) const;
     std::string str() const;
 
 private:
@@ -46,6 +48,7 @@ std::set<std::string> public_dmi_fields();
 
 // As it must stand in a rule file: in quotes, if it needs them.
 std::string spell_value(const std::string& value);
+std::string spell_condition(const std::string& key, bool negated, std::vector<std::string> values);
 
 bool has_wildcard(std::string_view glob);
 bool glob_matches(const std::string& glob, const std::string& text);

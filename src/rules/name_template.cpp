@@ -14,6 +14,8 @@ constexpr std::array placeholders{
     Placeholder{"{n}", Source::count},
     Placeholder{"{pos}", Source::position},
     Placeholder{"{pf}", Source::parent},
+    Placeholder{"{gpu}", Source::gpu},
+    Placeholder{"{nth}", Source::nth},
     Placeholder{"{vf}", Source::card, &Card::vf, Kind::vf},
     Placeholder{"{sf}", Source::card, &Card::sf, Kind::sf},
 };
@@ -26,6 +28,10 @@ std::string value_of(const Placeholder& placeholder, const NameValues& values) {
         return std::to_string(values.pos);
     case Source::parent:
         return values.pf;
+    case Source::gpu:
+        return std::to_string(values.slot.gpu);
+    case Source::nth:
+        return std::to_string(values.slot.nth);
     case Source::card:
         break;
     }
@@ -51,7 +57,7 @@ NameTemplate::Part NameTemplate::parse_placeholder(std::string_view inside) {
     if (found->source == Source::parent)
         throw SyntaxError{"{pf} is a name and cannot be padded", "Write {pf} alone."};
     if (format.size() != 2 || format[0] != '0' || format[1] < '1' || format[1] > '9')
-        throw SyntaxError{quote(format) + " is no width for " + name, "Write :02 for two digits, up to :09."};
+        throw SyntaxError{quote(format) + " is not a width for " + name, "Write :02 for two digits, up to :09."};
     part.width = static_cast<std::size_t>(format[1] - '0');
     part.text.insert(part.text.size() - 1, inside.substr(colon));
     return part;
@@ -77,6 +83,13 @@ NameTemplate::NameTemplate(std::string_view text) {
     }
     if (uses(Source::count) && uses(Source::position))
         throw SyntaxError{"the name " + quote(text) + " has both {n} and {pos}", "Keep one of them."};
+    if (uses(Source::gpu) &&
+        (uses(Source::count) || uses(Source::position) || uses(Source::parent) || uses(Source::card)))
+        throw SyntaxError{"the name " + quote(text) + " has another placeholder beside {gpu}",
+                          "Only {nth} can stand with it. It counts the devices of one GPU."};
+    if (uses(Source::nth) && !uses(Source::gpu))
+        throw SyntaxError{"the name " + quote(text) + " has {nth} without {gpu}",
+                          "{nth} counts the devices of one GPU. For a plain count, write {n}."};
     if (const auto problem = DeviceName::problem(render({.pf = "a"})))
         throw SyntaxError{"the name " + quote(text) + " " + *problem,
                           text.find('%') != std::string_view::npos

@@ -2,6 +2,7 @@
 
 #include "model/card.h"
 #include "model/device_name.h"
+#include "model/gpu_pairing.h"
 
 #include <vector>
 
@@ -12,12 +13,13 @@ struct NameValues {
     unsigned n = 0;
     unsigned pos = 0;
     std::string pf{};
+    GpuSlot slot{};
     const Card* card = nullptr; // null for a sample name, in which the card's numbers are 0
 };
 
 // "{vf}". Each is a row of the table in name_template.cpp.
 struct Placeholder {
-    enum class Source { count, position, parent, card };
+    enum class Source { count, position, parent, gpu, nth, card };
 
     std::string_view name;
     Source source = Source::card;

@@ -20,12 +20,30 @@ bool looks_like_udev(std::string_view line) {
     return contains(udev_keys, key) && word.find('=') != std::string_view::npos;
 }
 
-unsigned number_option(const Word& word) {
-    const auto number = word.values.size() == 1 ? parse_number<unsigned>(word.values.front()) : std::nullopt;
-    if (!number || word.negated || *number > largest_number)
-        throw SyntaxError{quote(word.key) + " needs one number from 0 to " + std::to_string(largest_number),
+// In order, and each once.
+std::vector<unsigned> numbers_option(const Word& word, unsigned least, bool takes_list) {
+    std::set<unsigned> numbers;
+    for (const auto& value : word.values)
+        numbers.insert(parse_number<unsigned>(value).value_or(largest_number + 1));
+    if (numbers.empty() || word.negated || *numbers.begin() < least || *numbers.rbegin() > largest_number ||
+        (word.values.size() > 1 && !takes_list))
+        throw SyntaxError{quote(word.key) + " needs one number from " + std::to_string(least) + " to " +
+                              std::to_string(largest_number) + (takes_list ? ", or a list of them" : ""),
                           "Write it as in " + lower(word.key) + "=8."};
-    return *number;
+    if (numbers.size() < word.values.size())
+        throw SyntaxError{"a number stands twice in " + quote(word.key), "Keep one."};
+    return {numbers.begin(), numbers.end()};
+}
+
+// A value with a blank in it falls into words.
+SyntaxError unknown_word(const Word& word, const Word& previous) {
+    auto known = Condition::keys();
+    known.insert(known.end(), {"start", "expect", "per_gpu", "gpus", "optional", "fabric", "altname"});
+    std::string hint = suggest(lower(word.key), known);
+    if (word.values.empty() && lower(previous.key).starts_with("dmi.") && !hint.starts_with("Did you mean"))
+        hint = "If it is part of the value before it, quote the value: " +
+               printable(previous.key + "=" + spell_value(previous.values.back() + " " + word.key)) + ".";
+    return {"unknown condition or option " + quote(word.key), hint};
 }
 
 bool flag_option(const Word& word) {
@@ -34,24 +52,30 @@ bool flag_option(const Word& word) {
     return true;
 }
 
-void add_word(Rule& rule, const Word& word, std::set<std::string>& options) {
+void add_word(Rule& rule, const Word& word, const Word& previous, std::set<std::string>& options) {
     const std::string key = lower(word.key);
     if (Condition::is_key(key)) {
         rule.conditions.emplace_back(word);
         return;
     }
     if (key == "start") {
-        rule.start = number_option(word);
+        rule.start = numbers_option(word, 0, false).front();
     } else if (key == "expect") {
-        rule.expect = number_option(word);
+        rule.expect = numbers_option(word, 0, true);
+        if (rule.expect.back() == 0)
+            rule.expect.clear();
+    } else if (key == "per_gpu") {
+        rule.per_gpu = numbers_option(word, 1, false).front();
+    } else if (key == "gpus") {
+        rule.gpu_counts = numbers_option(word, 1, true);
+    } else if (key == "altname") {
+        rule.altname = flag_option(word);
     } else if (key == "optional") {
         rule.optional = flag_option(word);
     } else if (key == "fabric") {
         rule.fabric = flag_option(word);
     } else {
-        auto known = Condition::keys();
-        known.insert(known.end(), {"start", "expect", "optional", "fabric"});
-        throw SyntaxError{"unknown condition or option " + quote(word.key), suggest(key, known)};
+        throw unknown_word(word, previous);
     }
     if (!options.insert(key).second)
         throw SyntaxError{quote(key) + " is given twice", "Keep one."};
@@ -91,7 +115,7 @@ std::optional<Rule> parse_line(std::string_view line) {
     Rule rule{.origin = {}, .name = NameTemplate{words.front().key}, .conditions = {}, .positions = {}};
     std::set<std::string> options;
     for (auto word = words.begin() + 1; word != words.end(); ++word)
-        add_word(rule, *word, options);
+        add_word(rule, *word, *std::prev(word), options);
 
     // A line cut short or wrapped by an editor must not turn into one that renames every device.
     if (rule.conditions.empty())
@@ -102,6 +126,13 @@ std::optional<Rule> parse_line(std::string_view line) {
     if (options.contains("start") && !rule.name.uses(Source::count) && !rule.name.uses(Source::position))
         throw SyntaxError{"'start' has no effect on the name " + quote(rule.name.pattern()),
                           "Put {n} or {pos} in the name, or leave 'start' out."};
+    for (const char* option : {"per_gpu", "gpus"})
+        if (options.contains(option) && !rule.follows_gpus())
+            throw SyntaxError{quote(option) + " has no effect on the name " + quote(rule.name.pattern()),
+                              "Put {gpu} in the name, or leave " + quote(option) + " out."};
+    if (rule.per_gpu > 1 && !rule.name.uses(Source::nth))
+        throw SyntaxError{"the name " + quote(rule.name.pattern()) + " is the same for all cards of one GPU",
+                          "Add {nth}, as in efa{gpu}_{nth}."};
     return rule;
 }
 

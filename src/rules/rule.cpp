@@ -1,17 +1,23 @@
 #include "rules/rule.h"
 
+#include "model/text.h"
+
 namespace rdmaname {
 
-bool Rule::inert(const Dmi& dmi) const {
+bool Rule::inert(const Machine& machine) const {
     return std::ranges::any_of(conditions,
-                               [&](const Condition& c) { return !c.dmi_field().empty() && !c.holds({}, dmi); });
+                               [&](const Condition& c) { return c.is_about_machine() && !c.holds({}, machine); });
 }
 
-const Condition* Rule::mismatch(const Card& card, const Dmi& dmi) const {
+const Condition* Rule::mismatch(const Card& card, const Machine& machine) const {
     for (const auto& condition : conditions)
-        if (!condition.holds(card, dmi))
+        if (!condition.holds(card, machine))
             return &condition;
     return nullptr;
+}
+
+bool Rule::fits(const Card& card, const Machine& machine) const {
+    return !mismatch(card, machine) && (!follows_gpus() || (card.kind == Kind::physical && card.pci && !card.internal));
 }
 
 bool Rule::expects_card(const Card& card) const {
@@ -28,23 +34,26 @@ std::string Rule::str() const {
         text += " " + condition.str();
     if (start != 0)
         text += " start=" + std::to_string(start);
-    if (expect != 0)
-        text += " expect=" + std::to_string(expect);
-    return text + (optional ? " optional" : "") + (fabric ? " fabric" : "");
+    if (!expect.empty())
+        text += " expect=" + join(numbers_as_text(expect), ",");
+    if (per_gpu != 1)
+        text += " per_gpu=" + std::to_string(per_gpu);
+    if (gpu_counts != usual_gpu_counts)
+        text += " gpus=" + join(numbers_as_text(gpu_counts), ",");
+    return text + (optional ? " optional" : "") + (fabric ? " fabric" : "") + (altname ? " altname" : "");
 }
 
-const Rule* Rules::match(const Card& card, const Dmi& dmi) const {
-    for (const auto& rule : lines)
-        if (!rule.mismatch(card, dmi))
-            return &rule;
-    return nullptr;
+const Rule* Rules::match(const Card& card, const Machine& machine, const Rule* previous) const {
+    const auto found = std::find_if(lines.begin() + (previous ? previous - lines.data() + 1 : 0), lines.end(),
+                                    [&](const Rule& rule) { return rule.fits(card, machine); });
+    return found == lines.end() ? nullptr : &*found;
 }
 
-unsigned Rules::start_of(const Rule& rule, const Dmi& dmi) const {
+unsigned Rules::start_of(const Rule& rule, const Machine& machine) const {
     if (!rule.name.uses(Placeholder::Source::count))
         return rule.start;
     const auto first = std::ranges::find_if(
-        lines, [&](const Rule& line) { return line.name.pattern() == rule.name.pattern() && !line.inert(dmi); });
+        lines, [&](const Rule& line) { return line.name.pattern() == rule.name.pattern() && !line.inert(machine); });
     return first == lines.end() ? rule.start : first->start;
 }
 
@@ -55,6 +64,15 @@ std::set<std::string> Rules::dmi_fields() const {
             if (auto field = condition.dmi_field(); !field.empty())
                 fields.insert(std::move(field));
     return fields;
+}
+
+bool Rules::asks_for_cpus() const {
+    return std::ranges::any_of(
+        lines, [](const Rule& rule) { return std::ranges::count(rule.conditions, "cpus", &Condition::key) > 0; });
+}
+
+bool Rules::has_gpu_line(const Machine& machine) const {
+    return std::ranges::any_of(lines, [&](const Rule& rule) { return rule.follows_gpus() && !rule.inert(machine); });
 }
 
 bool Rules::mean_the_same(const Rules& other) const {

@@ -15,14 +15,22 @@ struct Rule {
     std::vector<Condition> conditions;
     std::vector<PciAddress> positions; // what {pos} counts in
     unsigned start = 0;
-    unsigned expect = 0;
+    // In order. One number means at least so many devices, and several mean exactly one of them.
+    std::vector<unsigned> expect{};
+    unsigned per_gpu = 1;
+    std::vector<unsigned> gpu_counts = usual_gpu_counts;
     bool optional = false;
     bool fabric = false;
+    bool altname = false;
 
-    // A line whose dmi. conditions fail is for another type of machine.
-    bool inert(const Dmi& dmi) const;
+    bool follows_gpus() const { return name.uses(Placeholder::Source::gpu); }
+    // Whether its conditions hold, and a {gpu} line could pair such a device. That it does is for the planner to say.
+    bool fits(const Card& card, const Machine& machine) const;
+
+    // A line whose conditions on the machine fail is for another type of machine.
+    bool inert(const Machine& machine) const;
     // The first condition that the device fails, or null if the line matches it.
-    const Condition* mismatch(const Card& card, const Dmi& dmi) const;
+    const Condition* mismatch(const Card& card, const Machine& machine) const;
     // Whether the host must wait for such a device, and miss it.
     bool requires_card(const Card& card) const { return !optional && card.kind == Kind::physical; }
     // Whether a card that it matches counts toward `expect`. An internal one must be singled out for that.
@@ -31,16 +39,22 @@ struct Rule {
     std::string str() const;
 };
 
+inline std::string file_of(const std::string& origin) {
+    return origin.substr(0, origin.rfind(':'));
+}
+
 // The valid lines of all files in order, and what is wrong with the others.
 struct Rules {
     std::vector<Rule> lines;
     Findings errors;
 
-    // The line that decides the device's name, or null.
-    const Rule* match(const Card& card, const Dmi& dmi) const;
+    // The first line that fits the device, or the first after `previous`. Null if there is none.
+    const Rule* match(const Card& card, const Machine& machine, const Rule* previous = nullptr) const;
     // Lines with one name share a count, and the first that is not inert says where it starts.
-    unsigned start_of(const Rule& rule, const Dmi& dmi) const;
+    unsigned start_of(const Rule& rule, const Machine& machine) const;
     std::set<std::string> dmi_fields() const;
+    bool asks_for_cpus() const;
+    bool has_gpu_line(const Machine& machine) const;
     // Equal but for comments, layout and the files that the lines stand in.
     bool mean_the_same(const Rules& other) const;
 };

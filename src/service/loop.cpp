@@ -102,10 +102,11 @@ void serve(const Paths& paths, Kernel& kernel) {
     notify_ready();
 
     for (;;) {
-        std::array<pollfd, 4> sources{{{signals.get(), POLLIN, 0},
+        std::array<pollfd, 5> sources{{{signals.get(), POLLIN, 0},
                                        {events.fd(), POLLIN, 0},
                                        {files.fd(), POLLIN, 0},
-                                       {reviewer.probe_fd(), POLLIN, 0}}};
+                                       {reviewer.probe_fd(), POLLIN, 0},
+                                       {reviewer.port_fd(), POLLIN, 0}}};
         if (poll(sources.data(), sources.size(), timeout_until(reviewer.next_wake(), files.next_look())) < 0 &&
             errno != EINTR)
             throw errno_failure(errno, "wait for", "events");

@@ -1,5 +1,6 @@
 #include "service/reviewer.h"
 
+#include "engine/altnames.h"
 #include "engine/audit.h"
 #include "engine/list_devices.h"
 #include "engine/reconcile.h"
@@ -44,9 +45,9 @@ void log_new_notes(const Lock& lock, const Paths& paths, PlanContext& context) {
 
 } // namespace
 
-Reviewer::Reviewer(Paths paths, Kernel& kernel, ProbeFunction ask)
+Reviewer::Reviewer(Paths paths, Kernel& kernel, ProbeFunction ask, FollowFunction follow)
     : paths_{std::move(paths)}, kernel_{kernel}, started_{kernel.now()}, due_{started_}, probes_{std::move(ask)},
-      textfile_{paths_} {}
+      ports_{std::move(follow)}, textfile_{paths_} {}
 
 // Whatever fails, the service stays, says so once, and tries again.
 template <typename Action>
@@ -82,7 +83,7 @@ void Reviewer::on_providers_changed() {
 }
 
 void Reviewer::on_events(const Uevents::Batch& batch) {
-    if (!batch.relevant)
+    if (!batch.relevant && !(batch.interfaces && names_interfaces_))
         return;
     for (const auto& parent : batch.parents)
         probes_.forget(parent);
@@ -117,7 +118,7 @@ PlanContext Reviewer::repair(const Lock& lock, bool for_report) {
 }
 
 PlanContext Reviewer::repair_and_record() {
-    return rename_and_record(paths_, [&](const Lock& lock) { return repair(lock, true); }).value();
+    return rename_and_record(paths_, kernel_, [&](const Lock& lock) { return repair(lock, true); }).value();
 }
 
 void Reviewer::review() {
@@ -132,6 +133,9 @@ void Reviewer::review() {
     if (context.stored_state && !context.stored_state->record_problem.empty())
         wake_at(context.now + retry_recording);
 
+    names_interfaces_ = std::ranges::any_of(context.rules->lines, &Rule::altname);
+    if (has_unannounced_altnames(paths_))
+        wake_at(context.now + retry_failure);
     probes_.update(context.plan.state, context.now);
     give_verdict(context);
     if (const auto next = probes_.next_probe())
@@ -173,6 +177,25 @@ bool Reviewer::add_device_findings(const PlanContext& context, Findings& finding
     return complete;
 }
 
+void Reviewer::publish_metrics(const PlanContext& context, const Verdict& verdict) {
+    Listing listing = list_port_links(paths_, context);
+    if (verdict.settled) {
+        // A device that does not open would keep the child from the others.
+        Listing usable = listing;
+        std::erase_if(usable.devices, [&](const ListedDevice& listed) {
+            return std::ranges::any_of(verdict.findings, [&](const Finding& f) {
+                return f.code == Code::unusable && f.device == listed.device.name;
+            });
+        });
+        ports_.follow(paths_, usable, context.now);
+        if (const auto retry = ports_.retry_at())
+            wake_at(*retry);
+    }
+    ports_.fill_in(listing);
+    if (!textfile_.publish(metrics_text(context, verdict, listing, machine_type(paths_))))
+        wake_at(context.now + retry_recording);
+}
+
 void Reviewer::give_verdict(const PlanContext& context) {
     Findings findings = audit(paths_, context);
     // An error is one whatever else turns up. Any other verdict waits, and the last one stands meanwhile.
@@ -181,10 +204,8 @@ void Reviewer::give_verdict(const PlanContext& context) {
 
     const Verdict verdict{context, findings};
     set_status(verdict.summary());
-    if (textfile_.wanted() &&
-        !textfile_.publish(
-            metrics_text(context, verdict, select_ports(list_port_links(paths_, context), {}), machine_type(paths_))))
-        wake_at(context.now + retry_recording);
+    if (textfile_.wanted())
+        publish_metrics(context, verdict);
     if (verdict.devices + verdict.lent == 0 && findings.empty() && context.now < started_ + grace)
         wake_at(started_ + grace);
     else if (const std::pair entry{findings, verdict.devices + verdict.lent > 0};
@@ -196,6 +217,8 @@ void Reviewer::work() {
     guarded([&] {
         const Time now = kernel_.now();
         if (probes_.collect(now))
+            wake_at(now);
+        if (ports_.collect(now))
             wake_at(now);
         if (!due_ || now < *due_)
             return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "report/verdict_report.h"
+#include "service/port_watch.h"
 #include "service/probe_cache.h"
 #include "service/textfile.h"
 #include "service/uevents.h"
@@ -11,7 +12,7 @@ namespace rdmaname {
 // for the locks. A review repairs and records, starts the probes that are due, and gives the verdict.
 class Reviewer {
 public:
-    Reviewer(Paths paths, Kernel& kernel, ProbeFunction ask = ask_libibverbs);
+    Reviewer(Paths paths, Kernel& kernel, ProbeFunction ask = ask_libibverbs, FollowFunction follow = follow_ports);
 
     void on_events(const Uevents::Batch& batch);
     void on_files_changed();
@@ -25,6 +26,8 @@ public:
     std::optional<Time> next_wake() const;
     // Readable when a probe has news; -1 if none is running.
     int probe_fd() const { return probes_.fd(); }
+    // The same for the states of ports.
+    int port_fd() const { return ports_.fd(); }
 
 private:
     template <typename Action>
@@ -37,6 +40,7 @@ private:
     void review();
     Time sure_at(const DeviceState& tracked) const;
     bool add_device_findings(const PlanContext& context, Findings& findings);
+    void publish_metrics(const PlanContext& context, const Verdict& verdict);
     void give_verdict(const PlanContext& context);
 
     Paths paths_;
@@ -46,6 +50,8 @@ private:
     std::optional<Time> due_;
     Time not_before_{};
     ProbeCache probes_;
+    PortWatch ports_;
+    bool names_interfaces_ = false;                   // a line has `altname`
     std::optional<std::pair<Findings, bool>> logged_; // the last verdict in the journal, and whether it had devices
     std::string failure_;
     Textfile textfile_;

@@ -47,8 +47,10 @@ Uevents::Batch Uevents::receive() {
         const auto action = property(device.get(), "ACTION");
         const auto devpath = property(device.get(), "DEVPATH");
         const bool rdma = subsystem.starts_with("infiniband");
+        const auto pci_class = property(device.get(), "PCI_CLASS");
         batch.relevant =
-            batch.relevant || rdma || (subsystem == "pci" && is_network_class(property(device.get(), "PCI_CLASS")));
+            batch.relevant || rdma || (subsystem == "pci" && (is_network_class(pci_class) || is_gpu_class(pci_class)));
+        batch.interfaces = batch.interfaces || subsystem == "net";
         if (rdma && action != "change")
             batch.parents.emplace(directory_name(directory_name(devpath)));
         if (subsystem == "infiniband" && action == "move")

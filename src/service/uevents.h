@@ -19,6 +19,7 @@ public:
         bool lost = false;
         std::set<std::string> parents; // the DEVPATH of each whose RDMA device or verbs node came, went or was renamed
         std::vector<std::string> renamed; // the new DEVPATH of each RDMA device that got another name
+        bool interfaces = false;          // a network interface came, went or was renamed
     };
 
     // Throws Failure.

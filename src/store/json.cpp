@@ -15,7 +15,7 @@ auto parsed_at(const ParsedJson& object, const char* key, Parser parse) {
     const std::string text = text_at(object, key);
     if (const auto value = parse(text))
         return *value;
-    throw BadJson{quote(text) + " is no valid " + key};
+    throw BadJson{quote(text) + " is not a valid " + key};
 }
 
 // Null if it is absent or null.
@@ -160,7 +160,7 @@ PciAddress address_from(const ParsedJson& value) {
         throw BadJson{"a PCI address is not a string"};
     if (const auto address = PciAddress::parse(value.get<std::string>()))
         return *address;
-    throw BadJson{quote(value.get<std::string>()) + " is no PCI address"};
+    throw BadJson{quote(value.get<std::string>()) + " is not a PCI address"};
 }
 
 } // namespace rdmaname

@@ -16,6 +16,18 @@ Json pkey_json(const Port& port) {
     return text_or_null(key ? key->str() : "");
 }
 
+Json path_json(const PciPath& path) {
+    Json list = Json::array();
+    for (const auto& address : path)
+        list.push_back(address.str());
+    return list;
+}
+
+void add_place(Json& json, const PciEndpoint& endpoint) {
+    json["numa_node"] = number_or_null(endpoint.numa_node);
+    json["path"] = path_json(endpoint.path);
+}
+
 Json device_json(const ListedDevice& listed) {
     const Details& details = listed.details;
     const Port first = details.ports.empty() ? Port{} : details.wired_ports().front();
@@ -25,7 +37,8 @@ Json device_json(const ListedDevice& listed) {
     json["state"] = text_or_null(first.state);
     json["netdev"] = text_or_null(first.netdev);
     json["pkey"] = pkey_json(first);
-    json["numa_node"] = number_or_null(details.numa_node);
+    json["path"] = path_json(listed.device.card.pci ? listed.device.endpoint().path : PciPath{});
+    json["gpu"] = listed.gpus.empty() ? Json(nullptr) : Json(listed.gpus.front());
     json["firmware"] = text_or_null(details.firmware);
     json["rule"] = text_or_null(listed.rule);
     json["ports"] = Json::array();
@@ -56,17 +69,41 @@ Port port_from(const ParsedJson& json) {
     return port;
 }
 
+// The part of a DEVPATH from which pci_path() gives the same again.
+std::string devpath_from(const ParsedJson& json) {
+    std::string devpath;
+    if (has(json, "path"))
+        for (const auto& address : array_at(json, "path"))
+            devpath += "/" + address_from(address).str();
+    return devpath;
+}
+
+PciEndpoint endpoint_from(const ParsedJson& json, Link link = Link::unknown) {
+    const PciAddress pci = address_from(member(json, "pci"));
+    return {pci, pci_path(devpath_from(json), pci), text_at(json, "pci_id"),
+            has(json, "numa_node") ? std::optional{number_at(json, "numa_node")} : std::nullopt, link};
+}
+
+void read_idle_function(const ParsedJson& json, Listing& listing) {
+    const PciFunction& function = listing.idle.emplace_back(
+        PciFunction{address_from(member(json, "pci")), text_at(json, "pci_id"), text_or_empty(json, "driver"),
+                    flag_at(json, "infiniband_class"), flag_at(json, "bonded"), flag_or_false(json, "ethernet_class"),
+                    flag_or_false(json, "beside_switchdev")});
+    if (has(json, "path"))
+        listing.topology.vacant.push_back(endpoint_from(json, function.link()));
+}
+
 ListedDevice device_from(const ParsedJson& json, std::uint32_t index) {
     ListedDevice listed;
     listed.device = {.index = index,
                      .name = text_at(json, "name"),
-                     .parent = "",
+                     .parent = devpath_from(json),
                      .sub_device = flag_or_false(json, "sub_device"),
                      .card = card_from(json)};
     listed.rule = text_or_empty(json, "rule");
     listed.details.firmware = text_or_empty(json, "firmware");
-    if (has(json, "numa_node"))
-        listed.details.numa_node = number_at(json, "numa_node");
+    if (has(json, "gpu"))
+        listed.gpus = {number_at(json, "gpu")};
     if (has(json, "ports"))
         for (const auto& port : array_at(json, "ports"))
             listed.details.ports.push_back(port_from(port));
@@ -103,9 +140,15 @@ Listing listing_from(const ParsedJson& json) {
 
     Listing listing;
     listing.host_name = text_or_empty(json, "host");
-    listing.machine = text_or_empty(json, "machine");
+    listing.machine_type = text_or_empty(json, "machine");
+    if (has(json, "cpus"))
+        listing.machine.cpus = number_at(json, "cpus");
+    if (has(json, "gpus"))
+        for (const auto& gpu : array_at(json, "gpus"))
+            listing.topology.gpus.push_back(endpoint_from(gpu));
+    std::ranges::sort(listing.topology.gpus, {}, &PciEndpoint::pci);
     if (has(json, "dmi"))
-        listing.dmi = dmi_from(member(json, "dmi"));
+        listing.machine.dmi = dmi_from(member(json, "dmi"));
     std::set<std::string> names;
     const auto read_devices = [&](const char* key, std::vector<ListedDevice>& list) {
         for (const auto& device : array_at(json, key)) {
@@ -118,10 +161,8 @@ Listing listing_from(const ParsedJson& json) {
     if (has(json, "lent"))
         read_devices("lent", listing.lent);
     if (has(json, "idle_functions"))
-        for (const auto& f : array_at(json, "idle_functions"))
-            listing.idle.push_back({address_from(member(f, "pci")), text_at(f, "pci_id"), text_or_empty(f, "driver"),
-                                    flag_at(f, "infiniband_class"), flag_at(f, "bonded"),
-                                    flag_or_false(f, "ethernet_class"), flag_or_false(f, "beside_switchdev")});
+        for (const auto& function : array_at(json, "idle_functions"))
+            read_idle_function(function, listing);
     return listing;
 }
 
@@ -148,7 +189,7 @@ std::string listing_json(const Listing& listing) {
     for (const auto& listed : listing.lent)
         lent.push_back(device_json(listed));
     Json idle = Json::array();
-    for (const auto& function : listing.idle)
+    for (const auto& function : listing.idle) {
         idle.push_back({{"pci", function.pci.str()},
                         {"pci_id", function.pci_id},
                         {"driver", text_or_null(function.driver)},
@@ -156,12 +197,25 @@ std::string listing_json(const Listing& listing) {
                         {"bonded", function.bonded},
                         {"ethernet_class", function.ethernet_class},
                         {"beside_switchdev", function.beside_switchdev}});
+        const auto& vacant = listing.topology.vacant;
+        if (const auto endpoint = std::ranges::find(vacant, function.pci, &PciEndpoint::pci); endpoint != vacant.end())
+            add_place(idle.back(), *endpoint);
+    }
+    Json gpus = Json::array();
+    for (const auto& gpu : listing.topology.gpus)
+        add_place(gpus.emplace_back(Json{{"pci", gpu.pci.str()}, {"pci_id", gpu.pci_id}}), gpu);
+    Json missing = Json::array();
+    for (const auto& [name, pci, rule] : listing.missing)
+        missing.push_back({{"name", text_or_null(name)}, {"pci", text_or_null(pci ? pci->str() : "")}, {"rule", rule}});
     return format_json({{"version", document_version},
                         {"host", listing.host_name},
-                        {"machine", text_or_null(listing.machine)},
-                        {"dmi", listing.dmi},
+                        {"machine", text_or_null(listing.machine_type)},
+                        {"cpus", number_or_null(listing.machine.cpus)},
+                        {"dmi", listing.machine.dmi},
                         {"devices", devices},
                         {"lent", lent},
+                        {"missing", missing},
+                        {"gpus", gpus},
                         {"idle_functions", idle}});
 }
 

@@ -65,6 +65,11 @@ Record record_from(const ParsedJson& json) {
         record.others.push_back({card_from(other), text_at(other, "name"), text_at(other, "boot")});
     for (const auto& address : array_at(json, "accepted_idle"))
         record.accepted_idle.push_back(address_from(address));
+    if (has(json, "waivers"))
+        for (const auto& waiver : array_at(json, "waivers"))
+            record.waivers.push_back({text_at(waiver, "pattern"), text_at(waiver, "lack")});
+    if (has(json, "gpus"))
+        record.gpus = number_at(json, "gpus");
     if (has(json, "shipped_rules")) {
         record.shipped.emplace();
         for (const auto& file : array_at(json, "shipped_rules"))
@@ -87,11 +92,16 @@ std::string format_record(const Record& record) {
     Json idle = Json::array();
     for (const auto& address : record.accepted_idle)
         idle.push_back(address.str());
+    Json waivers = Json::array();
+    for (const auto& waiver : record.waivers)
+        waivers.push_back({{"pattern", waiver.pattern}, {"lack", waiver.lack}});
     return format_json({{"version", record_version},
                         {"machine", record.machine},
                         {"entries", entries},
                         {"others", others},
                         {"accepted_idle", idle},
+                        {"waivers", waivers},
+                        {"gpus", record.gpus},
                         {"shipped_rules", record.shipped ? shipped_json(*record.shipped) : Json(nullptr)}});
 }
 

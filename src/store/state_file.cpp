@@ -21,7 +21,7 @@ void describe(auto& io, Is<Assignment> auto& c) {
 void describe(auto& io, Is<DeviceState> auto& t) {
     io(t.device.index, t.device.name, t.device.parent, t.device.sub_device, t.device.card, t.first_name, t.arrived,
        t.settled, t.rename_pending, t.repairs, t.last_repair, t.contested, t.registering, t.left_unnamed,
-       t.device.presence, t.presence_since);
+       t.device.presence, t.presence_since, t.withdrawn_name);
 }
 
 void describe(auto& io, Is<ReservedName> auto& v) {
@@ -38,6 +38,10 @@ void describe(auto& io, Is<PciFunction> auto& f) {
 
 void describe(auto& io, Is<Finding> auto& f) {
     io(f.code, f.severity, f.device, f.message, f.fix.advice);
+}
+
+void describe(auto& io, Is<Waiver> auto& w) {
+    io(w.pattern, w.lack);
 }
 
 void describe(auto& io, Is<Note> auto& n) {
@@ -100,10 +104,11 @@ std::string format_state(const StateFile& file) {
         for (const auto& item : items)
             out.line(tag, item);
     };
-    out.line(state_magic, file, planner_revision);
+    out.line(state_magic, file, planner_revision, state.gpus);
     out.line("settling", state.settling);
     lines("awaited", state.settling.awaited_functions);
     lines("accepted", state.accepted_idle);
+    lines("waiver", state.waivers);
     write_devices(out, state.devices, "device", "claim");
     write_devices(out, state.unlisted, "unlisted", "unlisted-claim");
     for (const auto& reservation : state.reservations) {
@@ -122,7 +127,8 @@ std::optional<StateFile> parse_state(std::string_view text) {
     StateFile file;
     State& state = file.state;
     unsigned revision = 0;
-    in(file, revision);
+    in(file, revision, state.gpus);
+    state.lacks_numa_nodes = revision == 0;
     while (const auto tag = in.line()) {
         if (tag == "device")
             in(state.devices.emplace_back());
@@ -142,6 +148,8 @@ std::optional<StateFile> parse_state(std::string_view text) {
             in(state.settling.awaited_functions.emplace_back());
         else if (tag == "accepted")
             in(state.accepted_idle.emplace_back());
+        else if (tag == "waiver")
+            in(state.waivers.emplace_back());
         else if (tag == "warning")
             in(state.warnings.emplace_back());
         else if (tag == "note")

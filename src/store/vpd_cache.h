@@ -2,8 +2,6 @@
 // its time over each word, so it is read once a boot and never under the naming lock.
 #pragma once
 
-#pragma once
-
 #include "model/host.h"
 #include "system/paths.h"
 

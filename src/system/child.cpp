@@ -71,6 +71,15 @@ std::optional<Child::End> Child::receive() {
     return std::nullopt;
 }
 
+std::optional<std::string> Child::take_line() {
+    const auto end = received_.find('\n');
+    if (end == std::string::npos)
+        return std::nullopt;
+    std::string line = received_.substr(0, end + 1);
+    received_.erase(0, end + 1);
+    return line;
+}
+
 void Child::await_news(Time deadline) const {
     pollfd news{fd(), POLLIN, 0};
     poll(&news, 1, poll_timeout(deadline - uptime()));

@@ -31,6 +31,8 @@ public:
     End wait(Time limit);
 
     const std::string& received() const { return received_; }
+    // Takes the next whole line out of that.
+    std::optional<std::string> take_line();
 
 private:
     Fd pipe_;

@@ -9,10 +9,8 @@ namespace rdmaname {
 bool DeviceQueries::advance(Time now) {
     if (child_) {
         const bool ended = child_->receive().has_value();
-        const std::string& text = child_->received();
-        for (auto end = text.find('\n', taken_); end != std::string::npos; end = text.find('\n', taken_)) {
-            answers_.emplace_back(text.substr(taken_, end + 1 - taken_));
-            taken_ = end + 1;
+        while (auto line = child_->take_line()) {
+            answers_.push_back(std::move(line));
             deadline_ = now + limit;
         }
         if (answers_.size() < count_ && !ended && now < deadline_)
@@ -24,7 +22,6 @@ bool DeviceQueries::advance(Time now) {
     if (answers_.size() == count_)
         return true;
 
-    taken_ = 0;
     deadline_ = now + limit;
     child_ = std::make_unique<Child>([&](const Child::Send& send) {
         prctl(PR_SET_NAME, process_name);

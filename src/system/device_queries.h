@@ -37,7 +37,6 @@ private:
     std::size_t count_;
     Query query_;
     std::unique_ptr<Child> child_;
-    std::size_t taken_ = 0; // of what this child has sent
     Time deadline_{};
     Answers answers_;
 };

@@ -137,6 +137,10 @@ std::vector<std::string> list_directory(const std::string& path) {
     return names;
 }
 
+bool may_read_and_write(const std::string& path) {
+    return access(path.c_str(), R_OK | W_OK) == 0;
+}
+
 bool exists(const std::string& path) {
     return access(path.c_str(), F_OK) == 0;
 }

@@ -32,6 +32,7 @@ std::string read_link(const std::string& path);
 std::vector<std::string> list_directory(const std::string& path);
 
 bool exists(const std::string& path);
+bool may_read_and_write(const std::string& path);
 
 // Mode 0755 whatever the umask. The parent must exist.
 void make_directory(const std::string& path);

@@ -6,6 +6,9 @@ namespace rdmaname {
 
 std::string follow_links(const std::string& root, const std::string& path) {
     constexpr int most_links = 40;
+    // It was built on the empty answer for a loop.
+    if (!path.starts_with(root))
+        return {};
     std::string done;
     std::string rest = path.substr(root.size());
     for (int links = 0; !rest.empty();) {

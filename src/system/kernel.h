@@ -31,6 +31,11 @@ public:
     // The processes that have it open through verbs.
     virtual std::vector<std::uint32_t> users(std::uint32_t index) = 0;
 
+    // The index of the network interface with this name or alternative name.
+    virtual std::optional<unsigned> find_interface(const std::string& name) = 0;
+    // These return the kernel's errno, or 0. One before 5.5 gives EOPNOTSUPP.
+    virtual int add_altname(unsigned interface, const std::string& name) = 0;
+    virtual int remove_altname(unsigned interface, const std::string& name) = 0;
     // Time since boot.
     virtual Time now() = 0;
     virtual void sleep(Time duration) = 0;

@@ -3,6 +3,7 @@
 #include "model/text.h"
 #include "system/failure.h"
 #include "system/files.h"
+#include "system/sysfs.h"
 
 #include <array>
 #include <climits>
@@ -55,11 +56,8 @@ std::string host_name() {
 }
 
 std::string machine_type(const Paths& paths) {
-    const auto cpus = list_directory(paths.sys + "/devices/system/cpu");
-    const auto count = std::ranges::count_if(
-        cpus, [](const std::string& name) { return name.starts_with("cpu") && is_digit(name.back()); });
     const std::string product = read_attribute(paths.sys + "/class/dmi/id/product_name").value_or("");
-    return (product.empty() ? "" : product + ", ") + count_of(static_cast<std::size_t>(count), "CPU");
+    return (product.empty() ? "" : product + ", ") + count_of(count_cpus(paths), "CPU");
 }
 
 std::string boot_id(const Paths& paths) {
@@ -96,6 +94,16 @@ bool is_outside_host_namespace(const Paths& paths) {
         return exists(settings + "somaxconn");
     const std::string first = read_link(paths.proc + "/1/ns/net");
     return !first.empty() && first != read_link(paths.proc + "/self/ns/net");
+}
+
+bool has_own_pid_namespace(const Paths& paths) {
+    // The kernel fixes the number of the first one (PROC_PID_INIT_INO).
+    const std::string own = read_link(paths.proc + "/self/ns/pid");
+    return !own.empty() && own != "pid:[4026531836]";
+}
+
+bool is_out_of_udevs_reach(const Paths& paths) {
+    return !exists(paths.udev_run) && exists(paths.proc + "/self/ns");
 }
 
 void require_host_namespace(const Paths& paths) {

@@ -29,7 +29,11 @@ bool switched_off(const Paths& paths);
 
 // Whether this process is in a network namespace other than the first, where it sees only part of the host.
 bool is_outside_host_namespace(const Paths& paths);
-// Throws Failure if it is: what was written from there would pass that part off as the whole.
+// The two signs of a container. Apptainer and enroot share the host's processes, but not its /run.
+bool has_own_pid_namespace(const Paths& paths);
+bool is_out_of_udevs_reach(const Paths& paths);
+// Throws Failure outside the host's network namespace: what was written from there would pass that part off as the
+// whole.
 void require_host_namespace(const Paths& paths);
 
 // Whether udev has finished an event of the RDMA device with this name, and whether that found a rule of ours.

@@ -1,8 +1,8 @@
 #include "system/netlink.h"
 
 #include "system/failure.h"
-#include "system/handle.h"
 #include "system/machine.h"
+#include "system/netlink_request.h"
 
 #include <cstdlib>
 #include <functional>
@@ -22,13 +22,6 @@ constexpr int attribute_protocol = 67;
 constexpr int attribute_contexts = 86;
 constexpr int attribute_device_type = 99;
 constexpr int attribute_name_assign_type = 101;
-
-// The most that the kernel puts in one datagram of a dump.
-constexpr std::size_t datagram_size = 32768;
-
-Failure library_failure(std::string_view action, int code) {
-    return Failure{"cannot " + std::string{action} + " RDMA netlink: " + nl_geterror(code)};
-}
 
 template <typename Visitor>
 void each_attribute(nlattr* attribute, int remaining, Visitor visit) {
@@ -97,18 +90,6 @@ void collect_pids(nlmsghdr* message, std::vector<std::uint32_t>& pids) {
     });
 }
 
-// The errno that ends a request, if this message ends it.
-std::optional<int> final_status(nlmsghdr* message) {
-    if (message->nlmsg_type != NLMSG_DONE && message->nlmsg_type != NLMSG_ERROR)
-        return std::nullopt;
-    int status = 0;
-    if (nlmsg_datalen(message) >= static_cast<int>(sizeof(status)))
-        std::memcpy(&status, nlmsg_data(message), sizeof(status));
-    return -std::min(status, 0);
-}
-
-using Socket = Handle<nl_sock, nl_socket_free>;
-
 struct Request {
     int command = 0;
     int flags = 0;
@@ -116,51 +97,12 @@ struct Request {
     const DeviceName* name = nullptr;
 };
 
-// A socket for each request: one that stays open pins ib_core, which 'openibd restart' must unload.
-Socket send_request(const Request& request) {
-    Socket socket{nl_socket_alloc()};
-    const Handle<nl_msg, nlmsg_free> message{
-        nlmsg_alloc_simple(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, request.command), request.flags)};
-    if (!socket || !message ||
-        (request.index && nla_put_u32(message.get(), RDMA_NLDEV_ATTR_DEV_INDEX, *request.index) < 0) ||
+int ask(const Request& request, const std::function<void(nlmsghdr*)>& on_reply) {
+    const NetlinkMessage message{nlmsg_alloc_simple(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, request.command), request.flags)};
+    if (!message || (request.index && nla_put_u32(message.get(), RDMA_NLDEV_ATTR_DEV_INDEX, *request.index) < 0) ||
         (request.name && nla_put_string(message.get(), RDMA_NLDEV_ATTR_DEV_NAME, request.name->str().c_str()) < 0))
         throw std::bad_alloc{};
-
-    const int code = nl_connect(socket.get(), NETLINK_RDMA);
-    if (code == -NLE_PROTO_MISMATCH)
-        throw Failure{"this kernel has no RDMA support: the module ib_core is missing or may not be loaded",
-                      EPROTONOSUPPORT};
-    if (code < 0)
-        throw library_failure("open", code);
-    nl_socket_disable_auto_ack(socket.get());
-    nl_socket_disable_msg_peek(socket.get());
-    nl_socket_set_msg_buf_size(socket.get(), datagram_size);
-    if (const int sent = nl_send_auto(socket.get(), message.get()); sent < 0)
-        throw library_failure("write to", sent);
-    return socket;
-}
-
-// libnl's own receive loop folds errnos together, and EEXIST, EPERM and EINVAL each need their own answer.
-int ask(const Request& request, const std::function<void(nlmsghdr*)>& on_reply) {
-    const Socket socket = send_request(request);
-    for (;;) {
-        sockaddr_nl sender{};
-        unsigned char* bytes = nullptr;
-        int length = nl_recv(socket.get(), &sender, &bytes, nullptr);
-        const Handle<void, std::free> datagram{length > 0 ? bytes : nullptr};
-        if (length <= 0)
-            throw library_failure("read from", length == 0 ? -NLE_NODEV : length);
-        if (sender.nl_pid != 0)
-            continue;
-        for (auto* message = static_cast<nlmsghdr*>(datagram.get()); nlmsg_ok(message, length) != 0;
-             message = nlmsg_next(message, &length)) {
-            if (const auto status = final_status(message))
-                return *status;
-            on_reply(message);
-            if (request.flags == 0)
-                return 0;
-        }
-    }
+    return ask_netlink(NETLINK_RDMA, message, on_reply);
 }
 
 } // namespace

@@ -4,7 +4,7 @@
 
 namespace rdmaname {
 
-// The kernel's RDMA netlink interface. Any request loads ib_core if it is not loaded.
+// The kernel's netlink interfaces. Any request about RDMA devices loads ib_core if it is not loaded.
 class NetlinkKernel final : public Kernel {
 public:
     std::vector<KernelDevice> list() override;
@@ -12,6 +12,9 @@ public:
     int rename(std::uint32_t index, const DeviceName& name) override;
     void await_registration(std::uint32_t index) override;
     std::vector<std::uint32_t> users(std::uint32_t index) override;
+    std::optional<unsigned> find_interface(const std::string& name) override;
+    int add_altname(unsigned interface, const std::string& name) override;
+    int remove_altname(unsigned interface, const std::string& name) override;
     Time now() override;
     void sleep(Time duration) override;
 };

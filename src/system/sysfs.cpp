@@ -29,6 +29,11 @@ std::string driver_of(const std::string& function) {
     return printable(base_name(read_link(function + "/driver")));
 }
 
+// The kernel says -1 if it does not know.
+std::optional<unsigned> numa_node_of(const Paths& paths, const std::string& function) {
+    return parse_number<unsigned>(read_attribute_in(paths.root, function + "/numa_node"));
+}
+
 std::optional<PciAddress> linked_function(const std::string& link) {
     return PciAddress::parse(base_name(read_link(link)));
 }
@@ -61,6 +66,7 @@ void read_function(const Paths& paths, const std::string& function, Card& card) 
     if (!card.pci)
         return;
     card.pci_id = pci_id_of(paths, function);
+    card.numa_node = numa_node_of(paths, function);
     card.physfn = linked_function(function + "/physfn");
     if (card.physfn)
         card.vf = vf_number(resolve_in(paths.root, function + "/physfn"), *card.pci);
@@ -133,6 +139,13 @@ void read_parent(const Paths& paths, const std::string& parent, Card& card) {
         card.pci = PciAddress::parse(base_name(function));
     }
     read_function(paths, function, card);
+}
+
+void add_to_topology(const Paths& paths, const std::string& link, PciEndpoint endpoint,
+                     std::vector<PciEndpoint>& list) {
+    endpoint.path = pci_path(read_link(link), endpoint.pci);
+    endpoint.numa_node = numa_node_of(paths, resolve_in(paths.root, link));
+    list.push_back(std::move(endpoint));
 }
 
 // As a DEVPATH. Empty if there is no such device.
@@ -234,29 +247,49 @@ bool is_network_class(std::string_view pci_class) {
     return is_infiniband_class(pci_class) || subclass_of(pci_class) >> 8 == 0x02;
 }
 
-std::vector<PciFunction> read_idle_functions(const Paths& paths, const std::vector<Device>& devices,
-                                             std::vector<PciAddress>* unread) {
+bool is_gpu_class(std::string_view pci_class) {
+    return contains(std::array{0x0300U, 0x0302U, 0x0380U, 0x1200U}, subclass_of(pci_class));
+}
+
+std::optional<unsigned> read_numa_node(const Paths& paths, const Card& card) {
+    return card.pci ? numa_node_of(paths, paths.sys + "/bus/pci/devices/" + card.pci->str()) : std::nullopt;
+}
+
+PciBus read_pci_bus(const Paths& paths, const std::vector<Device>& devices, bool with_topology) {
     std::set<PciAddress> busy;
     for (const auto& device : devices)
         if (device.card.pci && device.card.kind != Kind::sf)
             busy.insert(*device.card.pci);
 
-    std::vector<PciFunction> idle;
-    const std::string bus = paths.sys + "/bus/pci/devices/";
-    for (const auto& name : list_directory(resolve_in(paths.root, bus))) {
+    PciBus bus;
+    const std::string directory = paths.sys + "/bus/pci/devices/";
+    for (const auto& name : list_directory(resolve_in(paths.root, directory))) {
         const auto address = PciAddress::parse(name);
         if (!address || busy.contains(*address))
             continue;
-        const std::string function = resolve_in(paths.root, bus + name);
+        const std::string function = resolve_in(paths.root, directory + name);
         const std::string pci_class = hex_attribute(paths, function + "/class");
-        if (pci_class.empty() && unread)
-            unread->push_back(*address);
-        if (is_network_class(pci_class) && !linked_function(function + "/physfn"))
-            idle.push_back({*address, pci_id_of(paths, function), driver_of(function), is_infiniband_class(pci_class),
-                            is_bonded_on_its_card(paths, *address, function), subclass_of(pci_class) == 0x0200,
-                            is_beside_switchdev(paths, *address, devices)});
+        if (pci_class.empty())
+            bus.unread.push_back(*address);
+        const bool is_network = is_network_class(pci_class);
+        if ((!is_network && !(with_topology && is_gpu_class(pci_class))) || linked_function(function + "/physfn"))
+            continue;
+        const std::string id = pci_id_of(paths, function);
+        if (!is_network) {
+            if (id.starts_with(nvidia) || id.starts_with(amd))
+                add_to_topology(paths, directory + name, {*address, {}, id, {}}, bus.topology.gpus);
+            continue;
+        }
+        const PciFunction& idle = bus.idle.emplace_back(
+            PciFunction{*address, id, driver_of(function), is_infiniband_class(pci_class),
+                        is_bonded_on_its_card(paths, *address, function), subclass_of(pci_class) == 0x0200,
+                        is_beside_switchdev(paths, *address, devices)});
+        if (with_topology && !idle.is_passed_through())
+            add_to_topology(paths, directory + name, {*address, {}, id, {}, idle.link()}, bus.topology.vacant);
     }
-    return idle;
+    // A domain past ffff has a longer name.
+    std::ranges::sort(bus.topology.gpus, {}, &PciEndpoint::pci);
+    return bus;
 }
 
 Dmi read_dmi(const Paths& paths, const std::set<std::string>& fields) {
@@ -276,6 +309,14 @@ std::vector<std::string> read_nodes(const Paths& paths, const Device& device) {
                 nodes.push_back(directory + node);
     }
     return nodes;
+}
+
+bool may_open(const Paths& paths, const Device& device) {
+    // Unlike open(), this does not reach the driver. It does ask the device cgroup.
+    return std::ranges::any_of(read_nodes(paths, device), [&](const std::string& node) {
+        return base_name(node).starts_with("uverbs") &&
+               may_read_and_write(paths.dev + "/infiniband/" + std::string{base_name(node)});
+    });
 }
 
 void announce_change(const std::string& directory) {

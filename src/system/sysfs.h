@@ -24,6 +24,11 @@ std::vector<Port> read_port_links(const Paths& paths, const Device& device);
 enum class Keys { skip, read };
 Details read_details(const Paths& paths, const Device& device, Keys keys);
 
+// Sets Port::netdev, which asks no firmware either.
+void read_netdevs(const Paths& paths, const Device& device, Details& details);
+// Whether its function has a network interface in this namespace.
+bool has_interface_here(const Paths& paths, const Device& device);
+
 // By the directory of a PCI function.
 bool is_connectx7(const Paths& paths, const std::string& function);
 // Of any function of that card. It is slow: see store/vpd_cache.h.
@@ -40,16 +45,31 @@ std::optional<Presence> read_presence(const Paths& paths, const Device& device);
 // By the PCI_CLASS of a uevent: whether such a function can bring an RDMA device.
 bool is_network_class(std::string_view pci_class);
 
-// The physical network functions that have none of these devices. A function whose class cannot be read is left out,
-// and added to `unread`. Throws Failure.
-std::vector<PciFunction> read_idle_functions(const Paths& paths, const std::vector<Device>& devices,
-                                             std::vector<PciAddress>* unread = nullptr);
+// The same: whether it can be a GPU.
+bool is_gpu_class(std::string_view pci_class);
+
+struct PciBus {
+    std::vector<PciFunction> idle; // the physical network functions that have none of the given devices
+    Topology topology;
+    std::vector<PciAddress> unread; // whose class cannot be read
+};
+
+// Throws Failure.
+PciBus read_pci_bus(const Paths& paths, const std::vector<Device>& devices, bool with_topology = false);
+std::optional<unsigned> read_numa_node(const Paths& paths, const Card& card);
+
+// Offline ones too.
+unsigned count_cpus(const Paths& paths);
+// By NUMA node: its distance from the nearest of these CPUs. Empty if the kernel does not tell.
+std::map<unsigned, unsigned> read_numa_distances(const Paths& paths, const std::vector<unsigned>& cpus);
 
 Dmi read_dmi(const Paths& paths, const std::set<std::string>& fields);
 
 // The uverbs and umad nodes of a device, as their directories in sysfs.
 std::vector<std::string> read_nodes(const Paths& paths, const Device& device);
 
+// Whether this process may open its uverbs node.
+bool may_open(const Paths& paths, const Device& device);
 // Has udev run its rules again on what has this directory in sysfs.
 void announce_change(const std::string& directory);
 

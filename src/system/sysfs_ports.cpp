@@ -67,20 +67,27 @@ std::vector<Port> read_port_links(const Paths& paths, const Device& device) {
     return ports;
 }
 
+void read_netdevs(const Paths& paths, const Device& device, Details& details) {
+    const std::string parent = paths.sys + device.parent;
+    if (details.is_switchdev())
+        details.ports.back().netdev = uplink_of(paths, parent);
+    else
+        for (auto& port : details.ports)
+            port.netdev = netdev_of(paths, device_directory(paths, device), parent, port.number);
+}
+
+bool has_interface_here(const Paths& paths, const Device& device) {
+    return !list_directory(paths.sys + device.parent + "/net").empty();
+}
+
 Details read_details(const Paths& paths, const Device& device, Keys keys) {
     const std::string self = device_directory(paths, device);
-    const std::string parent = paths.sys + device.parent;
-    const std::string numa_node = parent + (device.card.kind == Kind::sf ? "/../numa_node" : "/numa_node");
-    Details details{read_port_links(paths, device), read_attribute_in(paths.root, self + "/fw_ver"),
-                    parse_number<unsigned>(read_attribute_in(paths.root, numa_node))};
+    Details details{read_port_links(paths, device), read_attribute_in(paths.root, self + "/fw_ver")};
+    read_netdevs(paths, device, details);
     for (auto& port : details.ports) {
         const std::string directory = self + "/ports/" + std::to_string(port.number);
         const std::string state = read_attribute_in(paths.root, directory + "/state"); // "4: ACTIVE"
         port.state = lower(state.substr(state.rfind(' ') + 1));
-        if (!details.is_switchdev())
-            port.netdev = netdev_of(paths, self, parent, port.number);
-        else if (&port == &details.ports.back())
-            port.netdev = uplink_of(paths, parent);
         if (port.link == Link::infiniband)
             port.pkeys = keys == Keys::read ? read_pkeys(paths, directory) : std::vector<PartitionKey>{};
         else

@@ -7,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from gpu_story import GpuStory
 from judge import Breach, Observation, judge
 from report import Tally, wanted_and_found, way_there
 from script import Boot
@@ -34,7 +35,7 @@ class Run:
         print(f'FAILED: {self.place()}, step {step}: ' + '; '.join(reasons))
         if not self.failed:
             replay = [sys.argv[0], '--kernel', self.kernel, '--boots', len(self.boots), '--steps', self.options.steps,
-                      self.options.package, self.seed]
+                      *['--gpus'] * self.options.gpus, self.options.package, self.seed]
             print(*way_there(self.boots, step), *details, '  replay: ' + shlex.join(map(str, replay)), sep='\n')
         self.failed = True
 
@@ -59,7 +60,8 @@ class Run:
 
     def go(self) -> None:
         with tempfile.TemporaryDirectory(prefix='campaign.') as scratch:
-            for boot in itertools.islice(Story(self.seed).boots(self.options.steps), self.options.boots):
+            story = GpuStory(self.seed) if self.options.gpus else Story(self.seed)
+            for boot in itertools.islice(story.boots(self.options.steps), self.options.boots):
                 self.boots.append(boot)
                 began = time.monotonic()
                 self.check_boot(boot, Path(scratch))
@@ -79,6 +81,7 @@ def main() -> int:
     parser.add_argument('--kernel', choices=KERNELS, help='by default 6.1 for an even seed and 6.12 for an odd one')
     parser.add_argument('--boots', type=positive, default=10, help='for each seed (default %(default)s)')
     parser.add_argument('--steps', type=positive, default=40, help='at least so many in a boot (default %(default)s)')
+    parser.add_argument('--gpus', action='store_true', help='a GPU server under a {gpu} line')
     parser.add_argument('--verbose', action='store_true', help='print each step with its time')
     parser.add_argument('package', type=Path, help='a .deb for Debian 12')
     parser.add_argument('seeds', metavar='seed', type=int, nargs='+')

@@ -45,13 +45,17 @@ udev_rests() {
 	[[ $call == 232 && ! -e /run/udev/queue ]]
 }
 
-# Whether it has no child, and sleeps for longer than it would between two reviews. 7 is poll, and 219 a resumed one.
+# Whether it sleeps for longer than it would between two reviews, and has no child but the one that sleeps until a port
+# changes. 7 is poll, and 219 a resumed one.
 service_rests() {
-	local processes name call timeout
-	mapfile -t processes <"$units/rdmaname.service/cgroup.procs" && ((${#processes[@]} == 1)) || return
-	service=${processes[0]}
-	read -r name <"/proc/$service/comm" && read -r call _ _ timeout _ <"/proc/$service/syscall" || return
-	[[ $name == rdmaname && $call == @(7|219) ]] && (((timeout & 0xffffffff) > 500))
+	local processes process name call timeout found=false
+	mapfile -t processes <"$units/rdmaname.service/cgroup.procs" || return
+	for process in "${processes[@]}"; do
+		read -r name <"/proc/$process/comm" && read -r call _ _ timeout _ <"/proc/$process/syscall" || return
+		[[ $call == @(7|219) ]] && (((timeout & 0xffffffff) > 500)) || return
+		[[ $name != rdmaname ]] || service=$process found=true
+	done
+	$found
 } 2>/dev/null
 
 # Until udev and the service have done all that they mean to do at once.

@@ -37,6 +37,6 @@ else
 	await_names
 	expect_names "${stored_names[@]}"
 	expect_equal "$(same_history)" "$(</root/history)"
-	eventually status_matches '^warning: 6 devices'
+	eventually status_matches '^warning: .*6 devices'
 	expect_equal "$(rdmaname history --json | jq '.boots | length')" 2
 fi

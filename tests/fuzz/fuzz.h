@@ -46,8 +46,11 @@ inline Host small_host() {
 }
 
 inline const Rules& usual_rules() {
-    static const Rules rules =
-        parse_rules({{{"/r", "mlx5_ib{n} kind=physical link=infiniband\n{pf}v{vf} kind=vf\nkeep kind=*", ""}}, {}});
+    static const Rules rules = parse_rules(
+        {{{"/r",
+           "mlx5_g{gpu}_{nth} link=ethernet\nmlx5_ib{n} kind=physical link=infiniband\n{pf}v{vf} kind=vf\nkeep kind=*",
+           ""}},
+         {}});
     return rules;
 }
 

@@ -170,7 +170,7 @@ TEST_CASE_METHOD(Cluster, "A single node with few of the cards is an outlier, un
     add_nodes(1, 1);
     CHECK(findings_in(comparison()) == "error other-card node004: mlx5_ib[1-7] are missing\n");
     for (auto& node : nodes)
-        node.machine = node.devices.size() == 9 ? "96 CPUs" : "120 CPUs";
+        node.machine_type = node.devices.size() == 9 ? "96 CPUs" : "120 CPUs";
     CHECK(findings_in(comparison()) == "warning no-peer node004: no other node has this hardware\n");
 }
 

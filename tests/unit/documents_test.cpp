@@ -55,7 +55,7 @@ TEST_CASE("The recipes give the names that they promise") {
     const Names recipes = blocks_of("recipes.md", "rules");
     SECTION("DGX") {
         Node node{recipes.at(0)};
-        node.host.dmi = {{"product_name", "DGXH100"}};
+        node.host.machine.dmi = {{"product_name", "DGXH100"}};
         node.plug({on_bus(0xdc), on_bus(0x29), on_bus(0x40), on_bus(0x18)});
         CHECK(node.names() == Names{"mlx5_rail0", "mlx5_store0", "mlx5_rail1", "mlx5_rail7"});
     }
@@ -91,7 +91,8 @@ TEST_CASE("init pins the names that are in force, gaps included, and offers name
     const std::vector cards{on_bus(1),    on_bus(3), on_bus(5),        on_bus(6),          on_bus(7, 1),
                             on_bus(7, 2), opa,       an("09:00.0", 9), vf_of(on_bus(1), 0)};
     node.plug(cards);
-    const std::string text = starter_rules(node.look(Mode::apply), {{"product_name", "Big \033Box"}});
+    node.host.machine.dmi = {{"product_name", "Big \033Box"}};
+    const std::string text = starter_rules(node.look(Mode::apply), node.host).text;
     INFO(text);
     CHECK(complaints_of(text).empty());
     CHECK_THAT(text,

@@ -90,7 +90,9 @@ TEST_CASE("Files of format version 1 open whole") {
     CHECK(file.record == sample_record());
     const Tree tree{{history_path, source_file("tests/samples/history-v1.jsonl")}};
     CHECK(History{tree.paths, sample_machine}.boots() == std::vector{sample_boot()});
-    CHECK(parse_state(source_file("tests/samples/state-v1")) == sample_state());
+    StateFile state = sample_state();
+    state.state.lacks_numa_nodes = true;
+    CHECK(parse_state(source_file("tests/samples/state-v1")) == state);
     CHECK(parse_snapshot(source_file("tests/samples/snapshot-v1")) == sample_snapshot());
 }
 

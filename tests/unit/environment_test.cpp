@@ -66,7 +66,7 @@ TEST_CASE("RoCE ports are only candidates, and none beside InfiniBand") {
 TEST_CASE("Globs select devices or ports, and one that selects nothing is reported") {
     const Selection selection = select_ports(host(), {"ib2:2", "ib1*", "typo"});
     CHECK(selection.chosen == Items{{"ib1", {1}}, {"ib2", {2}}, {"ib10", {1}}});
-    CHECK_THAT(selection.warnings.at(0), mentions("typo"));
+    CHECK_THAT(environment_for({}, selection).warnings.at(0), mentions("typo"));
 }
 
 TEST_CASE("Neither a sub-device nor a name that a shell would run is selected") {
@@ -153,14 +153,29 @@ TEST_CASE("In a network namespace a RoCE port needs no fabric line") {
     listing.devices = {listed("vf0", {Link::ethernet})};
     listing.devices[0].device.card.kind = Kind::vf;
     CHECK(select_ports(listing, {}).chosen.empty());
-    listing.outside_host_namespace = true;
+    listing.confined = true;
     CHECK(select_ports(listing, {}).chosen == Items{{"vf0", {1}}});
+
+    // In shared mode a pod sees every device, and its own is the one whose interface it has.
+    listing.devices.push_back(listed("vf1", {Link::ethernet}));
+    listing.devices[1].has_interface_here = true;
+    CHECK(select_ports(listing, {}).chosen == Items{{"vf1", {1}}});
+}
+
+TEST_CASE("A container that is given all devices gets the host's choice") {
+    Listing listing;
+    listing.devices = {listed("ib0", {Link::infiniband}), listed("front", {Link::ethernet})};
+    listing.confined = true;
+    CHECK(select_ports(listing, {}).chosen == Items{{"ib0", {1}}});
 }
 
 TEST_CASE("A job port that is down, or whose firmware hangs, is given with a warning") {
     Listing listing = host();
     listing.devices[0].details.ports[0].state = "init";
     listing.devices[2].details.hung = true;
-    CHECK(select_ports(listing, {}).warnings ==
-          std::vector<std::string>{"ib10:1 is in state init, not active", "the firmware of ib1 does not answer"});
+    const auto warnings = environment_for({}, select_ports(listing, {})).warnings;
+    REQUIRE(warnings.size() == 2);
+    CHECK_THAT(warnings[0],
+               mentions("ib10:1 (") && mentions("is not active: it has a link, and is still in state init"));
+    CHECK(warnings[1] == "the firmware of ib1 does not answer");
 }

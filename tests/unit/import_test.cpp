@@ -36,8 +36,11 @@ Names lines_of(const std::string& text) {
 
 TEST_CASE("One fixed name for a board id becomes a count, and the comment says so") {
     const Imported imported = import_sample("60-board-ids.rules");
-    CHECK(lines_of(imported) == Names{"mlx5_an{n} board_id=msf0010110035 optional", "mlx5_ib{n} board_id=mt_0000000223",
-                                      "mlx5_ib{n} board_id=mt_0000000010"});
+    Names counts = lines_of(imported);
+    // The lines for Azure are tested with a first boot.
+    CHECK(std::erase_if(counts, [](const std::string& line) { return line.starts_with("mlx5_ib{pos} dmi."); }) == 2);
+    CHECK(counts == Names{"mlx5_an{n} board_id=msf0010110035 optional", "mlx5_ib{n} board_id=mt_0000000223",
+                          "mlx5_ib{n} board_id=mt_0000000010"});
     CHECK_THAT(imported.text, mentions("became a count"));
     CHECK(imported.findings.empty());
 }
@@ -64,7 +67,8 @@ TEST_CASE("The mistakes of a file by address are reported by line, and the rest 
     CHECK(lines_of(imported) ==
           Names{"roce_rail0 pci=0000:19:00.0", "roce_rail0 pci=0000:4c:00.0", "roce_rail3 pci=0000:5d:00.0"});
     REQUIRE(imported.findings.size() == 3);
-    CHECK_THAT(imported.findings[0].message, mentions("u:5: left out") && mentions("'0000:s9:00.0' is no PCI address"));
+    CHECK_THAT(imported.findings[0].message,
+               mentions("u:5: left out") && mentions("'0000:s9:00.0' is not a PCI address"));
     CHECK_THAT(imported.findings[1].message, mentions("u:7: it has no SUBSYSTEM match"));
     CHECK(imported.findings[2].message == "u:6: the name roce_rail0 is also given by u:4");
 }
@@ -119,7 +123,7 @@ TEST_CASE("A line that cannot be translated faithfully is named with the reason,
         {"GOTO=\"e\"\n" + rename_to_a + "\nLABEL=\"e\"", "skips it"},
         {rename_to_a + " # why", "no trailing comments"},
         {R"(PROGRAM="rdma_rename %k NAME_PCI")", "NAME_PCI have no form"},
-        {R"(PROGRAM="rdma_rename %k name_fixed a")", "is no policy"},
+        {R"(PROGRAM="rdma_rename %k name_fixed a")", "is not a policy"},
         {R"(PROGRAM="rdma_rename %k NAME_FIXED a%n")", "computes the name"},
         {R"(PROGRAM="rdma_rename %k NAME_FIXED a/b")", "contains '/'"},
         {R"(RUN+="/bin/rdma dev set mlx5_0 name a")", "not the device of the event"},

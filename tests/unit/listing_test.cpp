@@ -10,11 +10,13 @@ using namespace rdmaname::test;
 namespace {
 
 Listing sample() {
-    const Details two_ports{{{1, Link::infiniband, "active", "ib0"}, {2, Link::ethernet, "active", "eth0"}}, "20.1", 0};
+    const Details two_ports{{{1, Link::infiniband, "active", "ib0"}, {2, Link::ethernet, "active", "eth0"}}, "20.1"};
+    Card card = on_bus(1);
+    card.numa_node = 0;
     return {"node1",
-            {{"sys_vendor", "Acme"}},
-            {{{0, "a\"\033b", "", false, on_bus(1)}, two_ports, "/etc/x.rules:3"},
-             {{1, "vf", "", true, vf_of(on_bus(1), 2)}, {}, ""}},
+            {.dmi = {{"sys_vendor", "Acme"}}},
+            {{{0, "a\"\033b", "/0000:00:01.0/0000:01:00.0", false, card}, two_ports, "/etc/x.rules:3"},
+             {{1, "vf", "/0000:01:01.2", true, vf_of(on_bus(1), 2)}, {}, ""}},
             {{on_bus(2).pci.value(), "15b3:101c", "", true, false}}};
 }
 
@@ -43,7 +45,7 @@ TEST_CASE("A machine file that is wrong is refused with the cause") {
         {"[]", "'devices' is missing"},
         {R"({"version": 2, "devices": []})", "newer"},
         {R"({"devices": [{"name": 1}]})", "'name' is not a string"},
-        {R"({"devices": [{"name": "a", "pci": "x"}]})", "'x' is no PCI address"},
+        {R"({"devices": [{"name": "a", "pci": "x"}]})", "'x' is not a PCI address"},
         {R"({"devices": [{"name": "a"}, {"name": "a"}]})", "two devices are called 'a'"},
         {std::string(100'000, '['), "ends too early"},
         {"{\"devices\": " + std::string(100'000, '[') + std::string(100'000, ']') + "}", "'name' is missing"},

@@ -7,12 +7,12 @@ using namespace rdmaname::test;
 namespace {
 
 bool matches(const std::string& conditions, const Card& card, const Dmi& dmi = {}) {
-    return rules_of("a " + conditions).lines.at(0).mismatch(card, dmi) == nullptr;
+    return rules_of("a " + conditions).lines.at(0).mismatch(card, {dmi}) == nullptr;
 }
 
 std::string shipped_pattern(const Card& card, bool on_azure) {
     const Rules rules = rules_of(source_file("rules/90-mlx5.rules"));
-    const Rule* rule = rules.match(card, {{"chassis_asset_tag", on_azure ? azure_tag : "other"}});
+    const Rule* rule = rules.match(card, {.dmi = {{"chassis_asset_tag", on_azure ? azure_tag : "other"}}});
     return rule ? rule->name.pattern() + (rule->optional ? " optional" : "") : "";
 }
 
@@ -39,8 +39,8 @@ TEST_CASE("A fact that a device lacks equals only the empty value") {
 
 TEST_CASE("A line whose dmi conditions fail is inert") {
     const Rules rules = rules_of("a dmi.Product_Name=\"DGX *\" kind=vf");
-    CHECK_FALSE(rules.lines.at(0).inert({{"product_name", "dgx H100"}}));
-    CHECK(rules.lines.at(0).inert({{"product_name", "other"}}));
+    CHECK_FALSE(rules.lines.at(0).inert({.dmi = {{"product_name", "dgx H100"}}}));
+    CHECK(rules.lines.at(0).inert({.dmi = {{"product_name", "other"}}}));
     CHECK(rules.lines.at(0).inert({}));
 }
 

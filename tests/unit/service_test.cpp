@@ -22,13 +22,19 @@ struct ServedHost : ModelHost {
         tree.put("/var/lib/node_exporter/", "");
         tree.put(local_rules_path, "vf{n} kind=vf");
         boot({on_bus(1), on_bus(2)});
-        service.emplace(paths, kernel, [this](const ProbeRequest& request) {
-            std::ofstream{tree.root + "/opened", std::ios::app} << request.name << ' ';
-            if (exists(tree.root + "/hung/" + request.name))
+        service.emplace(
+            paths, kernel,
+            [this](const ProbeRequest& request) {
+                std::ofstream{tree.root + "/opened", std::ios::app} << request.name << ' ';
+                if (exists(tree.root + "/hung/" + request.name))
+                    pause();
+                return ProbeResult{exists(tree.root + "/no-provider") ? ProbeResult::Reached::not_listed
+                                                                      : ProbeResult::Reached::all};
+            },
+            [](const Names& devices, const Child::Send& send) {
+                send("port\t" + devices.back() + "\t1\tdown\n");
                 pause();
-            return ProbeResult{exists(tree.root + "/no-provider") ? ProbeResult::Reached::not_listed
-                                                                  : ProbeResult::Reached::all};
-        });
+            });
     }
 
     // The clock stands still while a probe is at work, unless it is stuck.
@@ -76,6 +82,21 @@ TEST_CASE_METHOD(ServedHost, "A healthy host gets one verdict, and then the serv
     CHECK(metric() == "ok");
     CHECK(std::ranges::count(logged.str(), '\n') == 1);
     CHECK_FALSE(service->next_wake());
+}
+
+TEST_CASE_METHOD(ServedHost, "The state of a job port reaches the metrics, except where OFED's openibd would mind") {
+    const auto metrics = [&] { return tree.text("/var/lib/node_exporter/rdmaname.prom"); };
+    run_for(30s);
+    if (pollfd news{service->port_fd(), POLLIN, 0}; !has_text(metrics(), "job_port_active"))
+        REQUIRE(poll(&news, 1, 60'000) == 1);
+    run_for(5s);
+    CHECK_THAT(metrics(), mentions("rdmaname_job_port_active{device=\"ib1\",port=\"1\"} 0"));
+
+    tree.put("/etc/init.d/openibd", "");
+    service->on_files_changed();
+    run_for(5s);
+    CHECK(service->port_fd() == -1);
+    CHECK_THAT(metrics(), !mentions("job_port_active"));
 }
 
 TEST_CASE_METHOD(ServedHost, "A foreign rename is undone at its event") {

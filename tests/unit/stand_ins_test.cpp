@@ -191,7 +191,7 @@ TEST_CASE("Inside a namespace only what is there is judged") {
     node.boot({on_bus(1), on_bus(2), on_bus(3)});
     node.unplug(on_bus(1));
     node.unplug(on_bus(3));
-    node.host.outside_host_namespace = true;
+    node.host.confined = true;
     CHECK(node.verdict().empty());
     node.rename("ib1", "other");
     CHECK(node.verdict() == Names{"error misnamed"});
@@ -202,7 +202,7 @@ TEST_CASE("An upgrade names no device that the release before left unnamed") {
     node.boot({on_bus(1), on_bus(2)});
     // The first line as that release wrote it, and rules that it could not follow.
     std::string text = format_state({.state = node.state, .record_problem = ""});
-    text.erase(text.rfind('\t', text.find('\n')), 2);
+    text.erase(text.find("\t1\t\n"), 3);
     node.state = parse_state(text).value().state;
     node.rules = rules_of("ib0 pci=01:00.0\nib1 pci=02:00.0");
     node.serve();

@@ -52,7 +52,9 @@ TEST_CASE("A device's facts come from its function, whatever kind it is") {
                              Link::infiniband,
                              "MT_0000000225",
                              "15b3:101b",
-                             "mlx5_core"});
+                             "mlx5_core",
+                             false,
+                             1});
     CHECK(card("vf").kind == Kind::vf);
     CHECK(card("vf").vf == 11U);
     CHECK(card("vf").parent() == card("pf").pci);
@@ -63,7 +65,6 @@ TEST_CASE("A device's facts come from its function, whatever kind it is") {
     CHECK_FALSE(read_device(tree.paths, "gone"));
 
     const Details details = read_details(tree.paths, read_device(tree.paths, "pf").value(), Keys::read);
-    CHECK(details.numa_node == 1U);
     CHECK(details.ports.at(0).active());
     CHECK(details.ports.at(0).netdev == "ibs1");
 }
@@ -78,7 +79,7 @@ TEST_CASE("Idle functions are physical network functions without an RDMA device"
         {bus + "0000:03:00.0/net/eth1/bonding_slave/", ""}, {bus + "0000:03:00.2/class", "0x020000\n"},
         {bus + "0000:03:00.2/physfn", "-> ../0000:03:00.0"}};
     CHECK(
-        read_idle_functions(tree.paths, {}) ==
+        read_pci_bus(tree.paths, {}).idle ==
         std::vector<PciFunction>{{PciAddress::parse("02:00.0").value(), "15b3:101b", "", true, false},
                                  {PciAddress::parse("03:00.0").value(), "15b3:101d", "mlx5_core", false, false, true}});
 
@@ -88,7 +89,7 @@ TEST_CASE("Idle functions are physical network functions without an RDMA device"
             if (read_link(tree.root + netdev + "master").empty())
                 tree.put(netdev + "master", "-> ../bond0");
         }
-        return read_idle_functions(tree.paths, {}).at(1).bonded;
+        return read_pci_bus(tree.paths, {}).idle.at(1).bonded;
     };
     CHECK_FALSE(bonded_with("0000:04:00.0"));
     CHECK(bonded_with("0000:03:00.1"));

@@ -39,10 +39,12 @@ bool is_blocked_by_image(const Facts& facts) {
 
 // A container sees all the host's devices in sysfs, and is often given only some.
 bool is_withheld(const Facts& facts, const Adapter& adapter) {
-    const auto has_node = [](const Adapter& a, DeviceNode::State state) { return a.node && a.node->state == state; };
-    return facts.system.container && has_node(adapter, DeviceNode::State::absent) &&
+    const auto is_given = [](const Adapter& a) {
+        return a.node && a.node->state == DeviceNode::State::present && a.node->open_error == 0;
+    };
+    return facts.system.container && adapter.node && adapter.node->open_error != 0 &&
            std::ranges::any_of(facts.adapters, [&](const Adapter& other) {
-               return has_node(other, DeviceNode::State::present) && !is_accelerated_networking(facts, other);
+               return is_given(other) && !is_accelerated_networking(facts, other);
            });
 }
 

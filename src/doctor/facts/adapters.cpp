@@ -37,7 +37,7 @@ void note_what_was_not_copied(Reader& reader, Facts& facts, const Listing& listi
 // Where netlink cannot be asked, as in a copy of a host.
 Listing list_from_sysfs(Reader& reader, const Paths& paths, Facts& facts) {
     Listing listing;
-    listing.dmi = read_dmi(paths, {azure_dmi_field});
+    listing.machine.dmi = read_dmi(paths, {azure_dmi_field});
     const std::size_t failures = reader.failures();
     for (const auto& name : reader.list("/sys/class/infiniband"))
         if (auto device = read_device(paths, name)) {
@@ -50,9 +50,9 @@ Listing list_from_sysfs(Reader& reader, const Paths& paths, Facts& facts) {
     note_what_was_not_copied(reader, facts, listing);
 
     try {
-        std::vector<PciAddress> unread;
-        listing.idle = read_idle_functions(paths, listing.host().devices, &unread);
-        for (const auto& address : unread)
+        PciBus bus = read_pci_bus(paths, listing.host().devices);
+        listing.idle = std::move(bus.idle);
+        for (const auto& address : bus.unread)
             reader.cannot_check("cannot read /sys/bus/pci/devices/" + address.str() + "/class");
     } catch (const Failure& failure) {
         reader.cannot_check(failure.what());
@@ -121,6 +121,11 @@ void gather_adapters(Reader& reader, const Paths& paths, std::optional<Listing> 
     read_all_details(reader, paths, listing);
     for (const auto& listed : listing.devices)
         facts.adapters.push_back(adapter_of(reader, listing, listed));
+    for (auto& listed : listing.withheld) {
+        listed.details.ports = read_port_links(paths, listed.device);
+        facts.adapters.push_back(adapter_of(reader, listing, listed));
+        facts.system.container = true;
+    }
     for (const auto& function : listing.idle) {
         if (function.infiniband_class || driver_stack_of(function.pci_id))
             facts.adapters.emplace_back().function = function;

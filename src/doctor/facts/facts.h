@@ -45,7 +45,7 @@ struct System {
 struct Module {
     enum class Block { none, blacklist, install, command_line };
 
-    std::optional<bool> installed; // nothing if the kernel's module lists are not to be had
+    std::optional<bool> installed; // nothing if the kernel's module lists cannot be read
     Block block = Block::none;     // the strongest
     std::vector<Place> lines;      // of modprobe.d that block it
     std::string argument;          // of the kernel command line that does

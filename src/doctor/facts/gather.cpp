@@ -29,14 +29,6 @@ std::optional<std::string_view> after_last(std::string_view log, std::string_vie
     return rest.substr(0, rest.find_first_of("\r\n"));
 }
 
-Variables own_variables() {
-    Variables variables;
-    for (char** entry = environ; *entry; entry++)
-        if (const std::string_view text{*entry}; has_text(text, "="))
-            variables.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
-    return variables;
-}
-
 Facts gather_facts(const Paths& paths, Variables variables, const ProbeFunction& ask) {
     Facts facts;
     facts.system.live = paths.root.empty();

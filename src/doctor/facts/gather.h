@@ -2,14 +2,11 @@
 
 #include "doctor/facts/facts.h"
 #include "system/paths.h"
+#include "system/process.h"
 
 #include <functional>
 
 namespace rdmaname {
-
-using Variables = std::map<std::string, std::string>;
-
-Variables own_variables();
 
 // Changes nothing, loads no module and asks no name service. `ask` is empty where libibverbs cannot be asked.
 Facts gather_facts(const Paths& paths, Variables variables, const ProbeFunction& ask);

@@ -137,7 +137,7 @@ void gather_processes(Reader& reader, Variables& variables, Facts& facts) {
         facts.processes.push_back(std::move(*own));
     } else {
         reader.cannot("cannot tell the locked-memory limit: " + caller.value_or("/proc/self") +
-                      "/limits is not to be had");
+                      "/limits cannot be read");
     }
     add_daemons(reader, facts);
 }

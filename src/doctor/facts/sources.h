@@ -25,7 +25,7 @@ void gather_cloud_init(Reader& reader, Facts& facts);
 // Nothing if a copy has too little to tell.
 std::optional<bool> is_loaded(Reader& reader, const Facts& facts, const std::string& module);
 
-// Whether the running kernel has it, as a file or built in. Nothing if its lists are not to be had.
+// Whether the running kernel has it, as a file or built in. Nothing if its lists cannot be read.
 std::map<std::string, std::optional<bool>> modules_installed(Reader& reader, const System& system,
                                                              const std::vector<std::string>& modules);
 

@@ -42,6 +42,8 @@ public:
                 comment += "# This stays a fixed name, which only one card of this board id can have.\n";
             }
         }
+        if (name != fixed.name && options.empty())
+            add_line_by_position(fixed, name, imported);
         if (name == fixed.name)
             check_reuse(fixed, imported.findings);
 
@@ -63,6 +65,23 @@ private:
         const std::string options = start != 0 ? " start=" + std::to_string(start) : "";
         const auto twin = installed_.find(pattern);
         return {pattern, options + (twin != installed_.end() && twin->second->optional ? " optional" : "")};
+    }
+
+    // A count that came before the shipped {pos} line of its name would close the gap that a missing card must leave.
+    void add_line_by_position(const FixedName& fixed, const std::string& count, Imported& imported) const {
+        const auto shipped = installed_.find(count.substr(0, count.find('{')) + "{pos}");
+        if (shipped == installed_.end() || !count.ends_with("{n}"))
+            return;
+        Rule rule = *shipped->second;
+        rule.expect.clear(); // The shipped line sees to that, whichever line names its cards.
+        imported.text += "\n# " + fixed.origin + ", on Azure: as in the shipped rules, a missing card leaves a gap.\n";
+        for (const auto& way : fixed.ways) {
+            imported.text += rule.str();
+            for (const auto& term : way)
+                imported.text += " " + term.str();
+            imported.text += "\n";
+            imported.rules++;
+        }
     }
 
     void check_reuse(const FixedName& fixed, Findings& findings) {

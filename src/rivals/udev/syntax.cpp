@@ -52,7 +52,7 @@ UdevPair take_pair(std::string_view& rest) {
     pair.key = rest.substr(0, rest.find_first_of("{=!+-: \t"));
     rest.remove_prefix(pair.key.size());
     if (pair.key.empty() || !std::ranges::all_of(pair.key, [](char c) { return (c >= 'A' && c <= 'Z') || c == '_'; }))
-        throw SyntaxError{quote(pair.key) + " is no key of udev's", ""};
+        throw SyntaxError{quote(pair.key) + " is not a udev key", ""};
     if (rest.starts_with('{')) {
         const auto end = rest.find('}');
         if (end == std::string_view::npos)

@@ -187,11 +187,7 @@ void add_pair(LineTerms& result, const UdevLine& line, const UdevPair& pair) {
 } // namespace
 
 std::string Term::str() const {
-    std::vector<std::string> spelt;
-    spelt.reserve(values.size());
-    for (const auto& value : values)
-        spelt.push_back(spell_value(value));
-    return key + (negated ? "!=" : "=") + join(spelt, ",");
+    return spell_condition(key, negated, values);
 }
 
 LineTerms translate_matches(const UdevLine& line, const UdevPair* but) {

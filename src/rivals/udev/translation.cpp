@@ -43,7 +43,7 @@ std::string fixed_name_of(const UdevLine& line, const UdevPair& pair) {
         throw SyntaxError{"the names of " + call.policy + " have no form in our rules",
                           "rdma-core's own rule goes on naming the devices that no line of ours matches."};
     if (call.policy != "NAME_FIXED")
-        throw SyntaxError{quote(call.policy) + " is no policy of rdma_rename, so the line never worked", by_hand};
+        throw SyntaxError{quote(call.policy) + " is not a policy of rdma_rename, so the line never worked", by_hand};
     if (!contains(std::vector<std::string>{"%k", "$kernel", "$name", "$env{NAME}", "%E{NAME}", "$$NAME"}, call.subject))
         throw SyntaxError{"it renames " + quote(call.subject) + " and not the device of the event", by_hand};
     if (call.name.find_first_of("%$") != std::string::npos)

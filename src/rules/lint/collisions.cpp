@@ -26,7 +26,7 @@ const Condition* device_list_of(const Rule& rule) {
 std::vector<std::pair<std::string, GivenName>> names_given_by(const Rule& rule) {
     std::vector<std::pair<std::string, GivenName>> given_names;
     if (rule.name.keeps() || rule.name.uses(Source::count) || rule.name.uses(Source::parent) ||
-        rule.name.uses(Source::card))
+        rule.name.uses(Source::card) || rule.follows_gpus())
         return given_names;
     for (const auto& address : rule.positions)
         given_names.push_back(
@@ -61,7 +61,7 @@ private:
         const auto [entry, fresh] = sets_.try_emplace(&rule);
         if (fresh) {
             entry->second = value_sets(rule);
-            std::erase_if(entry->second, [](const ValueSet& set) { return set.condition().dmi_field().empty(); });
+            std::erase_if(entry->second, [](const ValueSet& set) { return !set.condition().is_about_machine(); });
         }
         return entry->second;
     }

@@ -43,6 +43,9 @@ std::optional<Reason> against_line(const Rule& rule) {
             return reason;
     if (rule.name.uses(Source::parent) && rules_out(line, "kind", "vf") && rules_out(line, "kind", "sf"))
         return Reason{"its name needs a parent function, and its kind rules that out", "Use kind=vf."};
+    if (rule.follows_gpus() && (rules_out(line, "kind", "physical") || rules_out(line, "internal", "no")))
+        return Reason{"{gpu} is only for physical devices that are not internal",
+                      "Name a VF after its parent: {pf}v{vf}."};
     for (const Placeholder* placeholder : rule.name.card_placeholders())
         if (const std::string kind{to_string(placeholder->kind)}; rules_out(line, "kind", kind))
             return Reason{"its name has " + std::string{placeholder->name} + ", and its kind rules that out",
@@ -56,9 +59,9 @@ std::optional<Finding> find_contradiction(const Rule& rule) {
     if (const auto reason = against_line(rule))
         return Finding{Code::never_matches, Severity::warning, "",
                        rule.origin + " can name no device: " + reason->cause, reason->hint};
-    if (!rule.positions.empty() && rule.expect > rule.positions.size())
+    if (!rule.positions.empty() && !rule.expect.empty() && rule.expect.back() > rule.positions.size())
         return Finding{Code::never_matches, Severity::warning, "",
-                       rule.origin + " expects " + count_of(rule.expect, "device") + " and has names for " +
+                       rule.origin + " expects " + count_of(rule.expect.back(), "device") + " and has names for " +
                            std::to_string(rule.positions.size()),
                        "Lower expect, or add the missing addresses."};
     return std::nullopt;

@@ -32,7 +32,8 @@ Findings find_shadowed(const Rules& rules, const RuleFilter& reported) {
                                     " never decides: " + rules.lines.begin()[winner - earlier.begin()].origin +
                                     " matches all its devices first",
                                 "Put the narrower line first; files are read in the order of their names."});
-        earlier.push_back(std::move(line));
+        // A {gpu} line passes on the cards that it does not pair.
+        earlier.push_back(rule.follows_gpus() ? Line{} : std::move(line));
     }
     return findings;
 }

@@ -6,14 +6,10 @@
 namespace rdmaname {
 namespace {
 
-std::string file_of(const Rule& rule) {
-    return rule.origin.substr(0, rule.origin.rfind(':'));
-}
-
 // Lines for different machines may well start differently.
 bool is_live_wherever(const Rule& first, const Rule& later) {
     return std::ranges::all_of(first.conditions, [&](const Condition& condition) {
-        return condition.dmi_field().empty() ||
+        return !condition.is_about_machine() ||
                std::ranges::any_of(later.conditions, [&](const Condition& c) { return c.str() == condition.str(); });
     });
 }
@@ -26,7 +22,7 @@ Findings find_other_starts(const Rules& rules, const RuleFilter& reported) {
     for (const auto& rule : rules.lines) {
         if (!rule.name.uses(Placeholder::Source::count))
             continue;
-        auto& earlier = leaders[{file_of(rule), rule.name.pattern()}];
+        auto& earlier = leaders[{file_of(rule.origin), rule.name.pattern()}];
         const auto first = std::ranges::find_if(earlier, [&](const Rule* r) { return is_live_wherever(*r, rule); });
         if (first == earlier.end())
             earlier.push_back(&rule);

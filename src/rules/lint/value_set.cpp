@@ -8,6 +8,14 @@ namespace {
 constexpr std::size_t most_patterns = 16;
 constexpr std::size_t most_conditions = 32;
 
+// Whether two globs begin or end with plain text that no value could have both of.
+bool ends_differ(std::string_view a, std::string_view b) {
+    const auto head = [](std::string_view glob) { return glob.substr(0, glob.find_first_of("*?[\\")); };
+    const auto tail = [](std::string_view glob) { return glob.substr(glob.find_last_of("*?[]\\") + 1); };
+    return (!head(a).starts_with(head(b)) && !head(b).starts_with(head(a))) ||
+           (!tail(a).ends_with(tail(b)) && !tail(b).ends_with(tail(a)));
+}
+
 } // namespace
 
 ValueSet::ValueSet(const Condition& condition) : condition_{&condition} {
@@ -35,7 +43,13 @@ bool ValueSet::covers_all(const ValueSet& other) const {
 }
 
 bool ValueSet::apart_from(const ValueSet& other) const {
-    return other.patterns_.empty() && patterns_.size() <= most_patterns &&
+    const auto is_apart = [&](const std::string* theirs) {
+        return std::ranges::none_of(plain_,
+                                    [&](std::string_view v) { return glob_matches(*theirs, std::string{v}); }) &&
+               std::ranges::all_of(patterns_, [&](const std::string* ours) { return ends_differ(*ours, *theirs); });
+    };
+    return patterns_.size() <= most_patterns && other.patterns_.size() <= most_patterns &&
+           std::ranges::all_of(other.patterns_, is_apart) &&
            std::ranges::none_of(other.plain_, [&](std::string_view v) { return covers(std::string{v}); });
 }
 
@@ -48,7 +62,7 @@ bool ValueSet::follows_from(const ValueSet& other) const {
 bool ValueSet::excludes(const ValueSet& other) const {
     if (condition_->negated())
         return !other.condition().negated() && covers_all(other);
-    return other.condition().negated() ? other.covers_all(*this) : apart_from(other) || other.apart_from(*this);
+    return other.condition().negated() ? other.covers_all(*this) : apart_from(other);
 }
 
 bool ValueSet::rejects(const std::string& value) const {

@@ -62,7 +62,7 @@ expect_equal "$status $out" '0 export UCX_NET_DEVICES=ib1:1'
 
 it "that holds in a container too, which has none of the host's files"
 run "${in_pod[@]}" unshare --mount sh -c "mount -t tmpfs none /run && mount -t tmpfs none $books && rdmaname wait && rdmaname verify 'ib*'"
-expect_equal "$status $out" '0 ok: 1 device, 0 named by rules'
+expect_equal "$status $out" '0 ok: 1 device given to this container'
 
 it 'in the pod no verb writes anything'
 sleep 1

@@ -4,42 +4,7 @@
 # quick: no
 # kernel: 6.12
 source harness/service.sh
-
-checks=/usr/libexec/rdmaname
-
-start_slurm() {
-	# Slurm resolves not even 127.0.0.1 on a host that has no other address.
-	add_dummy_interface
-	mkdir -p /run/lab-slurm
-	cat >/etc/slurm/slurm.conf <<-CONF
-		ClusterName=lab
-		SlurmctldHost=node(127.0.0.1)
-		SlurmUser=root
-		StateSaveLocation=/run/lab-slurm
-		SlurmdSpoolDir=/run/lab-slurm
-		ProctrackType=proctrack/pgid
-		MessageTimeout=30
-		HealthCheckProgram=$checks/slurm-health-check
-		HealthCheckInterval=3600
-		NodeName=compute7 NodeHostname=node NodeAddr=127.0.0.1 CPUs=1
-		PartitionName=all Nodes=compute7 Default=YES OverSubscribe=YES
-	CONF
-	systemctl start munge
-	slurmctld -D &>/run/lab-slurm/slurmctld.log &
-	daemons=($!)
-	eventually sinfo >/dev/null
-	slurmd -D -N compute7 &>/run/lab-slurm/slurmd.log &
-	daemons+=($!)
-}
-
-# A star says that slurmd has yet to answer since the last change.
-node_state() {
-	sinfo --noheader --format='%T %E' | tr -d '*'
-}
-
-node_is() {
-	[[ $(node_state) == "$1" ]]
-}
+source harness/slurm.sh
 
 # As slurmd runs it, which otherwise would take half a minute each time.
 health_check() {
@@ -54,15 +19,15 @@ it 'slurmd drains a node that lacks a card, with our reason'
 new_disk 'mlx5_ib{n} link=infiniband'
 cards 10 20 | start_up
 unplug 0000:20:00.0
-start_slurm
-eventually node_is 'drained rdmaname: error: 1 device, 1 named by rules; missing (mlx5_ib1)'
+start_slurm 3600 CPUs=1
+eventually node_is 'drained rdmaname: error: mlx5_ib1 (0000:20:00.0) is missing; 1 device, 1 named by rules; missing (mlx5_ib1)'
 
 it "NHC's line and node-problem-detector's plugin fail too"
 run nhc_command
 expect_status 1
 run "$(jq -r '.rules[0].path' /usr/share/rdmaname/npd-rdmaname.json)"
 expect_status 1
-expect_equal "$out" 'error: 1 device, 1 named by rules; missing (mlx5_ib1)'
+expect_equal "$out" 'error: mlx5_ib1 (0000:20:00.0) is missing; 1 device, 1 named by rules; missing (mlx5_ib1)'
 
 it "an admin's reason is not overwritten, and an admin's drain is not lifted"
 scontrol update NodeName=compute7 State=DRAIN Reason='bad DIMM, see rdmaname: too'
@@ -97,5 +62,18 @@ run rdmaname compare <(pdsh -R exec -w 'n[1-5]' sh -c \
 expect_status 1
 expect_match "$out" 'alike: n\[1,3,5\].*n2: mlx5_ib1 is missing.*n4: it printed .*exit code 7'
 
-kill "${daemons[@]}"
-systemctl stop munge
+stop_slurm
+
+it 'a link that is down at the boot drains the node and fails the hooks, and a minute later lifts the drain'
+new_disk 'mlx5_ib{n} link=infiniband'
+{ cards 10 && link=ib-down cards 20; } | start_up
+start_slurm 10 CPUs=1
+eventually node_is 'drained rdmaname: error: mlx5_ib1:1 (0000:20:00.0) has no link; 2 devices, 2 named by rules; port-down (mlx5_ib1)'
+run nhc_command
+expect_status 1
+run "$checks/npd-check"
+expect_status 1
+sleep 60
+tune 0000:20:00.0 link=up
+eventually node_is 'idle none'
+stop_slurm

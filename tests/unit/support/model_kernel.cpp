@@ -98,6 +98,20 @@ std::vector<std::uint32_t> ModelKernel::users(std::uint32_t /*index*/) {
     return list_users ? list_users() : std::vector<std::uint32_t>{};
 }
 
+std::optional<unsigned> ModelKernel::find_interface(const std::string& name) {
+    return interfaces.contains(name) ? std::optional{interfaces.at(name)} : std::nullopt;
+}
+
+int ModelKernel::add_altname(unsigned interface, const std::string& name) {
+    if (!has_altnames)
+        return EOPNOTSUPP;
+    return interfaces.emplace(name, interface).second ? 0 : EEXIST;
+}
+
+int ModelKernel::remove_altname(unsigned interface, const std::string& name) {
+    return find_interface(name) == interface && interfaces.erase(name) > 0 ? 0 : ENOENT;
+}
+
 void ModelKernel::sleep(Time duration) {
     clock += duration;
     if (on_sleep)
@@ -132,7 +146,7 @@ void ModelHost::reboot(const std::vector<Card>& cards) {
 PlanContext ModelHost::serve(Time later) {
     kernel.clock += later;
     const auto repair = [&](const Lock& lock) { return reconcile(lock, paths, kernel, {.mode = Mode::undo_foreign}); };
-    return rename_and_record(paths, repair).value();
+    return rename_and_record(paths, kernel, repair).value();
 }
 
 void ModelHost::boot(const std::vector<Card>& cards) {

@@ -28,11 +28,16 @@ public:
     int rename(std::uint32_t index, const DeviceName& name) override;
     void await_registration(std::uint32_t /*index*/) override { registrations_awaited++; }
     std::vector<std::uint32_t> users(std::uint32_t index) override;
+    std::optional<unsigned> find_interface(const std::string& name) override;
+    int add_altname(unsigned interface, const std::string& name) override;
+    int remove_altname(unsigned interface, const std::string& name) override;
     Time now() override { return clock; }
     void sleep(Time duration) override;
 
     Time clock = std::chrono::seconds{2};
     unsigned registrations_awaited = 0;
+    std::map<std::string, unsigned> interfaces; // by name and by alternative name
+    bool has_altnames = true;
     // Called with the new name before each of our renames. What it returns, if not 0, is the kernel's errno.
     std::function<int(const std::string&)> before_rename;
     std::function<std::vector<std::uint32_t>()> list_users;

@@ -28,7 +28,10 @@ void Node::appear(const Card& card) {
     unsigned number = 0;
     while (named(host.devices, "mlx5_" + std::to_string(number)) != host.devices.end())
         number++;
-    host.devices.push_back({next_index_++, "mlx5_" + std::to_string(number), "/devices/" + card.place(), false, card});
+    const std::string parent =
+        card.pci && parents.contains(*card.pci) ? parents.at(*card.pci) : "/devices/" + card.place();
+    host.devices.push_back({next_index_++, "mlx5_" + std::to_string(number), parent, false, card});
+    std::erase_if(host.topology.vacant, [&](const PciEndpoint& f) { return f.pci == card.pci; });
     std::erase_if(host.idle, [&](const PciFunction& f) { return f.pci == card.pci; });
 }
 
@@ -89,8 +92,8 @@ void Node::boot(const std::vector<Card>& cards) {
     serve(settle_timeout);
 }
 
-void Node::accept() {
-    state = accepted(look(), host, now);
+void Node::accept(bool waive) {
+    state = accepted(look(), host, now, waive);
     serve(Time{0}, Forget::unmanaged_names);
 }
 

@@ -30,7 +30,7 @@ public:
     void reboot();
     // Reboots with these cards, and serves until nothing is awaited any more.
     void boot(const std::vector<Card>& cards);
-    void accept();
+    void accept(bool waive = false);
 
     std::string name_of(const Card& card) const;
     // In PCI order.
@@ -42,6 +42,7 @@ public:
     Host host;
     State state;
     Record record;
+    std::map<PciAddress, std::string> parents; // the DEVPATH of a card, if its place in the tree matters
     bool var_mounted = true;
     Time now = std::chrono::seconds{2};
 

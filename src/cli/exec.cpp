@@ -1,0 +1,44 @@
+#include "cli/job_setup.h"
+#include "system/failure.h"
+#include "system/log.h"
+#include "system/process.h"
+
+#include <cstdlib>
+
+namespace rdmaname {
+namespace {
+
+Exit run_exec(const Invocation& invocation) {
+    if (invocation.command.empty())
+        throw UsageError{"exec needs a command after '--', as in 'rdmaname exec --rank -- ./app'."};
+    const auto [selection, environment, faults] = set_up_job(invocation);
+    const auto refuse = [&](const std::string& why) {
+        return Failure{why + "; " + quote(invocation.command.front()) + " is not run"};
+    };
+    if (!faults.empty())
+        throw refuse(faults.front());
+    if (selection.chosen.empty())
+        throw Failure{selection.why_empty};
+    if (!selection.unmatched.empty())
+        throw refuse("no device matches " + quote(selection.unmatched.front()));
+
+    for (const auto& warning : environment.warnings)
+        log(Priority::warning, warning);
+    for (const auto& [name, value] : environment.variables)
+        if (setenv(name.c_str(), value.c_str(), 1) < 0)
+            throw errno_failure(errno, "set", name);
+    become_program(invocation.command);
+}
+
+} // namespace
+
+Verb exec_verb() {
+    return {"exec",
+            "[NAME-GLOB[:PORT]...] -- COMMAND [ARGUMENT...]",
+            "Run a command with the variables that make it use the right devices",
+            {for_option, gpu_option, rank_option},
+            run_exec,
+            true};
+}
+
+} // namespace rdmaname

@@ -1,0 +1,19 @@
+// The {gpu} line that `init` offers.
+#pragma once
+
+#include "naming/plan.h"
+
+#include <functional>
+
+namespace rdmaname {
+
+struct GpuOffer {
+    std::string line;                             // empty if none gives each GPU its adapters
+    std::map<std::uint32_t, std::string> names{}; // by the kernel's index
+    Findings findings{};                          // twins; or with no line, what the machine lacks for one
+};
+
+// `stem_of` gives the start of the name for a card.
+GpuOffer offer_gpu_line(const Host& host, const std::function<std::string(const Device&)>& stem_of);
+
+} // namespace rdmaname

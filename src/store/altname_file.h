@@ -1,0 +1,32 @@
+// /run/rdmaname/altnames: the alternative names that we have given to network interfaces, and so may take away.
+#pragma once
+
+#include "model/host.h"
+#include "system/lock.h"
+
+namespace rdmaname {
+
+struct Altname {
+    std::string name;
+    std::string device; // the RDMA device's name
+    unsigned interface = 0;
+    std::string interface_name;
+    unsigned error = 0; // the errno with which the kernel refused it
+
+    bool operator==(const Altname&) const = default;
+};
+
+struct AltnameFile {
+    std::vector<Altname> altnames;
+    // The interfaces whose names have changed, and which systemd-networkd has yet to look at again.
+    std::vector<unsigned> unannounced;
+    Time changed{};
+
+    bool operator==(const AltnameFile&) const = default;
+};
+
+// Empty if there is none. Both throw Failure.
+AltnameFile load_altnames(const Paths& paths);
+void save_altnames(const RecordLock& lock, const Paths& paths, const AltnameFile& file);
+
+} // namespace rdmaname

@@ -1,0 +1,65 @@
+# shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
+# One rank's adapter.
+# boot: --sockets 2
+# kernel: 6.12
+
+source harness/service.sh
+source harness/gpus.sh
+
+# expect_not_run REGEX COMMAND...: one line, the status 125, and no job.
+expect_not_run() {
+	run "${@:2}" -- echo ran
+	expect_equal "$status $out $(wc -l <<<"$err")" '125  1'
+	expect_match "$err" "$1"
+}
+
+boot_gpu_server
+
+it "a user's rank gets its GPU's adapter, NCCL gets all, and the arguments and the status are the command's own"
+run "${nobody[@]}" env SLURM_LOCALID=1 CUDA_VISIBLE_DEVICES=2,3,0,1 rdmaname exec --rank -- printenv UCX_NET_DEVICES NCCL_IB_HCA
+expect_equal "$status $out$err" $'0 mlx5_ib3:1\n=mlx5_ib0:1,mlx5_ib1:1,mlx5_ib2:1,mlx5_ib3:1'
+# shellcheck disable=SC2016 # Nothing may expand it.
+expect_equal "$(rdmaname exec -- printf '%s|' '$HOME' '*' --help -- '')" '$HOME|*|--help|--||'
+run rdmaname exec --gpu 0009:06:00.0 -- sh -c 'printenv UCX_NET_DEVICES; exit 7'
+expect_equal "$status $out" '7 mlx5_ib1:1'
+expect_equal "$(rdmaname env --for ucx --gpu 2)" 'export UCX_NET_DEVICES=mlx5_ib2:1'
+
+it 'where it cannot be sure it keeps all, and says why'
+run rdmaname exec --rank -- printenv UCX_NET_DEVICES
+expect_equal "$status $out" '0 mlx5_ib0:1,mlx5_ib1:1,mlx5_ib2:1,mlx5_ib3:1'
+expect_match "$err" 'all 4 devices are kept: no launcher has set a local rank'
+
+it 'it takes no lock, and does not ask the firmware of another card'
+tune 0101:00:00.0 hung=1
+run flock /run/rdmaname/lock flock /run/rdmaname/record.lock timeout 3 rdmaname exec --gpu 1 -- printenv UCX_NET_DEVICES
+expect_equal "$status $out$err" '0 mlx5_ib1:1'
+tune 0101:00:00.0 hung=0
+
+it 'a wrong GPU, variable, name, option or command gives one line and 125'
+expect_not_run "there is no GPU '4'" rdmaname exec --gpu 4
+expect_not_run "LOCAL_RANK is 'one'" env LOCAL_RANK=one rdmaname exec --rank
+expect_not_run 'CUDA_VISIBLE_DEVICES=.* names GPU 9' env CUDA_VISIBLE_DEVICES=9 rdmaname exec --rank
+expect_not_run "no device matches 'mlx5_ib9'" rdmaname exec mlx5_ib0,mlx5_ib9
+expect_not_run "unknown option '--rnak'" rdmaname exec --rnak
+echo 'echo ran' >/run/lab-script
+install /run/lab-script /var/tmp/lab-script
+for command in /var/tmp/lab-script no-such-program; do
+	run rdmaname exec -- "$command"
+	expect_match "$status $out$err" "^125 rdmaname: .*cannot run '$command'"
+done
+
+it 'so do a missing device and a rule error'
+unplug 0103:00:00.0
+expect_not_run 'mlx5_ib2 \(0103:00:00.0\) is missing' rdmaname exec --gpu 0
+new_disk "$gpu_line fabrc" 'mlx5_ib{n} link=infiniband'
+tree azure-gb300 10de: | start_up_broken
+run rdmaname wait
+expect_match "$status $out" '^1 error: a rule file has an error'
+expect_not_run 'the rules in force have an error' rdmaname exec
+
+it 'with no GPUs, a process gets the adapters of the NUMA node that it is bound to'
+save_rules 'mlx5_ib{n} link=infiniband'
+rdmaname apply >/dev/null
+expect_equal "$(taskset -c 0 rdmaname exec --rank -- printenv UCX_NET_DEVICES)" mlx5_ib0:1,mlx5_ib1:1
+expect_equal "$(taskset -c 1 rdmaname exec --rank -- printenv UCX_NET_DEVICES)" mlx5_ib2:1,mlx5_ib3:1
+new_disk

@@ -1,0 +1,45 @@
+# shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
+# Alternative names of network interfaces.
+# boot:
+# kernel: 6.12
+
+source harness/service.sh
+
+# has_altname NAME BUS
+has_altname() {
+	[[ $(ip -json -details link show "$1" | jq -r '.[0].parentdev') == "0000:$2:00.0" ]]
+}
+
+it 'each port of a device gets its name, and an interface that comes late does too'
+new_disk 'mlx5_ib{n} kind=physical altname'
+{
+	cards 10
+	link=ib+ib cards 20
+	printf '%s\n' '0000:30:00.0 15b3:101b ib' '0000:30:00.0 set no_ipoib=1'
+	cards 30
+} | start_up
+eventually has_altname mlx5_ib0 10
+eventually has_altname mlx5_ib1p2 20
+expect_equal "$(<"/sys/class/net/$(ip -json link show mlx5_ib1 | jq -r '.[0].ifname')/dev_port")" 0
+tune 0000:30:00.0 no_ipoib=0
+eventually has_altname mlx5_ib2 30
+expect_verdict 0
+
+it 'a name that is taken costs a warning and no RDMA name, and is given once it is free'
+ip link add taken type dummy
+ip link property add dev taken altname a_rather_long_name0
+save_rules 'a_rather_long_name{n} kind=physical altname'
+run rdmaname apply
+expect_match "$status $out" '^0 .*warning altname: .* lacks the alternative name a_rather_long_name0: another interface'
+expect_names a_rather_long_name{0..2}
+expect has_altname a_rather_long_name2 30
+expect_verdict 0 'warning altname'
+ip link delete taken
+eventually has_altname a_rather_long_name0 10
+
+it 'dropping the option removes ours, and no other'
+ip link property add dev a_rather_long_name0 altname theirs
+save_rules 'a_rather_long_name{n} kind=physical'
+expect rdmaname apply >/dev/null
+expect_equal "$(ip link | grep -E 'altname (a_rather|mlx5|theirs)' | xargs)" 'altname theirs'
+new_disk

@@ -1,0 +1,104 @@
+#include "support/server.h"
+
+#include "model/text.h"
+
+#include <algorithm>
+#include <random>
+
+namespace rdmaname::test {
+
+bool ServerFunction::is_gpu() const {
+    return (endpoint.pci_id.starts_with(nvidia) || endpoint.pci_id.starts_with(amd)) && pci_class != "0680";
+}
+
+Server Server::parse(const std::string& text) {
+    Server server;
+    for (const auto line : split(text, '\n')) {
+        const auto words = words_of(line);
+        if (words.empty() || line.starts_with('#'))
+            continue;
+        const PciAddress pci = PciAddress::parse(base_name(words[0])).value();
+        const std::string devpath = "/devices/pci" + std::string{words[0].substr(0, 7)} + "/" + std::string{words[0]};
+        ServerFunction& function = server.functions.emplace_back(
+            ServerFunction{{pci, pci_path(devpath, pci), std::string{words[2]}, parse_number<unsigned>(words[3])},
+                           devpath,
+                           std::string{words[1]}});
+        if (words.size() > 5)
+            function.want = words[5].substr(words[5].find('=') + 1);
+        if (words.size() == 4)
+            continue;
+        Card& card = function.card.emplace(ib(pci.str(), 0x1000 + server.functions.size()));
+        card.pci_id = words[2];
+        card.driver = card.pci_id.starts_with("15b3") ? "mlx5_core" : card.pci_id.starts_with("1d0f") ? "efa" : "ionic";
+        card.link = function.endpoint.link = words[4] == "link=ib" ? Link::infiniband : Link::ethernet;
+        card.numa_node = function.endpoint.numa_node;
+    }
+    std::ranges::sort(server.functions, {}, [](const ServerFunction& f) { return f.endpoint.pci; });
+    return server;
+}
+
+Server Server::without(const PciAddress& address) const {
+    Server less = *this;
+    std::erase_if(less.functions, [&](const ServerFunction& f) { return on_one_card(f.endpoint.pci, address); });
+    return less;
+}
+
+std::vector<Card> Server::cards() const {
+    std::vector<Card> cards;
+    for (const auto& function : functions)
+        if (function.card)
+            cards.push_back(*function.card);
+    return cards;
+}
+
+std::vector<PciEndpoint> Server::gpus() const {
+    std::vector<PciEndpoint> gpus;
+    for (const auto& function : functions)
+        if (function.is_gpu())
+            gpus.push_back(function.endpoint);
+    return gpus;
+}
+
+void Server::power_on(Node& node, bool with_gpus) const {
+    node.reboot();
+    node.host.topology = {with_gpus ? gpus() : std::vector<PciEndpoint>{}, {}};
+    for (const auto& function : functions)
+        if (function.card) {
+            node.parents[function.endpoint.pci] = function.devpath;
+            node.host.topology.vacant.push_back(function.endpoint);
+        }
+}
+
+void Server::boot(Node& node, unsigned seed) const {
+    power_on(node);
+    // With an odd seed each function comes with its device, as under Hyper-V.
+    if (seed % 2 == 1)
+        node.host.topology.vacant.clear();
+    auto order = cards();
+    std::ranges::shuffle(order, std::mt19937{seed});
+    node.plug(order);
+    node.serve(Time{0});
+    node.serve(settle_timeout);
+}
+
+void Server::write_sysfs(const Tree& tree) const {
+    for (const auto& [endpoint, devpath, pci_class, card, want] : functions) {
+        tree.put("/sys" + devpath + "/class", "0x" + pci_class + "00\n");
+        tree.put("/sys" + devpath + "/vendor", "0x" + endpoint.pci_id.substr(0, 4));
+        tree.put("/sys" + devpath + "/device", "0x" + endpoint.pci_id.substr(5));
+        tree.put("/sys" + devpath + "/numa_node", endpoint.numa_node ? std::to_string(*endpoint.numa_node) : "-1");
+        tree.put("/sys/bus/pci/devices/" + endpoint.pci.str(), "-> ../../.." + devpath);
+    }
+}
+
+Listing Server::listing() const {
+    Listing listing;
+    listing.topology.gpus = gpus();
+    for (const auto& function : functions)
+        if (const auto index = static_cast<std::uint32_t>(listing.devices.size()); function.card)
+            listing.devices.push_back({{index, "dev" + std::to_string(index), function.devpath, false, *function.card},
+                                       {{{1, function.card->link, "active"}}}});
+    return listing;
+}
+
+} // namespace rdmaname::test
