@@ -7,6 +7,7 @@
 #include "support/catch.h"
 #include "support/node.h"
 #include "system/files.h"
+#include "support/server.h"
 
 using namespace rdmaname;
 using namespace rdmaname::test;
@@ -53,27 +54,28 @@ TEST_CASE("Every rule file in the documentation passes check") {
 
 TEST_CASE("The recipes give the names that they promise") {
     const Names recipes = blocks_of("recipes.md", "rules");
-    SECTION("DGX") {
+    SECTION("GPU servers") {
         Node node{recipes.at(0)};
-        node.host.machine.dmi = {{"product_name", "DGXH100"}};
-        node.plug({on_bus(0xdc), on_bus(0x29), on_bus(0x40), on_bus(0x18)});
-        CHECK(node.names() == Names{"mlx5_rail0", "mlx5_store0", "mlx5_rail1", "mlx5_rail7"});
+        Server::sample("dgx-a100").boot(node);
+        CHECK(join(node.names(), " ") == "mlx5_ib0 mlx5_ib1 mlx5_ib2 mlx5_ib3 mlx5_store0 mlx5_store1 mlx5_ib4 mlx5_ib5 "
+                                         "mlx5_ib6 mlx5_ib7 mlx5_store2 mlx5_store3");
     }
-    SECTION("B200") {
-        Node node{recipes.at(1)};
-        std::vector cards{on_bus(0x05), on_bus(0x18)};
-        cards[0].internal = true;
-        cards[0].pci_id = cards[1].pci_id = "15b3:1021";
-        node.plug(cards);
-        CHECK(node.names() == Names{"mlx5_0", "mlx5_rail0"});
+    SECTION("No GPUs, and a card absent") {
+        for (const std::size_t recipe : {1U, 2U}) {
+            Node node{recipes.at(recipe)};
+            node.host.machine.dmi = {{"product_name", "PowerEdge C6620"}};
+            node.boot({on_bus(0x98)});
+            CHECK(node.names() == Names{recipe == 1 ? "mlx5_ib1" : "mlx5_ib0"});
+            CHECK(node.verdict() == Names{"error missing"});
+        }
     }
     SECTION("RoCE") {
-        Node node{recipes.at(2)};
-        node.plug({ethernet_on_bus(0x4c), ethernet_on_bus(0x1b), ethernet_on_bus(0x19)});
-        CHECK(node.names() == Names{"mlx5_roce00", "mlx5_front", "mlx5_roce01"});
+        Node node{recipes.at(3)};
+        Server::sample("oci-h100").boot(node);
+        CHECK_THAT(join(node.names(), " "), mentions("mlx5_roce0_0 mlx5_roce0_1 mlx5_front mlx5_roce1_0"));
     }
     SECTION("SR-IOV") {
-        Node node{recipes.at(3)};
+        Node node{recipes.at(4)};
         node.plug({on_bus(2), vf_of(on_bus(2), 7), on_bus(1)});
         CHECK(node.names() == Names{"mlx5_pf0", "mlx5_pf1", "mlx5_pf1v07"});
     }
