@@ -19,7 +19,7 @@ Exit run_init(const Invocation& invocation) {
     explain_if_no_devices(context.host);
     if (context.devices().empty())
         return Exit::errors_found;
-    context.host.machine.dmi = read_dmi(paths, {"product_name"});
+    context.host.machine.dmi = read_dmi(paths, {"product_name", azure_dmi_field});
     const auto [text, findings] = starter_rules(context.plan, context.host, invocation.has("keep-names"));
     if (invocation.has("json")) {
         print(format_json({{"version", document_version}, {"rules", text}, {"findings", findings_json(findings)}}));

@@ -33,7 +33,13 @@ Findings job_ports_down(const Paths& paths, const PlanContext& context, const Fi
         if (finding.code == Code::unusable && finding.severity == Severity::error)
             names.erase(finding.device);
     add_details(paths, listing, Keys::skip, &names);
-    return select_ports(listing, {}).ports_down;
+    Selection selection = select_ports(listing, {});
+    // No error, since one image often serves nodes that have no fabric. `expect` makes it one.
+    if (listing.has_fabric_line && selection.chosen.empty() && !has_code(found, Code::missing))
+        selection.ports_down.push_back(
+            {Code::port_down, Severity::warning, "", selection.why_empty,
+             "If this node should have such a device, see 'rdmaname plan -v', and add expect= to the line."});
+    return selection.ports_down;
 }
 
 Exit run_verify(const Invocation& invocation) {

@@ -135,10 +135,16 @@ Selection select_ports(const Listing& listing, const std::vector<std::string>& g
     });
     for (const auto& listed : listing.devices)
         for (const auto& port : listed.details.wired_ports())
-            if (listed.on_fabric_line && port.raw)
-                selection.warnings.push_back(printable(listed.device.name) +
-                                             " is on a 'fabric' line, and is left out: it is " +
-                                             why_unused(role_of(listing, listed, port)));
+            if (listed.on_fabric_line && port.raw) {
+                const PortRole role = role_of(listing, listed, port);
+                // A line for a whole card also matches the function that its VFs are on.
+                selection.ports_down.push_back(
+                    {Code::port_down, error_if(role == PortRole::without_roce), listed.device.name,
+                     printable(listed.device.name) + " is on a 'fabric' line, and is left out: it is " +
+                         why_unused(role),
+                     role == PortRole::switchdev ? switchdev_advice
+                                                 : "See 'devlink dev param' and 'rdmaname doctor'."});
+            }
     if (selection.chosen.empty())
         selection.why_empty = why_no_job_port(listing);
     return selection;

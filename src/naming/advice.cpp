@@ -78,6 +78,11 @@ std::optional<Finding> twins_of(const GpuLine& line, const State& state) {
     for (const auto& group : line.pairing.groups)
         for (const auto& spare : group.spares)
             groups.emplace(spare, &group);
+    // A lone GPU that loses its card is paired at the next level, with whatever is there.
+    const auto& all_groups = line.pairing.groups;
+    for (const DeviceState* tracked : state.all())
+        if (all_groups.size() == 1 && line.passed_on.contains(tracked->device.index))
+            groups.emplace(tracked->device.card.pci.value(), &all_groups.front());
     std::vector<const Card*> spares;
     std::vector<const Card*> kept;
     std::vector<std::string> pairs;
@@ -103,12 +108,12 @@ std::optional<Finding> twins_of(const GpuLine& line, const State& state) {
 } // namespace
 
 Findings find_lines_without_affinity(const Plan& plan) {
-    // An image may have a line for each make of card.
-    const bool any_live = !std::ranges::all_of(plan.gpu_lines, &GpuLine::is_inert);
     Findings findings;
+    // An image may have a line for each make of card.
+    if (!std::ranges::all_of(plan.gpu_lines, &GpuLine::is_inert))
+        return findings;
     for (const auto& line : plan.gpu_lines)
-        if (line.is_inert() && line.pairing.outcome != GpuPairing::Outcome::no_gpu &&
-            (line.has_candidates() || !any_live))
+        if (line.pairing.outcome != GpuPairing::Outcome::no_gpu)
             findings.push_back(
                 {Code::no_affinity, Severity::warning, "",
                  "no adapter is named after its GPU: " +

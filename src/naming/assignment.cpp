@@ -204,12 +204,20 @@ private:
             if (const auto owner = owners_.find(name); owner != owners_.end()) {
                 refuse(d, Code::conflict,
                        name + " fits both " + card(owner->second).place() + " and " + card(d).place(),
-                       std::string{"Add a condition that tells them apart, or put "} +
-                           (matches_[d]->follows_gpus() ? "{nth}" : "{n}") + " in the name.");
+                       how_to_part(d, owner->second));
             } else if (assign(d, name, std::nullopt)) {
                 take_reservation_of_name(d);
             }
         }
+    }
+
+    std::string how_to_part(std::size_t d, std::size_t owner) const {
+        const bool by_gpu = matches_[d]->follows_gpus();
+        if (matches_[owner] && matches_[owner] != matches_[d] && (by_gpu || matches_[owner]->follows_gpus()))
+            return "One has the name from a {gpu} line. Look in lspci for absent GPUs, which shift the numbers of the "
+                   "others. If all are there, give the two lines different names.";
+        return std::string{"Add a condition that tells them apart, or put "} + (by_gpu ? "{nth}" : "{n}") +
+               " in the name.";
     }
 
     std::optional<std::string> name_without_count(std::size_t d) {

@@ -9,8 +9,9 @@ namespace {
 
 class ExpectChecker {
 public:
-    ExpectChecker(const Rule& rule, const State& state, const Matches& matches, const Host& host)
-        : rule_{rule}, state_{state}, matches_{matches}, host_{host} {
+    // `unpaired` are the devices that would be the line's, if it could pair them with GPUs.
+    ExpectChecker(const Rule& rule, const State& state, const Matches& matches, const Host& host, std::size_t unpaired)
+        : rule_{rule}, state_{state}, matches_{matches}, host_{host}, found_{unpaired} {
         for (std::size_t d = 0; d < matches.size(); d++) {
             const Device& device = state.devices[d].device;
             if (matches[d] == &rule && device.presence != Presence::merged && rule.expects_card(device.card))
@@ -141,7 +142,7 @@ private:
     const State& state_;
     const Matches& matches_;
     const Host& host_;
-    std::size_t found_ = 0;
+    std::size_t found_;
     std::map<PciAddress, std::size_t> by_address_;
 };
 
@@ -150,17 +151,19 @@ private:
 Demands unmet_expects(const State& state, const Matching& matching, const Rules& rules, const Host& host) {
     Demands demands;
     for (const auto& rule : rules.lines) {
-        // GPUs with no card at all are what `expect` on a {gpu} line is for.
+        // Enough lost cards leave nothing to pair, and that must not silence the line that expects them.
         const GpuLine* line = matching.gpu_line(&rule);
-        const bool lacks_all_cards = line && !line->has_candidates() && !host.topology.gpus.empty();
-        if (!rule.expect.empty() && (lacks_all_cards || !matching.is_inert(rule, host.machine)))
-            append(demands, ExpectChecker{rule, state, matching.matches, host}.check());
+        const bool is_unpaired = line && line->is_inert() && !host.topology.gpus.empty();
+        if (!rule.expect.empty() && (is_unpaired || !matching.is_inert(rule, host.machine)))
+            append(
+                demands,
+                ExpectChecker{rule, state, matching.matches, host, is_unpaired ? line->passed_on.size() : 0}.check());
     }
     return demands;
 }
 
 std::string say_missing(const std::string& name, const Card& card, const Host& host) {
-    const std::string text =
+    std::string text =
         (name.empty() ? "the adapter at " + card.place() : printable(name) + " (" + card.place() + ")") + " is missing";
     const auto function = std::ranges::find_if(host.idle, [&](const PciFunction& f) { return f.pci == card.pci; });
     if (function == host.idle.end())

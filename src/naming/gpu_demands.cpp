@@ -21,7 +21,17 @@ std::vector<std::string> orphans_of(const GpuLine& line, const State& state) {
     return orphans;
 }
 
-Demand missing_gpu(const GpuLine& line, const State& state, std::size_t present) {
+// Such as a display adapter, which would be counted with the others.
+const PciEndpoint* lone_other_model(const std::vector<PciEndpoint>& gpus) {
+    std::map<std::string_view, std::size_t> counts;
+    for (const auto& gpu : gpus)
+        counts[gpu.pci_id]++;
+    const auto lone = std::ranges::find_if(gpus, [&](const PciEndpoint& gpu) { return counts[gpu.pci_id] == 1; });
+    return counts.size() == 2 && gpus.size() > 2 && lone != gpus.end() ? &*lone : nullptr;
+}
+
+Demand missing_gpu(const GpuLine& line, const State& state, const std::vector<PciEndpoint>& gpus) {
+    const std::size_t present = gpus.size();
     const auto orphans = orphans_of(line, state);
     const std::size_t before = state.gpus.value_or(0);
     Finding finding{Code::missing, Severity::error, orphans.size() == 1 ? orphans.front() : ""};
@@ -31,6 +41,13 @@ Demand missing_gpu(const GpuLine& line, const State& state, std::size_t present)
                                         : ", and " + line.rule->name.pattern() + " needs " +
                                               list_in_words(numbers_as_text(line.rule->gpu_counts), "or"));
     finding.fix = "Look for the GPU in lspci and dmesg.";
+    const PciEndpoint* other =
+        line.has_odd_count && contains(line.rule->gpu_counts, present - 1) ? lone_other_model(gpus) : nullptr;
+    if (other) {
+        finding.message = "a GPU of another model, " + other->pci.str() + " (" + printable(other->pci_id) +
+                          "), makes " + count_of(present, "GPU") + " and puts their numbers in doubt";
+        finding.fix = "Name the adapters by their addresses; 'rdmaname init' prints such lines.";
+    }
     if (!line.has_odd_count) {
         finding.fix.advice += " If it is gone for good, run 'rdmaname accept'.";
         return {line.rule, finding};
@@ -38,9 +55,10 @@ Demand missing_gpu(const GpuLine& line, const State& state, std::size_t present)
     if (line.refused.empty())
         return {line.rule, finding, {count_of(present, "GPU")}};
     finding.message += ", so no adapter is named after its GPU";
-    finding.fix.advice += " If this type of machine has " + std::to_string(present) +
-                          ", add gpus=" + std::to_string(present) + " to " + line.rule->origin +
-                          " and run 'rdmaname apply'.";
+    if (!other)
+        finding.fix.advice += " If this type of machine has " + std::to_string(present) +
+                              ", add gpus=" + std::to_string(present) + " to " + line.rule->origin +
+                              " and run 'rdmaname apply'.";
     return {line.rule, finding};
 }
 
@@ -69,6 +87,9 @@ Demand missing_card(const GpuLine& line, const GpuGroup& group, const std::set<s
                       (is_in_doubt ? ", and the tree does not tell which, so the others there are not named" : "");
     finding.fix = "Look for the card in lspci, and for the cause in dmesg." +
                   (group.place.empty() ? "" : " It belongs with " + group.place + ".");
+    if (group.cards == 0)
+        finding.fix.advice +=
+            " If this type of machine has no card there, add 'optional' to " + line.rule->origin + ".";
     if (is_in_doubt)
         finding.fix.advice +=
             " To do without it, name the others by their addresses; 'rdmaname init' prints such lines.";
@@ -77,10 +98,21 @@ Demand missing_card(const GpuLine& line, const GpuGroup& group, const std::set<s
     return demand;
 }
 
+// As after a first boot with half the GPUs.
+Demand misrecorded(const GpuLine& line, const std::string& name, const PciAddress& function) {
+    return {
+        line.rule,
+        {Code::missing, Severity::error, name,
+         name + " is missing: the card for it at " + function.str() + " has another name, from a boot with other GPUs",
+         "Run 'rdmaname apply --renumber' while no job runs."}};
+}
+
 void add_missing_cards(Demands& demands, const GpuLine& line, const State& state, const Host& host) {
     std::set<std::string> given;
     for (const auto& [index, name] : line.names)
         given.insert(name);
+    const bool all_held_are_here =
+        std::ranges::all_of(line.held, [&](const auto& held) { return given.contains(held.first); });
     std::set<PciAddress> present;
     std::set<PciAddress> refused;
     for (const auto& tracked : state.devices) {
@@ -95,8 +127,13 @@ void add_missing_cards(Demands& demands, const GpuLine& line, const State& state
                 demands.push_back(std::move(demand));
     for (const auto& [function, seat] : line.pairing.seats) {
         const std::string name = line.name_of(seat.slot);
-        if (present.contains(function) || given.contains(name) || line.pairing.groups[seat.group].is_short())
+        if (given.contains(name) || line.pairing.groups[seat.group].is_short())
             continue;
+        if (present.contains(function)) {
+            if (all_held_are_here)
+                demands.push_back(misrecorded(line, name, function));
+            continue;
+        }
         Card card;
         card.pci = function;
         demands.push_back(
@@ -116,7 +153,7 @@ Demands unmet_by_gpus(const State& state, const Matching& matching, const Host& 
         if (line.rule->optional || !line.has_candidates())
             continue;
         if (line.has_odd_count || present < state.gpus.value_or(0))
-            demands.push_back(missing_gpu(line, state, present));
+            demands.push_back(missing_gpu(line, state, host.topology.gpus));
         else
             add_missing_cards(demands, line, state, host);
     }

@@ -123,6 +123,18 @@ void add_late_gpus(Findings& findings, const Plan& plan) {
     }
 }
 
+// As when a spare has stood in for a card that is now back.
+void add_displaced_cards(Findings& findings, const Plan& plan) {
+    for (const auto& line : plan.gpu_lines)
+        for (const auto& [name, function] : line.rivals)
+            if (!plan.awaited.patterns.contains(line.rule->name.pattern()))
+                findings.push_back(
+                    {Code::order, Severity::warning, name,
+                     "a fresh install would give " + name + " to the card at " + function.str() +
+                         ", and not to that at " + line.held.at(name).str(),
+                     "If that is the GPU's own card, run 'rdmaname apply --renumber' while no job runs."});
+}
+
 // The shapes that rdma-core's own rule makes: ibp59s0f0, roceP257p0s0, opao1, iwx0011223344556677.
 bool named_by_rdma_core(std::string_view name) {
     for (const std::string_view prefix : {"ib", "roce", "iw", "opa", "usnic", "rdma"})
@@ -166,6 +178,7 @@ Findings check_plan(const Plan& plan, const Rules& rules, const Host& host, cons
     if (plan.state.settling.done && rules.errors.empty() && !host.confined) {
         add_order(findings, plan, rules, host, now);
         add_late_gpus(findings, plan);
+        add_displaced_cards(findings, plan);
         append(findings, find_lines_without_affinity(plan));
     }
     add_foreign_names(findings, plan, record, boot);

@@ -1,5 +1,6 @@
 #include "report/gpu_offer.h"
 
+#include "jobs/job_ports.h"
 #include "model/text.h"
 #include "naming/advice.h"
 
@@ -10,19 +11,18 @@ namespace {
 
 using Kindred = std::vector<const Device*>; // of one driver and link layer
 
-// InfiniBand comes first, and then the largest.
-std::vector<Kindred> kinds_of_card(const Host& host) {
+// The commonest kind, but InfiniBand before Ethernet, which beside it is the front end. EFA is the fabric in any case.
+Kindred fabric_cards(const Host& host) {
     std::map<std::pair<std::string, Link>, Kindred> by_kind;
     for (const auto& device : host.devices)
         if (const Card& card = device.card;
-            card.kind == Kind::physical && card.pci && !card.internal && !device.sub_device)
+            card.kind == Kind::physical && card.pci && !card.internal && !device.sub_device &&
+            !is_azure_network_vf(card.pci_id, card.link != Link::infiniband, is_azure(host.machine.dmi)))
             by_kind[{card.driver, card.link}].push_back(&device);
-    std::vector<Kindred> kinds;
-    std::ranges::transform(by_kind, std::back_inserter(kinds), [](const auto& entry) { return entry.second; });
-    std::ranges::stable_sort(kinds, std::greater{}, [](const Kindred& kind) {
-        return std::pair{kind.front()->card.link == Link::infiniband, kind.size()};
+    const auto best = std::ranges::max_element(by_kind, {}, [](const auto& kind) {
+        return std::tuple{kind.first.first == "efa", kind.first.second == Link::infiniband, kind.second.size()};
     });
-    return kinds;
+    return best == by_kind.end() ? Kindred{} : best->second;
 }
 
 std::string line_for(const std::string& stem, const Card& card, const GpuPairing& pairing) {
@@ -45,20 +45,14 @@ GpuOffer try_line(const std::string& line, const Host& host) {
 } // namespace
 
 GpuOffer offer_gpu_line(const Host& host, const std::function<std::string(const Device&)>& stem_of) {
-    for (const Kindred& kind : kinds_of_card(host)) {
-        std::vector<PciEndpoint> functions(kind.size());
-        std::ranges::transform(kind, functions.begin(), &Device::endpoint);
-        const GpuPairing pairing = pair_with_gpus(host.topology.gpus, functions, {});
-        if (!pairing.is_paired())
-            continue;
-        const Device& first =
-            **std::ranges::find_if(kind, [&](const Device* d) { return pairing.seat_of(*d->card.pci); });
-        GpuOffer offer = try_line(line_for(stem_of(first), first.card, pairing), host);
-        // The lesser kinds are for storage or the front end, and do not stand in for a fabric that lacks a card.
-        if (!offer.line.empty() || !offer.findings.empty())
-            return offer;
-    }
-    return {};
+    const Kindred cards = fabric_cards(host);
+    std::vector<PciEndpoint> functions(cards.size());
+    std::ranges::transform(cards, functions.begin(), &Device::endpoint);
+    const GpuPairing pairing = pair_with_gpus(host.topology.gpus, functions, {});
+    if (!pairing.is_paired())
+        return {};
+    const Device& first = **std::ranges::find_if(cards, [&](const Device* d) { return pairing.seat_of(*d->card.pci); });
+    return try_line(line_for(stem_of(first), first.card, pairing), host);
 }
 
 } // namespace rdmaname

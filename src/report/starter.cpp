@@ -14,7 +14,8 @@ struct Pin {
     std::string stem;
     std::optional<unsigned> number;
     const Device* device = nullptr;
-    bool alone = false; // on its PCI function, so that the address tells it
+    bool alone = false;    // on its PCI function, so that the address tells it
+    std::string options{}; // those of its line that do not depend on the name
 
     std::string name() const { return stem + (number ? std::to_string(*number) : ""); }
 };
@@ -80,6 +81,9 @@ std::vector<Pin> pins_of(const Plan& plan, const GpuNames& gpu_names, bool keep_
         const std::string stem = offered_stem(device.card);
         Pin pin = name.empty() ? Pin{stem, next_number[stem]++, &device} : pin_of(name, device);
         pin.alone = device.card.pci && on_function[device.card.pci] == 1;
+        const DeviceState* listed = plan.state.find(device.index);
+        if (const Rule* rule = listed ? plan.matches.begin()[listed - plan.state.devices.data()] : nullptr)
+            pin.options = std::string{rule->fabric ? " fabric" : ""} + (rule->altname ? " altname" : "");
         pins.push_back(pin);
     }
     std::sort(pins.begin(), pins.end(),
@@ -109,7 +113,8 @@ std::string run_lines(const std::vector<Pin>& run) {
     text += " kind=physical";
     if (const auto expected = std::ranges::count_if(run, has_own_device); expected > 0)
         text += " expect=" + std::to_string(expected);
-    return text + (run.size() > 1 && first.number != 0U ? " start=" + std::to_string(*first.number) : "") + "\n";
+    return text + (run.size() > 1 && first.number != 0U ? " start=" + std::to_string(*first.number) : "") +
+           first.options + "\n";
 }
 
 std::string pinned_lines(const std::vector<Pin>& pins) {
@@ -118,7 +123,7 @@ std::string pinned_lines(const std::vector<Pin>& pins) {
     for (const auto& pin : pins) {
         const auto follows = [&](const Pin& last) {
             return last.alone && pin.alone && last.stem == pin.stem && last.number && pin.number == *last.number + 1 &&
-                   last.device->card.driver == pin.device->card.driver;
+                   last.device->card.driver == pin.device->card.driver && last.options == pin.options;
         };
         if (!run.empty() && !follows(run.back()))
             text += run_lines(std::exchange(run, {}));

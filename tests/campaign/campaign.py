@@ -60,7 +60,7 @@ class Run:
 
     def go(self) -> None:
         with tempfile.TemporaryDirectory(prefix='campaign.') as scratch:
-            story = GpuStory(self.seed) if self.options.gpus else Story(self.seed)
+            story: GpuStory | Story = GpuStory(self.seed) if self.options.gpus else Story(self.seed)
             for boot in itertools.islice(story.boots(self.options.steps), self.options.boots):
                 self.boots.append(boot)
                 began = time.monotonic()

@@ -6,8 +6,8 @@
 #include "rules/lint/lint.h"
 #include "support/catch.h"
 #include "support/node.h"
-#include "system/files.h"
 #include "support/server.h"
+#include "system/files.h"
 
 using namespace rdmaname;
 using namespace rdmaname::test;
@@ -33,12 +33,6 @@ std::string complaints_of(const std::string& rules) {
     return text;
 }
 
-Card ethernet_on_bus(unsigned bus) {
-    Card card = on_bus(bus);
-    card.link = Link::ethernet;
-    return card;
-}
-
 } // namespace
 
 TEST_CASE("Every rule file in the documentation passes check") {
@@ -57,8 +51,9 @@ TEST_CASE("The recipes give the names that they promise") {
     SECTION("GPU servers") {
         Node node{recipes.at(0)};
         Server::sample("dgx-a100").boot(node);
-        CHECK(join(node.names(), " ") == "mlx5_ib0 mlx5_ib1 mlx5_ib2 mlx5_ib3 mlx5_store0 mlx5_store1 mlx5_ib4 mlx5_ib5 "
-                                         "mlx5_ib6 mlx5_ib7 mlx5_store2 mlx5_store3");
+        CHECK(join(node.names(), " ") ==
+              "mlx5_ib0 mlx5_ib1 mlx5_ib2 mlx5_ib3 mlx5_store0 mlx5_store1 mlx5_ib4 mlx5_ib5 "
+              "mlx5_ib6 mlx5_ib7 mlx5_store2 mlx5_store3");
     }
     SECTION("No GPUs, and a card absent") {
         for (const std::size_t recipe : {1U, 2U}) {

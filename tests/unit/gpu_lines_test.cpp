@@ -155,6 +155,52 @@ TEST_CASE("cards that settled before any GPU came keep their names until apply")
     CHECK(node.names().back() == "mlx5_ib3");
 }
 
+TEST_CASE("expect still counts when so many cards are lost that nothing pairs") {
+    Server server = Server::sample("dgx-a100");
+    for (const char* card : {"0c:00.0", "12:00.0", "4b:00.0", "54:00.0", "8d:00.0", "94:00.0"})
+        server = server.without(at(card));
+    Node node{"mlx5_ib{gpu} link=infiniband expect=8"};
+    server.boot(node);
+    CHECK_THAT(first_finding(node), mentions("6 devices for mlx5_ib{gpu} are missing"));
+}
+
+TEST_CASE("a record from a broken first boot is found out once the machine is whole") {
+    const Server whole = Server::sample("rccl-mi300x");
+    Node node{one_line};
+    whole.without(at("0c:00.0")).without(at("15:00.0")).without(at("1e:00.0")).without(at("69:00.0")).boot(node);
+    whole.boot(node);
+    CHECK_THAT(first_finding(node), mentions("mlx5_ib4 is missing: the card for it at 0000:9a:00.0 has another name"));
+    node.act(Mode::renumber);
+    CHECK(node.names() == eight_rails);
+
+    const Server dell = Server::sample("dell-xe9680-h200");
+    node = Node{"rail{gpu} link=ethernet\nrest{n} link=ethernet"};
+    dell.without(at("18:00.0")).boot(node);
+    dell.boot(node);
+    CHECK(contains(node.verdict(), "warning order"));
+    CHECK_THAT(check_plan(node.look(), node.rules, node.host, node.record, "", node.now).back().message,
+               mentions("would give rail0 to the card at 0000:18:00.0"));
+}
+
+TEST_CASE("a lone GPU has twins at every level, and a display adapter is not taken for a missing GPU") {
+    Node node{one_line};
+    Server::parse("0000:00:01.0/0000:01:00.0 0302 10de:2330 0\n0000:00:01.0/0000:02:00.0 0207 15b3:1021 0 link=ib\n"
+                  "0000:40:01.0/0000:41:00.0 0207 15b3:101b 0 link=ib")
+        .boot(node);
+    CHECK_THAT(find_twins(node.look()).at(0).str(), mentions("add pci_id=15b3:1021"));
+
+    Server::parse(source_file("tests/samples/trees/dgx-a100.txt") + "0000:f0:00.0 0300 1002:515e 0")
+        .boot(node = Node{one_line});
+    CHECK_THAT(first_finding(node), mentions("a GPU of another model, 0000:f0:00.0 (1002:515e), makes 9 GPUs"));
+}
+
+TEST_CASE("a line for another make of card is no warning, and init keeps a line's options") {
+    Node node{"mlx5_ib{gpu} link=infiniband fabric altname\nroce{gpu}_{nth} link=ethernet"};
+    Server::sample("dgx-a100").boot(node);
+    CHECK(node.verdict().empty());
+    CHECK_THAT(starter_rules(node.look(Mode::apply), node.host, true).text, mentions("expect=8 fabric altname\n"));
+}
+
 TEST_CASE("sysfs gives the GPUs of a tree, and nothing in a damaged one stops the walk") {
     const Tree tree{{"/sys/bus/pci/devices/0000:f1:00.0", "-> 0000:f1:00.0"},
                     {"/sys/bus/pci/devices/0000:f2:00.0/class", "0x030200"},
@@ -203,7 +249,7 @@ TEST_CASE("init offers a {gpu} line where that is whole, and says what a machine
     const auto init = [](const Server& server, bool keep_names = false) {
         Node node{""};
         server.boot(node);
-        const Starter starter = starter_rules(node.look(Mode::apply), node.host, keep_names);
+        Starter starter = starter_rules(node.look(Mode::apply), node.host, keep_names);
         const Names before = node.names();
         node.rules = rules_of(starter.text);
         node.act(Mode::apply);
