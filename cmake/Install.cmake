@@ -35,7 +35,10 @@ list(JOIN textfiles " " textfiles)
 rdmaname_install_configured(systemd/rdmaname.tmpfiles ${RDMANAME_TMPFILES_DIR} RENAME rdmaname.conf)
 rdmaname_install_configured(systemd/rdmaname.service ${RDMANAME_UNIT_DIR})
 rdmaname_install_configured(systemd/rdmaname-wait.service ${RDMANAME_UNIT_DIR})
-install(FILES systemd/slurmd-wait-for-rdma.conf DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+foreach(guide deploying files fleet jobs migration recipes)
+    install(FILES docs/${guide}.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+endforeach()
 
 install(PROGRAMS monitoring/slurm-health-check monitoring/npd-check DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/rdmaname)
 # Not with the documents, which slim images leave out.

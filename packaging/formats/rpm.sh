@@ -4,6 +4,8 @@ build() {
 	local spec=$root/packaging/rpm/rdmaname.spec options=(--define "_topdir $work/rpm")
 	local lint_options=(--file "$root/packaging/rpm/rdmaname.rpmlintrc")
 	[[ $RDMANAME_WERROR == OFF ]] || options+=(--with werror)
+	! $quick || options+=(--without tests)
+	[[ $unity == OFF ]] || options+=(--define 'cmake_options -DCMAKE_UNITY_BUILD=ON')
 	grep -qx "Version: *$version" "$spec" || die "$spec is not of version $version, as CMakeLists.txt is"
 
 	if command -v apt-get >/dev/null; then
@@ -11,7 +13,7 @@ build() {
 		install_packages rpm
 		! $lint || install_packages rpmlint
 		# rpm's database knows nothing of what dpkg has installed.
-		options+=(--nodeps --dbpath "$work/rpmdb")
+		options+=(--nodeps --dbpath "$work/rpmdb" --load "$root/packaging/rpm/macros-on-debian")
 		lint_options+=(--strict --config "$root/packaging/rpm/rpmlint-on-debian.toml")
 	else
 		need_root "install the build dependencies in packaging/rpm/rdmaname.spec"

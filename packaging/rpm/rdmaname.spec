@@ -1,12 +1,9 @@
-# The scriptlets do what those in packaging/debian do. They and the build use none of a distribution's own macros,
-# which differ between the RPM distributions and are absent from Debian's rpm.
-
 %bcond_with werror
 %bcond_without tests
+# Fedora keeps all presets in one package of its own. Build --without preset there.
+%bcond_without preset
 
 %global udevdir %{_prefix}/lib/udev
-%global unitdir %{_prefix}/lib/systemd/system
-%global presetdir %{_prefix}/lib/systemd/system-preset
 %global helper %{udevdir}/rdmaname-udev
 
 # An image's chroot often has the build host's /run mounted in it.
@@ -31,6 +28,7 @@ BuildRequires:  pkgconfig(librdmacm)
 BuildRequires:  pkgconfig(libnl-3.0)
 BuildRequires:  pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(libudev)
+BuildRequires:  systemd-rpm-macros
 %if 0%{?rhel} == 8
 BuildRequires:  gcc-toolset-12-annobin-plugin-gcc
 BuildRequires:  gcc-toolset-12-gcc-c++
@@ -43,9 +41,7 @@ BuildRequires:  cmake(Catch2)
 
 Requires:       systemd-udev
 Requires(pre):  coreutils
-Requires(post): systemd
-Requires(preun): systemd
-Requires(postun): systemd
+%{?systemd_ordering}
 # Not recommended: it brings a naming rule of its own, and installing rdmaname must leave other devices as they were.
 Suggests:       rdma-core
 
@@ -56,27 +52,28 @@ the same hardware, from short rule files that match on board id, PCI address,
 GUID, driver or link type.
 
 %prep
-%setup -q
+%autosetup
 
 %build
 %if 0%{?rhel} == 8
+# Its macros otherwise build in the source tree.
+%undefine __cmake_in_source_build
 . /opt/rh/gcc-toolset-12/enable
 %endif
-%set_build_flags
-cmake -S . -B build -DCMAKE_INSTALL_PREFIX=%{_prefix} -DBUILD_TESTING=%{with tests} -DRDMANAME_MANUALS=ON \
-    -DRDMANAME_WERROR=%{with werror} \
-    -DRDMANAME_UDEV_DIR=%{udevdir} -DRDMANAME_UNIT_DIR=%{unitdir}
-cmake --build build %{?_smp_mflags}
+%cmake -DBUILD_TESTING=%{with tests} -DRDMANAME_MANUALS=ON -DRDMANAME_WERROR=%{with werror} \
+    -DRDMANAME_UDEV_DIR=%{udevdir} -DRDMANAME_UNIT_DIR=%{_unitdir} -DRDMANAME_TMPFILES_DIR=%{_tmpfilesdir} \
+    %{?cmake_options}
+%cmake_build
 
 %install
-# Debian's rpm leaves programs unstripped and manual pages uncompressed. Debug packages need the symbols.
-DESTDIR=%{buildroot} cmake --install build %{!?_enable_debug_packages:--strip}
-gzip -9n %{buildroot}%{_mandir}/man?/*
-install -D -m 644 -t %{buildroot}%{presetdir} packaging/rpm/80-rdmaname.preset
+%cmake_install
+%if %{with preset}
+install -D -p -m 644 -t %{buildroot}%{_presetdir} packaging/rpm/80-rdmaname.preset
+%endif
 
 %check
 %if %{with tests}
-ctest --test-dir build --no-tests=error --output-on-failure
+%ctest --no-tests=error
 %endif
 
 %pre
@@ -89,50 +86,47 @@ if [ "$1" -eq 1 ] && %{host_is_running}; then
 fi
 
 %post
-if [ "$1" -eq 1 ]; then
-    systemctl --no-reload preset rdmaname.service || :
-fi
+%systemd_post rdmaname.service
 if %{host_is_running}; then
-    # This comes before the service starts, which would otherwise put the rules on disk in force and rename devices
-    # under running jobs.
-    %{helper} --hold || exit
-    %{helper} --guard
+    # Otherwise the service, or the next event, would put the rules on disk in force and rename devices under running jobs.
+    %{helper} --hold || :
+    %{helper} --guard || :
     %{reload_udev}
-    systemctl daemon-reload || :
     if [ "$1" -eq 1 ]; then
         echo "rdmaname: no device was renamed. 'rdmaname plan' shows the new names; run 'rdmaname apply' or reboot to get them."
-    fi
-    if systemctl --quiet is-enabled rdmaname.service || systemctl --quiet is-active rdmaname.service; then
-        systemctl restart rdmaname.service || :
+        echo "rdmaname: 'systemctl start rdmaname' starts the service before the next boot."
     fi
 fi
 
 %preun
-if [ "$1" -eq 0 ]; then
-    systemctl --no-reload disable rdmaname.service || :
-    if %{host_is_running}; then
-        # Left active, the guard would linger in systemd as a unit with no file.
-        systemctl stop rdmaname.service rdmaname-guard.service || :
-        %{helper} --unguard || :
-    fi
+%systemd_preun rdmaname.service rdmaname-wait.service rdmaname-guard.service
+if [ "$1" -eq 0 ] && %{host_is_running}; then
+    %{helper} --unguard || :
 fi
 
 %postun
+%systemd_postun_with_restart rdmaname.service
 if [ "$1" -eq 0 ] && %{host_is_running}; then
     %{reload_udev}
+fi
+
+# An upgrade restarts the service from the last scriptlet of the old package, and that of 0.1.0 does not.
+%triggerpostun -- rdmaname < 0.2.0
+if %{host_is_running}; then
     systemctl daemon-reload || :
+    systemctl try-restart rdmaname.service || :
 fi
 
 # The guard is a copy of a file of rdma-core's.
 %triggerin -- rdma-core
 if %{host_is_running}; then
-    %{helper} --guard
+    %{helper} --guard || :
     %{reload_udev}
 fi
 
 %triggerpostun -- rdma-core
 if [ -x %{helper} ] && %{host_is_running}; then
-    %{helper} --guard
+    %{helper} --guard || :
     %{reload_udev}
 fi
 
@@ -142,21 +136,24 @@ fi
 %{_bindir}/rdmaname
 %{_libexecdir}/rdmaname/
 %{helper}
-%{udevdir}/rules.d/59-rdmaname.rules
+%{_udevrulesdir}/59-rdmaname.rules
 %{_prefix}/lib/rdmaname/
-%{unitdir}/rdmaname.service
-%{unitdir}/rdmaname-guard.service
-%{unitdir}/rdmaname-wait.service
-%{unitdir}/sysinit.target.wants/rdmaname-guard.service
-%{_prefix}/lib/tmpfiles.d/rdmaname.conf
+%{_unitdir}/rdmaname.service
+%{_unitdir}/rdmaname-guard.service
+%{_unitdir}/rdmaname-wait.service
+%dir %{_unitdir}/sysinit.target.wants
+%{_unitdir}/sysinit.target.wants/rdmaname-guard.service
+%{_tmpfilesdir}/rdmaname.conf
 %{_datadir}/rdmaname/
-%{presetdir}/80-rdmaname.preset
-%dir /etc/cloud
-%dir /etc/cloud/clean.d
-/etc/cloud/clean.d/rdmaname
-%dir /etc/rdmaname
-%dir /etc/rdmaname/rules.d
-%dir /var/lib/rdmaname
+%if %{with preset}
+%{_presetdir}/80-rdmaname.preset
+%endif
+%dir %{_sysconfdir}/cloud
+%dir %{_sysconfdir}/cloud/clean.d
+%{_sysconfdir}/cloud/clean.d/rdmaname
+%dir %{_sysconfdir}/rdmaname
+%dir %{_sysconfdir}/rdmaname/rules.d
+%dir %{_sharedstatedir}/rdmaname
 %dir %{_datadir}/bash-completion
 %dir %{_datadir}/bash-completion/completions
 %{_datadir}/bash-completion/completions/rdmaname
@@ -164,6 +161,7 @@ fi
 %dir %{_datadir}/zsh/site-functions
 %{_datadir}/zsh/site-functions/_rdmaname
 %{_mandir}/man5/rdmaname*.5*
+%{_mandir}/man7/rdmaname*.7*
 %{_mandir}/man8/rdmaname*.8*
 
 %changelog

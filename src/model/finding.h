@@ -10,7 +10,7 @@
 namespace rdmaname {
 
 // The codes of findings and of the journal's events. Users see them with "-" for "_". They are a stable interface,
-// listed in rdmaname(8) and rdmaname.service(8).
+// listed in rdmaname.findings(7) and rdmaname.service(8).
 // clang-format off
 #define RDMANAME_CODES(X) \
     /* verify */ \

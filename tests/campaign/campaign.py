@@ -1,4 +1,4 @@
-"""Runs seeded faults against a package in the lab's VM, and checks the promise after each. See docs/reliability.md."""
+"""Runs seeded faults against a package in the lab's VM, and checks the promise after each. See docs/testing.md."""
 import argparse
 import itertools
 import shlex

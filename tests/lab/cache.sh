@@ -2,6 +2,8 @@
 # What the lab keeps in LAB_CACHE. Each file is named after a hash of its inputs, so a stale one is never booted.
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+# shellcheck source-path=SCRIPTDIR
+source "$here/image/systems.sh"
 cache=$(realpath -m "${LAB_CACHE:-/var/tmp/rdma-lab}")
 
 say() {
@@ -30,41 +32,59 @@ install_host_tools() {
 
 build_root() {
 	local file
-	say "building the guest in $cache, about a minute"
-	TMPDIR=$scratch "$here/image/bootstrap" "$scratch/root.tar" || die "cannot build the guest"
-	rm -f "$cache"/guest-*.{tar,img,vmlinux-*,initrd-*}
-	for file in {vmlinux,initrd}-{6.1,6.12}; do
+	say "building the guest $system in $cache, which takes a few minutes"
+	TMPDIR=$scratch "$here/image/bootstrap" "$system" "$scratch/root.tar" || die "cannot build the guest"
+	rm -f "$cache/$system"-*
+	for file in "${kernels[@]/#/vmlinux-}" "${kernels[@]/#/initrd-}"; do
 		tar -xOf "$scratch/root.tar" "./boot/$file" >"$prefix.$file"
 	done
 	mv "$scratch/root.tar" "$prefix.tar"
 }
 
-# The package goes in through chroot, as in an image build, so that the first boot is really its first.
-build_image() {
+# unpack_root PACKAGE: into $scratch/root. The package goes in through chroot, as in an image build, so that the first
+# boot is really its first. A folder is the static bundle.
+unpack_root() {
 	local package=$1 root=$scratch/root
-	say "making a disk${package:+ with ${package##*/}}"
 	mkdir "$root"
 	tar -xf "$prefix.tar" --numeric-owner -C "$root"
-	if [[ -n $package ]]; then
+	if [[ -d $package ]]; then
+		cp -RP "$package"/{,optional/}usr "$root"
+	elif [[ -n $package ]]; then
 		cp "$package" "$root/package.deb"
 		chroot "$root" dpkg -i /package.deb </dev/null &>"$scratch/dpkg.log" ||
 			die "cannot install $package:"$'\n'"$(<"$scratch/dpkg.log")"
 		rm "$root/package.deb"
-		# Every build of the package would leave another image: keep the three last used.
-		find "$cache" -maxdepth 1 -name 'guest-*+*.img' -printf '%T@ %p\n' | sort -rn | tail -n +4 |
-			cut -d " " -f 2- | xargs -r -d '\n' rm
 	fi
+}
+
+build_image() {
+	say "making a disk${1:+ with ${1##*/}}"
+	unpack_root "$1"
+	# Every build of the package would leave another image: keep the three last used.
+	find "$cache" -maxdepth 1 -name "$system-*+*.img" -printf '%T@ %p\n' | sort -rn | tail -n +4 | cut -d ' ' -f 2- |
+		while read -r old; do rm "$old"*; done
 	truncate -s 4G "$scratch/image"
-	mke2fs -q -t ext4 -E lazy_itable_init=0 -d "$root" "$scratch/image"
-	rm -rf --one-file-system "$root"
+	mke2fs -q -t ext4 -E lazy_itable_init=0 -d "$scratch/root" "$scratch/image"
+	rm -rf --one-file-system "$scratch/root"
 	mv "$scratch/image" "$image"
+}
+
+# build_initramfs PACKAGE TOOL KERNEL: with the package installed, so that it has whatever the tool would take of ours.
+build_initramfs() {
+	say "making an initramfs with $2"
+	unpack_root "$1"
+	# shellcheck disable=SC2016 # The inner shell expands them.
+	unshare --mount sh -c 'mount -t proc proc "$0/proc" && chroot "$0" bash -s "$@"' "$scratch/root" "$2" "$3" \
+		<"$here/image/initramfs" || die "$2 cannot make an initramfs"
+	mv "$scratch/root/initrd" "$image.$2-$3"
+	rm -rf --one-file-system "$scratch/root"
 }
 
 # /dev/kvm can exist and still hang a guest, as on some nested hosts. Only a kernel that gets to its panic is proof.
 probe_accelerator() {
 	local output=''
 	[[ ! -w /dev/kvm ]] || output=$(timeout 4 qemu-system-x86_64 -accel kvm -machine q35 -smp 2 -m 256 -nodefaults \
-		-display none -no-reboot -serial stdio -kernel "$prefix.vmlinux-6.12" -append 'console=ttyS0 quiet panic=-1' \
+		-display none -no-reboot -serial stdio -kernel "$prefix.vmlinux-${kernels[-1]}" -append 'console=ttyS0 quiet panic=-1' \
 		</dev/null 2>&1) || true
 	if [[ $output == *'Unable to mount root fs'* ]]; then echo kvm; else echo tcg; fi
 }
@@ -81,12 +101,12 @@ choose_accelerator() {
 	say "QEMU will use $accelerator"
 }
 
-# prepare_cache PACKAGE: build what is missing. Sets scratch, prefix, image and accelerator.
+# prepare_cache PACKAGE [TOOL KERNEL]: build what is missing for $system. Sets scratch, prefix, image and accelerator.
 prepare_cache() {
 	local package=$1 lock
 	((EUID == 0)) || die "needs root"
 	[[ $(uname -m) == x86_64 ]] || die "needs an x86-64 host"
-	[[ -z $package || -f $package ]] || die "no such package: $package"
+	[[ -z $package || -e $package ]] || die "no such package: $package"
 	mkdir -p "$cache"
 	# What is in it runs as root, and by default it is in a directory that anyone can write.
 	[[ -O $cache ]] || die "$cache belongs to another user"
@@ -95,15 +115,16 @@ prepare_cache() {
 	chmod 755 "$scratch"
 	trap 'rm -rf --one-file-system "$scratch"' EXIT
 
-	prefix=$cache/guest-$(cd "$here" && find image guest simhca -type f -exec sha256sum {} + | LC_ALL=C sort | digest)
-	image=$prefix${package:++$(digest <"$package")}.img
+	prefix=$cache/$system-$(cd "$here" && find image guest simhca -type f -exec sha256sum {} + | LC_ALL=C sort | digest)
+	image=$prefix${package:++$(find "$package" -type f -print0 | LC_ALL=C sort -z | xargs -0 cat | digest)}.img
 
-	exec {lock}<"$cache"
+	exec {lock}>"$cache/$system.lock"
 	flock -w 2 "$lock" || { say "waiting for another build" && flock "$lock"; }
 	install_host_tools
 	[[ -f $prefix.tar ]] || build_root
 	[[ -f $image ]] || build_image "$package"
+	[[ -z ${2:-} || -f $image.$2-$3 ]] || build_initramfs "$@"
 	touch "$image"
 	choose_accelerator
-	exec {lock}<&-
+	exec {lock}>&-
 } >&2

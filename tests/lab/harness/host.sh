@@ -103,7 +103,7 @@ expect_names() {
 
 # The rule that udev's database has for a device, as FILE:LINE.
 rule_of() {
-	udevadm info --query=property --property=RDMANAME_RULE --value "/sys/class/infiniband/$1"
+	udevadm info --query=property "/sys/class/infiniband/$1" | sed -n 's/^RDMANAME_RULE=//p'
 }
 
 # send_event ACTION [NAME]: to one RDMA device, or to all.

@@ -3,11 +3,21 @@
 #include <linux/delay.h>
 #include <linux/etherdevice.h>
 #include <linux/if_arp.h>
+#include <linux/version.h>
 
 #include "simhca.h"
 
 /* The limit of a firmware command (mlx5/core/lib/tout.c). */
 #define COMMAND_TIMEOUT (60 * HZ)
+
+/* Debian 11's kernel, which has an older interface for drivers. */
+#define LINUX_5_10 (LINUX_VERSION_CODE < KERNEL_VERSION(5, 11, 0))
+
+#if LINUX_5_10
+typedef u8 port_t;
+#else
+typedef u32 port_t;
+#endif
 
 struct hca {
 	struct ib_device ibdev;
@@ -33,19 +43,19 @@ static struct function *to_function(struct ib_device *ibdev)
 }
 
 /* In switchdev mode the uplink is the last port, and those before it represent VFs and SFs (hw/mlx5/ib_rep.c). */
-static bool is_representor(struct ib_device *ibdev, u32 port)
+static bool is_representor(struct ib_device *ibdev, port_t port)
 {
 	return to_function(ibdev)->switchdev && port < ibdev->phys_port_cnt;
 }
 
-static struct link *to_link(struct ib_device *ibdev, u32 port)
+static struct link *to_link(struct ib_device *ibdev, port_t port)
 {
 	struct function *f = to_function(ibdev);
 
 	return &f->links[f->switchdev ? 0 : port - 1];
 }
 
-static int gid_slots(struct ib_device *ibdev, u32 port)
+static int gid_slots(struct ib_device *ibdev, port_t port)
 {
 	return to_function(ibdev)->switchdev ? 0 : to_link(ibdev, port)->ethernet ? 4 : 1;
 }
@@ -71,7 +81,7 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr, st
 	return 0;
 }
 
-static int query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+static int query_port(struct ib_device *ibdev, port_t port, struct ib_port_attr *attr)
 {
 	struct link *link = to_link(ibdev, port);
 	bool down = link->down || is_representor(ibdev, port);
@@ -87,7 +97,7 @@ static int query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *at
 	return command(ibdev);
 }
 
-static int port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *immutable)
+static int port_immutable(struct ib_device *ibdev, port_t port, struct ib_port_immutable *immutable)
 {
 	struct function *f = to_function(ibdev);
 
@@ -99,19 +109,19 @@ static int port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immu
 	return 0;
 }
 
-static enum rdma_link_layer link_layer(struct ib_device *ibdev, u32 port)
+static enum rdma_link_layer link_layer(struct ib_device *ibdev, port_t port)
 {
 	return to_link(ibdev, port)->ethernet ? IB_LINK_LAYER_ETHERNET : IB_LINK_LAYER_INFINIBAND;
 }
 
-static int query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
+static int query_gid(struct ib_device *ibdev, port_t port, int index, union ib_gid *gid)
 {
 	gid->global.subnet_prefix = cpu_to_be64(0xfe80ULL << 48);
 	gid->global.interface_id = ibdev->node_guid;
 	return 0;
 }
 
-static int query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+static int query_pkey(struct ib_device *ibdev, port_t port, u16 index, u16 *pkey)
 {
 	*pkey = to_function(ibdev)->pkeys[index % MAX_PKEYS];
 	return command(ibdev);
@@ -289,8 +299,15 @@ int hca_attach(struct function *f, const char *name)
 	hca->ibdev.num_comp_vectors = 1;
 	hca->ibdev.dev.parent = &f->pdev->dev;
 	ib_set_device_ops(&hca->ibdev, &hca_ops);
+#if LINUX_5_10
+	hca->ibdev.uverbs_cmd_mask = BIT_ULL(IB_USER_VERBS_CMD_GET_CONTEXT) | BIT_ULL(IB_USER_VERBS_CMD_QUERY_DEVICE) |
+				     BIT_ULL(IB_USER_VERBS_CMD_QUERY_PORT);
+	if (strcmp(f->board_id, "-"))
+		rdma_set_device_sysfs_group(&hca->ibdev, &board_group);
+#else
 	if (strcmp(f->board_id, "-"))
 		hca->ibdev.ops.device_group = &board_group;
+#endif
 	for (i = 0; i < f->link_count; i++)
 		if (f->links[i].ethernet)
 			ib_device_set_netdev(&hca->ibdev, f->links[i].netdev, f->switchdev ?: i + 1);

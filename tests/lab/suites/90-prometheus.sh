@@ -2,6 +2,7 @@
 # The metrics, through Debian's node_exporter and promtool.
 # boot:
 # quick: no
+# system: debian12
 # kernel: 6.12
 source harness/service.sh
 

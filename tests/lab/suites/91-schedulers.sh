@@ -2,6 +2,7 @@
 # The health check under a real Slurm, compare behind srun and pdsh, and the checks for NHC and Kubernetes.
 # boot:
 # quick: no
+# system: debian12
 # kernel: 6.12
 source harness/service.sh
 source harness/slurm.sh

@@ -2,6 +2,7 @@
 # exec --rank under Debian's mpirun and srun.
 # boot: --sockets 2
 # quick: no
+# system: debian12
 # kernel: 6.12
 
 source harness/service.sh

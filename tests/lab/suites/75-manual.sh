@@ -1,0 +1,73 @@
+# shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
+# The transcripts in the README and the manual show what the commands really print.
+# boot: --sockets 2
+# system: debian12
+
+source harness/service.sh
+source harness/gpus.sh
+source harness/manual.sh
+
+page=docs/rdmaname.8.md
+stock_rule=/etc/udev/rules.d/60-rdma-persistent-naming.rules
+
+# With the kernel's own names, which are not in address order.
+boot_without_rules() {
+	new_disk
+	tree azure-gb300 | start_up
+}
+
+ln -s /dev/null "$stock_rule"
+udevadm control --reload
+ulimit -l unlimited
+
+it "the README's before and after"
+boot_without_rules
+example README.md 'sudo rdmaname apply'
+
+it 'the verbs that give names'
+boot_without_rules
+echo 'SUBSYSTEM=="infiniband", KERNELS=="0000:19:00.0", PROGRAM="rdma_rename %k NAME_FIXED mlx5_store"' >70-rdma.rules
+example "$page" 'rdmaname init'
+example "$page" 'rdmaname import 70-rdma.rules'
+example "$page" 'rdmaname check typo.rules'
+example "$page" 'rdmaname plan --rules 50-site.rules'
+example "$page" 'sudo rdmaname apply'
+
+it 'the verbs that look at a healthy node, and run jobs on it'
+example "$page" 'rdmaname wait && echo ready'
+example "$page" 'rdmaname list'
+example "$page" 'rdmaname verify --fabric'
+example "$page" 'rdmaname history'
+example "$page" 'UCX_NET_DEVICES=mlx5_0:1 rdmaname doctor'
+example "$page" 'SLURM_LOCALID=2 rdmaname exec --rank -- printenv UCX_NET_DEVICES'
+example "$page" 'rdmaname env'
+eventually status_matches '^ok: '
+example "$page" 'systemctl show --property=StatusText rdmaname'
+
+it 'the verbs for a node that has lost a card'
+mkdir listings
+rdmaname list --json >listing.json
+for node in node{01..15}; do sed "s/\"host\": \"node\"/\"host\": \"$node\"/" listing.json >"listings/$node.json"; done
+unplug "$(names | awk '$2 == "mlx5_ib3" { print $1 }')"
+settle
+rdmaname list --json | sed 's/"host": "node"/"host": "node16"/' >listings/node16.json
+example "$page" 'rdmaname compare listings/'
+run rdmaname wait
+example "$page" 'rdmaname verify'
+example "$page" 'sudo rdmaname accept --force'
+example "$page" 'sudo rdmaname reset'
+
+it 'selftest on soft-RoCE'
+new_disk
+add_soft_roce
+example "$page" 'rdmaname selftest rxe0'
+rdma link delete rxe0
+
+it 'every transcript has been run, and every verb has an example'
+expect_all_examples_run
+for verb in $(rdmaname --help | sed -n 's/^  \([a-z]\+\)  .*/\1/p'); do
+	expect_match "$(sed -n "/^### $verb\b/,/^###/p" "$page")" '```console'
+done
+
+rm "$stock_rule"
+udevadm control --reload
