@@ -5,6 +5,7 @@ here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source-path=SCRIPTDIR
 source "$here/image/systems.sh"
 cache=$(realpath -m "${LAB_CACHE:-/var/tmp/rdma-lab}")
+system=debian12
 
 say() {
 	echo "lab: $*" >&2
@@ -80,28 +81,7 @@ build_initramfs() {
 	rm -rf --one-file-system "$scratch/root"
 }
 
-# /dev/kvm can exist and still hang a guest, as on some nested hosts. Only a kernel that gets to its panic is proof.
-probe_accelerator() {
-	local output=''
-	[[ ! -w /dev/kvm ]] || output=$(timeout 4 qemu-system-x86_64 -accel kvm -machine q35 -smp 2 -m 256 -nodefaults \
-		-display none -no-reboot -serial stdio -kernel "$prefix.vmlinux-${kernels[-1]}" -append 'console=ttyS0 quiet panic=-1' \
-		</dev/null 2>&1) || true
-	if [[ $output == *'Unable to mount root fs'* ]]; then echo kvm; else echo tcg; fi
-}
-
-choose_accelerator() {
-	local boot probed=''
-	accelerator=${LAB_ACCEL:-}
-	[[ -z $accelerator ]] || return 0
-	boot=$(</proc/sys/kernel/random/boot_id)
-	[[ ! -s $cache/accelerator ]] || read -r probed accelerator <"$cache/accelerator"
-	[[ $probed != "$boot" ]] || return 0
-	accelerator=$(probe_accelerator)
-	echo "$boot $accelerator" >"$cache/accelerator"
-	say "QEMU will use $accelerator"
-}
-
-# prepare_cache PACKAGE [TOOL KERNEL]: build what is missing for $system. Sets scratch, prefix, image and accelerator.
+# prepare_cache PACKAGE [TOOL KERNEL]: build what is missing for $system. Sets scratch, prefix and image.
 prepare_cache() {
 	local package=$1 lock
 	((EUID == 0)) || die "needs root"
@@ -125,6 +105,5 @@ prepare_cache() {
 	[[ -f $image ]] || build_image "$package"
 	[[ -z ${2:-} || -f $image.$2-$3 ]] || build_initramfs "$@"
 	touch "$image"
-	choose_accelerator
 	exec {lock}>&-
 } >&2
