@@ -22,7 +22,7 @@ ulimit -l unlimited
 
 it "the README's before and after"
 boot_without_rules
-example README.md 'sudo rdmaname apply'
+example README.md 'rdmaname list'
 
 it 'the verbs that give names'
 boot_without_rules
