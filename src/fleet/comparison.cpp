@@ -22,10 +22,14 @@ std::map<Slot, Ballots> collect_votes(const Peers& peers) {
     std::map<Slot, Ballots> votes;
     for (const FleetNode* node : peers.nodes) {
         const auto slots = slots_of(*node, *peers.typical);
+        // A missing card leaves its neighbours unpaired, which is no second fault.
+        const bool lacks_card = std::ranges::count_if(node->devices, &NodeDevice::is_card) <
+                                std::ranges::count_if(peers.typical->devices, &NodeDevice::is_card);
         for (std::size_t d = 0; d < slots.size(); d++) {
             Ballots& ballots = votes[slots[d]];
             for (std::size_t aspect = 0; aspect < aspect_count; aspect++)
-                if (const std::string& value = node->devices[d].values.at(aspect); !value.empty())
+                if (const std::string& value = node->devices[d].values.at(aspect);
+                    !value.empty() && !(lacks_card && static_cast<Aspect>(aspect) == Aspect::gpu))
                     ballots.at(aspect)[value].push_back(node);
             // VFs come and go with the guests, so nobody misses one.
             if (node->devices[d].is_card())
