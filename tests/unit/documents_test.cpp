@@ -77,7 +77,8 @@ TEST_CASE("The recipes give the names that they promise") {
 }
 
 TEST_CASE("The guide to moving shows what import prints") {
-    CHECK(import_udev_rules("70-rdma.rules", blocks_of("migration.md", "udev").at(0), {}).text ==
+    const Rules shipped = rules_of(source_file("rules/90-mlx5.rules"));
+    CHECK(import_udev_rules("70-rdma.rules", blocks_of("migration.md", "udev").at(0), shipped).text ==
           blocks_of("migration.md", "rules").at(0));
 }
 
