@@ -22,4 +22,6 @@ else()
     target_link_libraries(unit-tests PRIVATE unit-main)
 endif()
 
-add_test(NAME unit COMMAND unit-tests)
+# The generated trees take about as long as all the rest, so they can have a core of their own.
+add_test(NAME unit COMMAND unit-tests "~[generated]")
+add_test(NAME generated-trees COMMAND unit-tests "[generated]")

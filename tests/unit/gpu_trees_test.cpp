@@ -144,7 +144,7 @@ TEST_CASE("spares that a later line names keep those names when a GPU or a card 
     }
 }
 
-TEST_CASE("generated trees get their GPUs, and no loss gives a wrong number or passes") {
+TEST_CASE("generated trees get their GPUs, and no loss gives a wrong number or passes", "[generated]") {
     for (unsigned seed = 0; seed < 12; seed++) {
         std::mt19937 random{seed};
         unsigned per_gpu = 1;
