@@ -11,7 +11,8 @@ tools=([1]=initramfs-tools [2]=dracut)
 
 if ((BOOT <= 2)); then
 	it "${tools[BOOT]} has renamed all nine devices, and they get our names all the same"
-	expect_equal "$(grep -cE '^(ib|roce)P[0-9]+p0s[02]$' /run/lab-initramfs-names)" 9
+	# The ls of initramfs-tools prints more than the name.
+	expect_equal "$(grep -cwE '(ib|roce)P[0-9]+p0s[02]' /run/lab-initramfs-names)" 9
 	await_names
 	expect_ndv4_names
 	expect_verdict 0
@@ -20,6 +21,9 @@ if ((BOOT <= 2)); then
 	eventually record_has mlx5_ib{0..7} mlx5_an0
 
 	it "after ${tools[BOOT]}, the links in /dev/infiniband have our names and no others"
+	# udev has the uverbs module loaded after the names are final.
+	eventually test -e /dev/infiniband/by-ibdev
+	settle
 	expect_equal "$(cd /dev/infiniband/by-ibdev && echo *)" "$(echo uverbs-mlx5_{an0,ib{0..7}})"
 	((BOOT == 1)) || save_rules 'keep link=ethernet'
 else
