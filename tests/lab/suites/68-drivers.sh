@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
 # What real drivers and firmware do: slow registration, hangs, EAGAIN, key tables, NVSwitch functions and switchdev.
 # boot:
+# quick: no
 # kernel: 6.12
 source harness/service.sh
 
