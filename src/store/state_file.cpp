@@ -104,7 +104,8 @@ std::string format_state(const StateFile& file) {
         for (const auto& item : items)
             out.line(tag, item);
     };
-    out.line(state_magic, file, planner_revision, state.gpus);
+    // A state of the first release stays one until it has been planned anew.
+    out.line(state_magic, file, state.lacks_numa_nodes ? 0 : planner_revision, state.gpus);
     out.line("settling", state.settling);
     lines("awaited", state.settling.awaited_functions);
     lines("accepted", state.accepted_idle);

@@ -93,6 +93,7 @@ TEST_CASE("Files of format version 1 open whole") {
     StateFile state = sample_state();
     state.state.lacks_numa_nodes = true;
     CHECK(parse_state(source_file("tests/samples/state-v1")) == state);
+    CHECK(parse_state(format_state(state)) == state);
     CHECK(parse_snapshot(source_file("tests/samples/snapshot-v1")) == sample_snapshot());
 }
 
