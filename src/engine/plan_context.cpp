@@ -45,6 +45,15 @@ bool writer_is_at_work(const Paths& paths, const PlanContext& context) {
            (is_applying(paths) || std::ranges::any_of(context.plan.renames, is_pending));
 }
 
+// A card that has its final name already is back, after a bond, a loan or a driver reload, and udev has yet to run.
+bool writer_is_due(const PlanContext& context) {
+    const auto is_just_back = [&](const Rename& rename) {
+        const DeviceState* tracked = context.plan.state.find(rename.index);
+        return tracked->settled && std::max(tracked->arrived, tracked->presence_since) == context.now;
+    };
+    return context.stored_state && !context.host.confined && std::ranges::any_of(context.plan.renames, is_just_back);
+}
+
 // Whether the plan would change a name that stood in this boot before /run/rdmaname was lost. udev's database
 // remembers. It also keeps entries under the kernel's names, which by now are those of other devices.
 bool renames_live_devices(const Paths& paths, const PlanContext& context) {
@@ -171,11 +180,14 @@ PlanContext read_consistently(const Paths& paths, Kernel& kernel, PlanRequest re
     // Health checks are given little time, so a reader is less patient than the service.
     constexpr Time longest_transit = transit_timeout / 2;
     request.as_given = !request.rule_files;
-    for (const Time start = kernel.now();; kernel.sleep(std::chrono::milliseconds{20})) {
+    const Time start = kernel.now();
+    for (Time last_transit = start;; kernel.sleep(std::chrono::milliseconds{20})) {
         request.transit_is_loss = kernel.now() >= start + longest_transit;
         PlanContext context = read_and_plan(paths, kernel, request);
-        if (context.plan.state.count(Presence::in_transit) == 0 &&
-            (context.now >= start + longest_write || !writer_is_at_work(paths, context)))
+        if (context.plan.state.count(Presence::in_transit) > 0)
+            last_transit = context.now;
+        else if (context.now >= last_transit + longest_write ||
+                 !(writer_is_due(context) || writer_is_at_work(paths, context)))
             return context;
     }
 }

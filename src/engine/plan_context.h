@@ -63,8 +63,8 @@ void require_rdma_support(const Paths& paths, Kernel& kernel);
 
 PlanContext read_and_plan(const Paths& paths, Kernel& kernel, const PlanRequest& request = {});
 
-// The same, but it waits out a writer that is at work: half a swap is not to be reported as a fault. Nor is a card in
-// transit, for a few seconds. Unless the request has rule files, it is made as_given.
+// The same, but it waits out a writer that is at work or about to be: half a swap is not to be reported as a fault. Nor
+// is a card in transit, for a few seconds. Unless the request has rule files, it is made as_given.
 PlanContext read_consistently(const Paths& paths, Kernel& kernel, PlanRequest request = {});
 
 } // namespace rdmaname

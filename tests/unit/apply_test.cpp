@@ -2,6 +2,7 @@
 
 #include "engine/apply.h"
 #include "engine/reconcile.h"
+#include "helper/event.h"
 #include "store/applying.h"
 #include "store/rule_directories.h"
 #include "support/catch.h"
@@ -92,6 +93,20 @@ TEST_CASE_METHOD(HostToSwap, "verify reports a swap that nobody finishes, and wa
     CHECK(verdict() == Names(2, "error misnamed"));
     CHECK(verdict() == Names(2, "error misnamed"));
     CHECK(kernel.clock - began == std::chrono::seconds{3});
+}
+
+TEST_CASE_METHOD(ModelHost, "verify waits for udev to name a card that has come back, but not for long") {
+    boot({on_bus(1), on_bus(2)});
+    kernel.unplug(on_bus(2));
+    serve(quiet_period);
+    const std::string devpath = kernel.plug(on_bus(2));
+    const Time began = kernel.clock;
+    CHECK(verdict() == Names{"error misnamed"});
+    CHECK(kernel.clock - began == std::chrono::seconds{3});
+
+    kernel.on_sleep = [&] { handle_event(paths, kernel, {"add", "infiniband", devpath}); };
+    CHECK(verdict().empty());
+    CHECK(kernel.names() == Names{"ib0", "ib1"});
 }
 
 TEST_CASE_METHOD(ModelHost, "A device that goes under a rename keeps no other from its name") {

@@ -53,6 +53,17 @@ ip link delete bond18
 expect_verdict 0
 eventually names_are roce0 roce1 "${bonded_names[@]:1}"
 
+it 'verify raises no alarm while udev has yet to name the functions of a bond that was undone'
+systemctl stop rdmaname.service
+pause_udev
+ip link delete bond3b
+(sleep 2 && resume_udev) &
+expect_verdict 0
+wait $!
+bond 3b
+systemctl start rdmaname.service
+eventually names_are roce0 roce1 "${bonded_names[@]:1}"
+
 it 'a bond whose device is never made is missing, and no other name moves'
 tune 0000:18:00.0 lag_fails=1
 bond 18
