@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
 # Real traffic over soft-RoCE, and none over a simulated adapter.
 # boot: --append systemd.mask=rdmaname.service
+# quick: no
 source harness/doctor.sh
 
 # expect_selftest STATUS 'DEVICE RESULT METHOD STEP ERROR, CODES' COMMAND...
