@@ -19,7 +19,7 @@ case $BOOT in
 1)
 	it 'the old udev rules give the old names'
 	fenced "$guide" udev SUBSYSTEM >/etc/udev/rules.d/70-rdma.rules
-	echo 'SUBSYSTEM=="infiniband", KERNELS=="0000:60:00.0", PROGRAM="rdma_rename %k NAME_PCI"' \
+	echo 'SUBSYSTEM=="infiniband", KERNELS=="0000:60:00.0", ENV{RDMANAME_RULE}=="", PROGRAM="rdma_rename %k NAME_PCI"' \
 		>/etc/udev/rules.d/60-rdma-persistent-naming.rules
 	udevadm control --reload
 	plug_together <<<"$hardware"
