@@ -54,6 +54,8 @@ StateFile sample_state() {
                       .record_taken = true,
                       .had_record = true,
                       .accepted_idle = sample_record().accepted_idle,
+                      .waivers = {},
+                      .gpus = std::nullopt,
                       .warnings = {sample_warning},
                       .repairs = 1,
                       .notes = {{1, 600s, Code::repaired, "mlx5_ib1", "put it back"}}},
@@ -95,6 +97,15 @@ TEST_CASE("Files of format version 1 open whole") {
     CHECK(parse_state(source_file("tests/samples/state-v1")) == state);
     CHECK(parse_state(format_state(state)) == state);
     CHECK(parse_snapshot(source_file("tests/samples/snapshot-v1")) == sample_snapshot());
+}
+
+TEST_CASE("Waivers and the count of GPUs read back from the record and the state") {
+    Record record = sample_record();
+    StateFile file = sample_state();
+    file.state.waivers = record.waivers = {{"mlx5_ib{gpu}", "0103:00:00.0"}};
+    file.state.gpus = record.gpus = 8;
+    CHECK(parse_record(format_record(record)).record == record);
+    CHECK(parse_state(format_state(file)) == file);
 }
 
 TEST_CASE_METHOD(Disk, "The record reads back as it was written, on its own machine only") {
