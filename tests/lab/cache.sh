@@ -50,6 +50,7 @@ unpack_root() {
 	tar -xf "$prefix.tar" --numeric-owner -C "$root"
 	if [[ -d $package ]]; then
 		cp -RP "$package"/{,optional/}usr "$root"
+		mkdir -p "$root/etc/rdmaname/rules.d"
 	elif [[ -n $package ]]; then
 		cp "$package" "$root/package.deb"
 		chroot "$root" dpkg -i /package.deb </dev/null &>"$scratch/dpkg.log" ||
