@@ -25,6 +25,18 @@ it() {
 	title=$1
 }
 
+# with_ucx TITLE: begins a case that needs UCX to use RDMA devices, or says that it is left out and fails.
+# Debian testing builds UCX without verbs.
+with_ucx() {
+	if compgen -G '/usr/lib/*/ucx/libuct_ib.so*' >/dev/null; then
+		it "$1"
+	else
+		it ''
+		echo "skip  $1: this system's UCX is built without verbs"
+		return 1
+	fi
+}
+
 end_suite() {
 	it ''
 	echo "@end $suite"

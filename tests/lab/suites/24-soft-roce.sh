@@ -10,10 +10,11 @@ expect_names mlx5_ib0
 it 'udev still knows it as a RoCE device, which rdma-core tells by the name'
 expect_match "$(udevadm info /sys/class/infiniband/mlx5_ib0)" ID_RDMA_ROCE=1
 
-it 'UCX sees it as mlx5_ib0:1'
-run ucx_info -d
-expect_status 0
-expect_match "$(grep Device: <<<"$out")" 'Device: mlx5_ib0:1'
+if with_ucx 'UCX sees it as mlx5_ib0:1'; then
+	run ucx_info -d
+	expect_status 0
+	expect_match "$(grep Device: <<<"$out")" 'Device: mlx5_ib0:1'
+fi
 
 it 'rping passes on it'
 start_rping_server

@@ -13,24 +13,27 @@ perftest_listens() {
 	[[ $(ss --no-header --listening --tcp 'sport = :13337') ]]
 }
 
-it 'the output of env makes UCX transfer over a renamed soft-RoCE device'
+it 'env selects a renamed soft-RoCE device'
 new_disk 'mlx5_ib0 kind=software fabric'
 add_soft_roce
 await_names
 eval "$(rdmaname env)"
 expect_equal "$(printenv UCX_NET_DEVICES)" mlx5_ib0:1
-# Two processes of one host would otherwise use shared memory.
-export UCX_TLS=rc
-# With the IPv4 GID, UCX drops the datagrams that soft-RoCE loops back, whatever the device's name.
-export UCX_IB_GID_INDEX=0
-before=$(sent_packets)
-timeout 90 ucx_perftest &>/run/lab-perftest &
-server=$!
-eventually perftest_listens
-run timeout 90 ucx_perftest 127.0.0.1 -t tag_bw -s 4096 -n 50 -w 1
-expect_status 0
-expect wait "$server"
-expect test "$(($(sent_packets) - before))" -ge 50
+
+if with_ucx 'the output of env makes UCX transfer over it'; then
+	# Two processes of one host would otherwise use shared memory.
+	export UCX_TLS=rc
+	# With the IPv4 GID, UCX drops the datagrams that soft-RoCE loops back, whatever the device's name.
+	export UCX_IB_GID_INDEX=0
+	before=$(sent_packets)
+	timeout 90 ucx_perftest &>/run/lab-perftest &
+	server=$!
+	eventually perftest_listens
+	run timeout 90 ucx_perftest 127.0.0.1 -t tag_bw -s 4096 -n 50 -w 1
+	expect_status 0
+	expect wait "$server"
+	expect test "$(($(sent_packets) - before))" -ge 50
+fi
 
 it 'verify opens the devices that env selects, and fails on one that is not there'
 run rdmaname verify "$UCX_NET_DEVICES"
@@ -39,7 +42,7 @@ run rdmaname verify rxe0:1
 expect_status 1
 expect_match "$out" unusable
 
-it 'ucx_info and fi_info see exactly the two of three soft-RoCE devices that env meant'
+it 'fi_info sees exactly the two of three soft-RoCE devices that env meant'
 unset UCX_NET_DEVICES NCCL_IB_HCA
 for number in 1 2; do
 	ip link add "d$number" type dummy
@@ -56,10 +59,16 @@ fi_devices() {
 ucx_devices() {
 	ucx_info -p -u t | grep -oE 'rc_verbs/[a-z0-9_]+' | cut -d / -f 2 | sort -u | paste -s -d ' '
 }
-expect_equal "$(fi_devices), $(ucx_devices)" 'other rail0 rail1, other rail0 rail1'
-eval "$(rdmaname env --for ucx,libfabric --strict)"
-expect_equal "$(fi_devices), $(ucx_devices)" 'rail0 rail1, rail0 rail1'
+expect_equal "$(fi_devices)" 'other rail0 rail1'
+eval "$(rdmaname env --for libfabric --strict)"
+expect_equal "$(fi_devices)" 'rail0 rail1'
 expect rdmaname verify 'rail*:1,other' >/dev/null
+
+if with_ucx 'ucx_info sees the same two'; then
+	expect_equal "$(ucx_devices)" 'other rail0 rail1'
+	eval "$(rdmaname env --for ucx --strict)"
+	expect_equal "$(ucx_devices)" 'rail0 rail1'
+fi
 
 it 'env fails, and its file goes, while the rules in force have an error'
 expect rdmaname wait

@@ -12,6 +12,8 @@ metric_is() {
 
 it 'GPUs that come three seconds after the adapters give them their numbers'
 new_disk "$gpu_line"
+# Only Debian 12's guest has node_exporter, which brings this directory.
+mkdir -p /var/lib/prometheus/node-exporter
 systemctl start rdmaname.service
 awk -v gpus_after=3 -f harness/tree.awk samples/trees/azure-gb300.txt | plug
 await_names

@@ -13,7 +13,7 @@ node_of() {
 
 # container [OPTION]... COMMAND...: it has the host's /usr, and nothing else of the host's.
 container() {
-	systemd-nspawn --quiet --pipe --register=no --keep-unit --directory=/ --volatile=yes --link-journal=no \
+	SYSTEMD_LOG_LEVEL=warning systemd-nspawn --quiet --pipe --register=no --keep-unit --directory=/ --volatile=yes --link-journal=no \
 		--bind-ro=/etc/libibverbs.d --bind=/dev/infiniband/rdma_cm "$@"
 }
 
