@@ -45,13 +45,20 @@ udev_rests() {
 	[[ $call == 232 && ! -e /run/udev/queue ]]
 }
 
-# Whether it sleeps for longer than it would between two reviews, and has no child but the one that sleeps until a port
-# changes. 7 is poll, and 219 a resumed one.
+# waits_for_firmware PROCESS
+waits_for_firmware() {
+	local stack
+	mapfile -t stack <"/proc/$1/stack" && [[ ${stack[*]} == *'[simhca]'* ]]
+}
+
+# Whether it sleeps for longer than it would between two reviews, and has no child but the one that follows the ports.
+# That one sleeps until a port changes, or until a hung card answers. 7 is poll, and 219 a resumed one.
 service_rests() {
 	local processes process name call timeout found=false
 	mapfile -t processes <"$units/rdmaname.service/cgroup.procs" || return
 	for process in "${processes[@]}"; do
 		read -r name <"/proc/$process/comm" && read -r call _ _ timeout _ <"/proc/$process/syscall" || return
+		if [[ $name != rdmaname ]] && waits_for_firmware "$process"; then continue; fi
 		[[ $call == @(7|219) ]] && (((timeout & 0xffffffff) > 500)) || return
 		[[ $name != rdmaname ]] || service=$process found=true
 	done
