@@ -103,9 +103,14 @@ status_matches() {
 	[[ $(systemctl show --value --property=StatusText rdmaname.service) =~ $1 ]]
 }
 
-# logged FIELD=VALUE...: the present run of the service has written such a journal entry.
-logged() {
+# service_log FIELD=VALUE...: the messages of such journal entries, from the present run of the service.
+service_log() {
 	local invocation
 	invocation=$(systemctl show --value --property=InvocationID rdmaname.service)
-	[[ $(journalctl --boot --quiet --output=cat "_SYSTEMD_INVOCATION_ID=$invocation" "$@") ]]
+	journalctl --boot --quiet --output=cat "_SYSTEMD_INVOCATION_ID=$invocation" "$@"
+}
+
+# logged FIELD=VALUE...
+logged() {
+	[[ $(service_log "$@") ]]
 }

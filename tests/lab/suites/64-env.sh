@@ -23,6 +23,8 @@ expect_equal "$(printenv UCX_NET_DEVICES)" mlx5_ib0:1
 if with_ucx 'the output of env makes UCX transfer over it'; then
 	# Two processes of one host would otherwise use shared memory.
 	export UCX_TLS=rc
+	# Debian 13 builds ucx_perftest with Open MPI, which does not start without a home.
+	export HOME=/root
 	# With the IPv4 GID, UCX drops the datagrams that soft-RoCE loops back, whatever the device's name.
 	export UCX_IB_GID_INDEX=0
 	before=$(sent_packets)

@@ -41,8 +41,7 @@ it 'the next boot has the same names, and no alarm while the bonds form'
 boot_and_bond 1
 expect_names "${bonded_names[@]}"
 expect_verdict 0
-run logged PRIORITY=3
-expect_status 1
+expect_equal "$(service_log PRIORITY=3)" ''
 
 it 'doctor takes the second functions for merged'
 run rdmaname doctor --json

@@ -21,8 +21,7 @@ our_files() {
 
 expect_no_alarm() {
 	expect_verdict 0 'warning order'
-	run logged PRIORITY=3
-	expect_status 1
+	expect_equal "$(service_log PRIORITY=3)" ''
 }
 
 # The record is not in PCI order, so that numbering afresh would show.
