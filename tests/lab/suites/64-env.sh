@@ -23,15 +23,14 @@ expect_equal "$(printenv UCX_NET_DEVICES)" mlx5_ib0:1
 if with_ucx 'the output of env makes UCX transfer over it'; then
 	# Two processes of one host would otherwise use shared memory.
 	export UCX_TLS=rc
-	# Debian 13 builds ucx_perftest with Open MPI, which does not start without a home.
-	export HOME=/root
 	# With the IPv4 GID, UCX drops the datagrams that soft-RoCE loops back, whatever the device's name.
 	export UCX_IB_GID_INDEX=0
 	before=$(sent_packets)
-	timeout 90 ucx_perftest &>/run/lab-perftest &
+	# Debian 13's ucx_perftest takes itself for a rank of an MPI job unless its input is a terminal.
+	timeout 90 ucx_perftest </dev/ptmx &>/run/lab-perftest &
 	server=$!
 	eventually perftest_listens
-	run timeout 90 ucx_perftest 127.0.0.1 -t tag_bw -s 4096 -n 50 -w 1
+	run timeout 90 ucx_perftest 127.0.0.1 -t tag_bw -s 4096 -n 50 -w 1 </dev/ptmx
 	expect_status 0
 	expect wait "$server"
 	expect test "$(($(sent_packets) - before))" -ge 50
