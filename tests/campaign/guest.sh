@@ -51,8 +51,8 @@ waits_for_firmware() {
 	mapfile -t stack <"/proc/$1/stack" && [[ ${stack[*]} == *'[simhca]'* ]]
 }
 
-# Whether it sleeps for longer than it would between two reviews, and has no child but the one that follows the ports.
-# That one sleeps until a port changes, or until a hung card answers. 7 is poll, and 219 a resumed one.
+# Whether it sleeps for longer than it would between two reviews, and each of its children waits for a port to change or
+# for a hung card to answer. Neither of those renames anything. 7 is poll, and 219 a resumed one.
 service_rests() {
 	local processes process name call timeout found=false
 	mapfile -t processes <"$units/rdmaname.service/cgroup.procs" || return

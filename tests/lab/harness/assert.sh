@@ -25,16 +25,15 @@ it() {
 	title=$1
 }
 
-# with_ucx TITLE: begins a case that needs UCX to use RDMA devices, or says that it is left out and fails.
-# Debian testing builds UCX without verbs.
+# with_ucx TITLE: begins a case in which UCX uses RDMA devices. Debian testing builds UCX without verbs, so there it
+# reports the case as skipped and returns 1.
 with_ucx() {
-	if compgen -G '/usr/lib/*/ucx/libuct_ib.so*' >/dev/null; then
-		it "$1"
-	else
+	if [[ $(</etc/debian_version) == */sid ]] && ! compgen -G '/usr/lib/*/ucx/libuct_ib.so*' >/dev/null; then
 		it ''
-		echo "skip  $1: this system's UCX is built without verbs"
+		echo "skip  $1: Debian testing builds UCX without verbs"
 		return 1
 	fi
+	it "$1"
 }
 
 end_suite() {

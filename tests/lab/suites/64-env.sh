@@ -65,10 +65,11 @@ eval "$(rdmaname env --for libfabric --strict)"
 expect_equal "$(fi_devices)" 'rail0 rail1'
 expect rdmaname verify 'rail*:1,other' >/dev/null
 
-if with_ucx 'ucx_info sees the same two'; then
+if with_ucx 'ucx_info sees the same two, when one call sets the variables of both'; then
 	expect_equal "$(ucx_devices)" 'other rail0 rail1'
-	eval "$(rdmaname env --for ucx --strict)"
-	expect_equal "$(ucx_devices)" 'rail0 rail1'
+	unset FI_VERBS_DEVICE_NAME
+	eval "$(rdmaname env --for ucx,libfabric --strict)"
+	expect_equal "$(ucx_devices), $(fi_devices)" 'rail0 rail1, rail0 rail1'
 fi
 
 it 'env fails, and its file goes, while the rules in force have an error'

@@ -13,8 +13,8 @@ node_of() {
 
 # container [OPTION]... COMMAND...: it has the host's /usr, and nothing else of the host's.
 container() {
-	SYSTEMD_LOG_LEVEL=warning systemd-nspawn --quiet --pipe --register=no --keep-unit --directory=/ --volatile=yes --link-journal=no \
-		--bind-ro=/etc/libibverbs.d --bind=/dev/infiniband/rdma_cm "$@"
+	SYSTEMD_LOG_LEVEL=warning systemd-nspawn --quiet --pipe --register=no --keep-unit --directory=/ \
+		--volatile=yes --link-journal=no --bind-ro=/etc/libibverbs.d --bind=/dev/infiniband/rdma_cm "$@"
 }
 
 new_disk 'mlx5_store pci=0000:10:00.0' "$gpu_line"
