@@ -20,8 +20,10 @@ boot_and_bond() {
 	local bus
 	shut_down
 	remove_bonds
-	systemctl start rdmaname.service
+	# The cards come first. The guest may be past the deadline of its real boot, and a service that then finds none of
+	# the recorded cards rightly reports them missing.
 	plug <machines/bonded-roce
+	systemctl start rdmaname.service
 	sleep "$1"
 	for bus in "${buses[@]}"; do bond "$bus"; done
 	eventually names_are "${bonded_names[@]}"
