@@ -25,6 +25,10 @@ struct AltnameFile {
     bool operator==(const AltnameFile&) const = default;
 };
 
+std::string format_altnames(const AltnameFile& file);
+// Empty if it is damaged.
+AltnameFile parse_altnames(std::string_view text);
+
 // Empty if there is none. Both throw Failure.
 AltnameFile load_altnames(const Paths& paths);
 void save_altnames(const RecordLock& lock, const Paths& paths, const AltnameFile& file);

@@ -1,5 +1,6 @@
 #include "fuzz.h"
 #include "report/history_report.h"
+#include "store/altname_file.h"
 #include "store/record_file.h"
 #include "store/snapshot.h"
 #include "store/state_file.h"
@@ -18,4 +19,6 @@ void rdmaname::fuzz(std::string_view bytes) {
         insist(parse_state(format_state(*state)) == state, "a state reads back");
     if (const auto snapshot = parse_snapshot(bytes))
         insist(parse_snapshot(format_snapshot(*snapshot)) == snapshot, "a snapshot reads back");
+    const AltnameFile altnames = parse_altnames(bytes);
+    insist(parse_altnames(format_altnames(altnames)) == altnames, "alternative names read back");
 }

@@ -1,4 +1,5 @@
 // The files that another release will read. The samples are never regenerated: a new format gets new ones.
+#include "store/altname_file.h"
 #include "store/durable.h"
 #include "store/history_file.h"
 #include "store/record_file.h"
@@ -97,6 +98,12 @@ TEST_CASE("Files of format version 1 open whole") {
     CHECK(parse_state(source_file("tests/samples/state-v1")) == state);
     CHECK(parse_state(format_state(state)) == state);
     CHECK(parse_snapshot(source_file("tests/samples/snapshot-v1")) == sample_snapshot());
+}
+
+TEST_CASE("The alternative names of version 1 open whole") {
+    const AltnameFile file{{{"rail0", "rail0", 3, "ib0", 0}, {"rail1p2", "rail1", 5, "ib2", EEXIST}}, {3}, Time{5250}};
+    CHECK(parse_altnames(source_file("tests/samples/altnames-v1")) == file);
+    CHECK(parse_altnames(format_altnames(file)) == file);
 }
 
 TEST_CASE("Waivers and the count of GPUs read back from the record and the state") {
