@@ -54,6 +54,8 @@ Listing list_port_links(const Paths& paths, const PlanContext& context) {
                                    tracked.first_name});
         listing.devices.back().has_interface_here =
             host.outside_host_namespace && has_interface_here(paths, tracked.device);
+        if (const GpuLine* line = context.plan.gpu_line(rule))
+            listing.devices.back().recorded_gpu = line->recorded_gpu(tracked.device);
     }
     // A container that was given none of the fabric's devices is meant to use those that it has.
     listing.has_fabric_line = host.confined ? std::ranges::any_of(listing.devices, &ListedDevice::on_fabric_line)

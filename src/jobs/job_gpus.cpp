@@ -65,6 +65,8 @@ std::string assign_gpus(Listing& listing) {
         const GpuSeat* seat = pairing.seat_of(function_of(listed->device).pci);
         if (seat && (!pairing.groups[seat->group].is_short() || pairing.groups[seat->group].gpus.size() == 1))
             listed->gpus = seat->serves;
+        else if (listed->recorded_gpu)
+            listed->gpus = {*listed->recorded_gpu};
     }
     return {};
 }

@@ -45,6 +45,7 @@ struct ListedDevice {
     std::vector<unsigned> gpus{}; // that it serves; see jobs/job_gpus.h
     // Outside the host's network namespace: whether its network interface was moved here.
     bool has_interface_here = false;
+    std::optional<unsigned> recorded_gpu{}; // see GpuLine
 };
 
 // A device that should be here and is not.

@@ -101,6 +101,17 @@ void decide(GpuLine& line, const GpuCandidate& candidate) {
 
 } // namespace
 
+std::optional<unsigned> GpuLine::recorded_gpu(const Device& device) const {
+    const auto name = names.find(device.index);
+    const GpuSeat* seat = name == names.end() ? nullptr : pairing.seat_of(device.card.pci.value());
+    if (!seat)
+        return std::nullopt;
+    for (const GpuSlot slot : pairing.groups[seat->group].wanted)
+        if (name_of(slot) == name->second)
+            return slot.gpu;
+    return std::nullopt;
+}
+
 GpuLine follow_gpu_line(const Rule& rule, const std::vector<GpuCandidate>& candidates, const State& state,
                         const Rules& rules, const Host& host) {
     GpuLine line{&rule};

@@ -31,6 +31,8 @@ struct GpuLine {
         return names.contains(index) || refused.contains(index) || passed_on.contains(index);
     }
     std::string name_of(GpuSlot slot) const { return rule->name.render({.slot = slot}); }
+    // In a group that lacks a card the tree no longer tells the GPUs of the others, but their recorded names do.
+    std::optional<unsigned> recorded_gpu(const Device& device) const;
 };
 
 GpuLine follow_gpu_line(const Rule& rule, const std::vector<GpuCandidate>& candidates, const State& state,

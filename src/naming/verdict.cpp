@@ -63,8 +63,20 @@ void add_absent_cards(Host& host, const State& state) {
                 {index--, reservation.entry.assignment.name + '/', "", false, reservation.entry.card});
 }
 
+// The record does not say where in the PCI tree such a card was, so nobody can tell which line would take it.
+bool lacks_card_of_a_gpu(const Plan& plan) {
+    return std::ranges::any_of(plan.state.reservations, [&](const ReservedName& reservation) {
+        const Assignment& assignment = reservation.entry.assignment;
+        return assignment.required && std::ranges::any_of(plan.gpu_lines, [&](const GpuLine& line) {
+                   return line.rule->name.pattern() == assignment.pattern;
+               });
+    });
+}
+
 // Compares with the plan for a host that remembers nothing.
 void add_order(Findings& findings, const Plan& plan, const Rules& rules, Host host, Time now) {
+    if (lacks_card_of_a_gpu(plan))
+        return;
     const Record none;
     add_absent_cards(host, plan.state);
     const State fresh = make_plan(rules, host, &none, {}, now, Mode::renumber).state;
@@ -87,7 +99,7 @@ void add_order(Findings& findings, const Plan& plan, const Rules& rules, Host ho
             continue;
         findings.push_back(
             {Code::order, Severity::warning, "",
-             "a fresh install would number " + pattern + " otherwise: " + join(list, ", "),
+             "a fresh install would number " + pattern + " otherwise: " + list_in_words(list),
              only_gaps ? "A card that is gone has left a gap. The others keep the names that they have on "
                          "whole nodes, as jobs expect. To make that permanent, save what 'rdmaname init' prints."
                        : "To match such nodes, run 'rdmaname apply --renumber' while no job runs."});

@@ -159,6 +159,18 @@ std::string unpinned_lines(const Plan& plan, const GpuNames& gpu_names) {
     return text + (unnamed_vfs ? "\n# To name VFs after their parent:\n#{pf}v{vf} kind=vf\n" : "");
 }
 
+std::string doubt_lines(const Plan& plan) {
+    std::vector<std::string> places;
+    for (const auto& line : plan.gpu_lines)
+        for (const DeviceState* tracked : plan.state.all())
+            if (line.refused.contains(tracked->device.index))
+                places.push_back(tracked->device.card.place());
+    return places.empty() ? ""
+                          : "#\n# The PCI tree does not tell the GPU of " + list_in_words(places) +
+                                ", so any free number is offered below.\n# Replace it with the number that such a card "
+                                "has on a whole machine.\n";
+}
+
 struct GpuLines {
     std::string text{};
     GpuNames names{};
@@ -225,7 +237,7 @@ Starter starter_rules(const Plan& plan, const Host& host, bool keep_names) {
                 "These rules are for the machine without it. For an image, run 'rdmaname init' on a whole one.";
         text += "#\n# Warning: " + printable(finding.message) + ".\n# " + printable(finding.fix.advice) + "\n";
     }
-    return {text + pinned_lines(pins_of(plan, gpu_lines.names, keep_names)) + gpu_lines.text +
+    return {text + doubt_lines(plan) + pinned_lines(pins_of(plan, gpu_lines.names, keep_names)) + gpu_lines.text +
                 unpinned_lines(plan, gpu_lines.names),
             findings};
 }

@@ -74,6 +74,37 @@ TEST_CASE("a first boot says which GPU lacks its card, and records nothing of th
     CHECK(node.verdict() == Names{"error missing"});
 }
 
+TEST_CASE("the loss of a GPU's card says nothing against the numbers of the next line") {
+    const Server dgx = Server::sample("dgx-a100");
+    const Server broken = dgx.without(at("4b:00.0"));
+    Node node{one_line + "mlx5_store{n} kind=physical"};
+    dgx.boot(node);
+    broken.boot(node);
+    CHECK(node.verdict() == Names{"error missing"});
+    node.accept(true);
+    CHECK(node.verdict() == Names{"warning waived"});
+}
+
+TEST_CASE("beside a lost card, the recorded name tells the GPU that the tree no longer does") {
+    const Server dgx = Server::sample("dgx-a100");
+    const auto gpu_of_neighbour = [](const Node& node) {
+        const Plan plan = node.look();
+        const auto neighbour = std::ranges::find_if(
+            plan.state.devices, [](const DeviceState& t) { return t.device.card.pci == at("54:00.0"); });
+        return plan.gpu_lines.front().recorded_gpu(neighbour->device);
+    };
+    Node node{one_line};
+    dgx.boot(node);
+    dgx.without(at("4b:00.0")).boot(node);
+    CHECK(gpu_of_neighbour(node) == 3U);
+    node.accept(true);
+    CHECK(gpu_of_neighbour(node) == 3U);
+
+    dgx.without(at("4b:00.0")).boot(node = Node{one_line});
+    CHECK_FALSE(gpu_of_neighbour(node));
+    CHECK_THAT(starter_rules(node.look(), node.host, false).text, mentions("does not tell the GPU of 0000:54:00.0"));
+}
+
 TEST_CASE("a card whose driver failed keeps its place against its twin") {
     const Server dell = Server::sample("dell-xe9680-h200");
     Node node{"rail{gpu} link=ethernet"};

@@ -54,6 +54,16 @@ expect_verdict 0 'warning order'
 run rdmaname compare <(for node in a b; do sed "s/^/$node: /" /run/lab-whole.json; done && rdmaname list --json | sed 's/^/c: /')
 expect_match "$status $out" '^1 .*error other-gpu: c: the GPU of mlx5_ib0 is 2, not 0'
 
+it "a lost card costs its neighbour neither its GPU nor a false warning"
+new_disk "$gpu_line" 'mlx5_store{n} kind=physical'
+{ tree azure-gb300 && link=eth cards 10; } | start_up
+eventually record_has mlx5_store0 mlx5_ib{0..3}
+unplug 0103:00:00.0
+expect_verdict 1 'error missing'
+expect rdmaname accept --force >/dev/null
+run rdmaname exec --gpu 3 -- printenv UCX_NET_DEVICES
+expect_equal "$status $out$err" '0 mlx5_ib3:1'
+
 it 'with no record, a card that is absent from a switch is missing, and the others have their numbers'
 new_disk 'mlx5_rail{gpu} pci_id=15b3:1021 fabric'
 tree lenovo-4xh100 '/0000:23:00.0 ' | start_up_broken
