@@ -15,6 +15,11 @@ build_upgrade() {
 
 source harness/package.sh
 
+it 'each link in the installed pages leads to an installed page'
+for page in $(grep -ohP '\]\(\K[^)#]+' /usr/share/doc/rdmaname/*.md | sort -u); do
+	expect test -f "/usr/share/doc/rdmaname/$page"
+done
+
 it 'purging renames nothing and leaves nothing behind'
 expect_renames 0 run dpkg --purge rdmaname
 expect_status 0
