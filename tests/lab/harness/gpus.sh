@@ -20,12 +20,6 @@ boot_gpu_server() {
 	tree azure-gb300 | start_up
 }
 
-# start_up_broken: as start_up, but it does not wait for what is absent.
-start_up_broken() {
-	plug_together
-	systemctl start rdmaname.service
-}
-
 # expect_summary STATUS REGEX [OPTION...]: of verify's first line.
 expect_summary() {
 	run rdmaname verify "${@:3}"

@@ -19,16 +19,21 @@ resume_udev() {
 	settle
 }
 
+# In reverse, VFs go before their parents.
+unplug_all() {
+	local address
+	for address in $(printf '%s\n' /sys/bus/pci/devices/* | tac); do
+		[[ $address == */0000:00:* ]] || echo "${address##*/}" >/sys/module/simhca/parameters/remove
+	done
+}
+
 # fresh_host [RULE...]: as before a first boot, with no adapter and only these rules besides the shipped ones.
 fresh_host() {
 	local address name
-	# In reverse, VFs go before their parents.
-	names | tac | while read -r address name; do
+	names | while read -r address name; do
 		[[ $address != virtual ]] || rdma link delete "$name"
 	done
-	for address in $(printf '%s\n' /sys/bus/pci/devices/* | tac); do
-		[[ $address == */0000:00:* ]] || unplug "${address##*/}"
-	done
+	unplug_all
 	resume_udev
 	rm -f /run/rdmaname/{snapshot,state} /var/lib/rdmaname/* /etc/rdmaname/rules.d/*
 	(($# == 0)) || save_rules "$@"
@@ -38,14 +43,17 @@ save_rules() {
 	printf '%s\n' "$@" >"$rule_file"
 }
 
-# card BUS...: machine-file lines for InfiniBand cards at 0000:BUS:00.0 that no shipped rule knows.
-card() {
-	local bus
-	for bus; do echo "0000:$bus:00.0 15b3:101b ib MT_0000000225 b8599f0300aa00$bus mlx5_%d"; done
+# cards BUS[=TAG]...: machine-file lines for InfiniBand cards at 0000:BUS:00.0 that no shipped rule knows. A tag replaces
+# the last byte of the GUID, which is otherwise the bus.
+cards() {
+	local spec
+	for spec; do
+		echo "0000:${spec%=*}:00.0 15b3:101b ${link:-ib} ${board:-MT_0000000225} b8599f0300aa00${spec#*=} mlx5_%d"
+	done
 }
 
 plug_cards() {
-	card "$@" | plug
+	cards "$@" | plug
 	settle
 }
 
@@ -72,6 +80,29 @@ add_soft_roce() {
 	add_dummy_interface
 	rdma link add rxe0 type rxe netdev d0
 	settle
+}
+
+# rxe1 and rxe2, each on a dummy interface of its own.
+add_soft_roce_rails() {
+	local number
+	for number in 1 2; do
+		ip link add "d$number" type dummy
+		ip address add "198.51.10$number.1/24" dev "d$number"
+		ip link set "d$number" up
+		rdma link add "rxe$number" type rxe netdev "d$number"
+	done
+	settle
+}
+
+remove_soft_roce_rails() {
+	fresh_host
+	ip link delete d1
+	ip link delete d2
+}
+
+# sent_packets NAME
+sent_packets() {
+	cat "/sys/class/infiniband/$1/ports/1/hw_counters/sent_pkts"
 }
 
 # Leaves the server's process id in rping_server.

@@ -5,14 +5,6 @@ books=/var/lib/rdmaname
 record=$books/record.json
 nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 
-# cards BUS[=TAG]...: as "card", and a tag replaces the last byte of the GUID, which is otherwise the bus.
-cards() {
-	local spec
-	for spec; do
-		echo "0000:${spec%=*}:00.0 15b3:101b ${link:-ib} ${board:-MT_0000000225} b8599f0300aa00${spec#*=} mlx5_%d"
-	done
-}
-
 # With all cards there before the first helper runs, a slow VM cannot let the quiet period end between two.
 plug_together() {
 	pause_udev
@@ -22,12 +14,8 @@ plug_together() {
 
 # What a shutdown does, as far as the product can tell.
 shut_down() {
-	local address
 	systemctl stop rdmaname.service
-	# In reverse, VFs go before their parents.
-	for address in $(printf '%s\n' /sys/bus/pci/devices/* | tac); do
-		[[ $address == */0000:00:* ]] || echo "${address##*/}" >/sys/module/simhca/parameters/remove
-	done
+	unplug_all
 	settle
 	rm -f /run/rdmaname/*
 }
@@ -45,10 +33,15 @@ await_names() {
 	"${nobody[@]}" rdmaname wait --timeout 60 >/dev/null
 }
 
-# start_up: a simulated boot after shut_down, with the adapters on standard input, until names are final.
-start_up() {
+# start_up_broken: a simulated boot after shut_down, with the adapters on standard input.
+start_up_broken() {
 	plug_together
 	systemctl start rdmaname.service
+}
+
+# start_up: the same, and it waits until names are final.
+start_up() {
+	start_up_broken
 	await_names
 }
 

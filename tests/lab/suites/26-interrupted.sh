@@ -56,20 +56,20 @@ it 'an event whose kernel name has passed to another card gives that card no wro
 fresh_host
 pin red green blue
 pause_udev
-card 10 | plug
+cards 10 | plug
 unplug 0000:10:00.0
-card 20 | plug
+cards 20 | plug
 expect_names mlx5_0
 expect_renames 1 resume_udev
 expect_names green
 
 it 'a device that vanishes just before the helper renames it does not keep the helper from the others'
 pause_udev
-card 30 | plug
+cards 30 | plug
 as_udev add mlx5_0 "${traced[@]}" >/dev/null
 first=$(rename_calls | head -n 1)
 unplug 0000:30:00.0
-card 10 30 | plug
+cards 10 30 | plug
 stop_after "$((first - 1))" as_udev add mlx5_1
 unplug 0000:10:00.0
 continue_stopped

@@ -10,7 +10,7 @@ plug_cards 20
 
 it 'while another writer holds the lock, the helper gives up, renames nothing and still prints the rule'
 pause_udev
-card 10 | plug
+cards 10 | plug
 helper_log >/dev/null
 exec {lock}>>/run/rdmaname/lock
 flock "$lock"

@@ -5,10 +5,6 @@
 
 source harness/service.sh
 
-sent_packets() {
-	cat /sys/class/infiniband/mlx5_ib0/ports/1/hw_counters/sent_pkts
-}
-
 perftest_listens() {
 	[[ $(ss --no-header --listening --tcp 'sport = :13337') ]]
 }
@@ -25,7 +21,7 @@ if with_ucx 'the output of env makes UCX transfer over it'; then
 	export UCX_TLS=rc
 	# With the IPv4 GID, UCX drops the datagrams that soft-RoCE loops back, whatever the device's name.
 	export UCX_IB_GID_INDEX=0
-	before=$(sent_packets)
+	before=$(sent_packets mlx5_ib0)
 	# Debian 13's ucx_perftest takes itself for a rank of an MPI job unless its input is a terminal.
 	timeout 90 ucx_perftest </dev/ptmx &>/run/lab-perftest &
 	server=$!
@@ -33,7 +29,7 @@ if with_ucx 'the output of env makes UCX transfer over it'; then
 	run timeout 90 ucx_perftest 127.0.0.1 -t tag_bw -s 4096 -n 50 -w 1 </dev/ptmx
 	expect_status 0
 	expect wait "$server"
-	expect test "$(($(sent_packets) - before))" -ge 50
+	expect test "$(($(sent_packets mlx5_ib0) - before))" -ge 50
 fi
 
 it 'verify opens the devices that env selects, and fails on one that is not there'
@@ -45,13 +41,7 @@ expect_match "$out" unusable
 
 it 'fi_info sees exactly the two of three soft-RoCE devices that env meant'
 unset UCX_NET_DEVICES NCCL_IB_HCA
-for number in 1 2; do
-	ip link add "d$number" type dummy
-	ip address add "198.51.10$number.1/24" dev "d$number"
-	ip link set "d$number" up
-	rdma link add "rxe$number" type rxe netdev "d$number"
-done
-settle
+add_soft_roce_rails
 save_rules 'rail{n} kind=software guid!='"$(</sys/class/infiniband/mlx5_ib0/node_guid)"' fabric' 'other kind=software'
 expect rdmaname apply >/dev/null
 fi_devices() {
@@ -85,6 +75,4 @@ expect_match "$status $out$err" '^1 [^ ]+ .*the rules in force have an error'
 
 unset UCX_NET_DEVICES UCX_TLS UCX_IB_GID_INDEX FI_VERBS_DEVICE_NAME
 systemctl stop rdmaname.service
-fresh_host
-ip link delete d1
-ip link delete d2
+remove_soft_roce_rails

@@ -170,7 +170,7 @@ in_place_of_rdma_rename() {
 	compare_policies "$own_name"
 	rdma link delete rxe0
 
-	card 10 20 | plug
+	cards 10 20 | plug
 	homes=(/sys/bus/pci/devices/*/infiniband)
 	usage_cases
 	difference_cases
@@ -183,7 +183,7 @@ in_place_of_rdma_rename() {
 	for order in cat tac; do
 		it "60-board-ids.rules names azure-hbv2 with the helper in rdma_rename's place (order: $order)"
 		unplug_all
-		{ "$order" machines/azure-hbv2 && card 10; } | plug
+		{ "$order" machines/azure-hbv2 && cards 10; } | plug
 		settle
 		expect_names ibp16s0 mlx5_ib0 mlx5_an0
 		expect_equal "$(find /etc /run /var/lib /usr/lib -maxdepth 1 -name 'rdmaname*')" ''

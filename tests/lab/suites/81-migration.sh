@@ -43,9 +43,9 @@ expect_rivals() {
 	expect_equal "$(jq -r '[.findings[] | select(.code == "rival").message | split(" ")[0]] | sort | join(" ")' <<<"$out")" "${*:2}"
 }
 
-import_case 10-guards-and-run.rules 0 "$(grep '^0000:3b:00.[01]' machines/sriov-host && card 50)" mlx5_store mlx5_fabric -
+import_case 10-guards-and-run.rules 0 "$(grep '^0000:3b:00.[01]' machines/sriov-host && cards 50)" mlx5_store mlx5_fabric -
 import_case 60-board-ids.rules 0 "$(cat machines/azure-hbv2)" mlx5_ib0 mlx5_an0
-import_case 70-by-address.rules 1 "$(card 19 29 5d | sed 's/ ib / eth /')" roce_rail0 - roce_rail3
+import_case 70-by-address.rules 1 "$(cards 19 29 5d | sed 's/ ib / eth /')" roce_rail0 - roce_rail3
 
 it 'import reports the mistakes in 70-by-address.rules'
 expect_match "$err" '70-by-address.rules:5.*s9'

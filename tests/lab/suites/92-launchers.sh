@@ -18,10 +18,6 @@ expect_ranks() {
 	expect_equal "$status $(sort <<<"$out")" "0 0 $1"$'\n'"1 $2"
 }
 
-sent_packets() {
-	cat "/sys/class/infiniband/$1/ports/1/hw_counters/sent_pkts"
-}
-
 boot_gpu_server
 start_slurm 3600 Sockets=2 CoresPerSocket=1 ThreadsPerCore=1
 eventually node_is 'idle none'
@@ -41,13 +37,7 @@ stop_slurm
 
 it 'an Open MPI job over UCX moves its data on the soft-RoCE device that exec chose, and none on the other'
 new_disk 'rail{n} kind=software fabric'
-for number in 1 2; do
-	ip link add "d$number" type dummy
-	ip address add "198.51.10$number.1/24" dev "d$number"
-	ip link set "d$number" up
-	rdma link add "rxe$number" type rxe netdev "d$number"
-done
-settle
+add_soft_roce_rails
 expect rdmaname wait
 # UCX_TLS rules out shared memory. For the GID index, see the suite "env".
 run env UCX_TLS=rc,self UCX_IB_GID_INDEX=0 timeout 120 mpirun -n 2 --mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any \
@@ -55,6 +45,4 @@ run env UCX_TLS=rc,self UCX_IB_GID_INDEX=0 timeout 120 mpirun -n 2 --mca pml ucx
 expect_status 0
 expect test "$(sent_packets rail1)" -ge 100
 expect_equal "$(sent_packets rail0)" 0
-fresh_host
-ip link delete d1
-ip link delete d2
+remove_soft_roce_rails
