@@ -50,7 +50,7 @@ Verb accept_verb() {
     return {"accept",
             "",
             "Take the present hardware as the baseline; no name changes",
-            {{"force", nullptr, "Also do without cards that the rules expect, until they are back"},
+            {{"force", nullptr, "Also accept the absence of cards that the rules expect, until they return"},
              json_option,
              strict_option},
             run_accept};

@@ -32,7 +32,7 @@ Exit run_check(const Invocation& invocation) {
         print(format_json({{"version", document_version}, {"findings", findings_json(findings)}}));
     else
         print(format_findings(findings) + count_of(rules.lines.size(), "rule") + " checked" +
-              (whole_system ? ", and udev rules and units for rivals: " : ": ") + count_of(errors, "error") + ", " +
+              (whole_system ? ", and other renamers looked for: " : ": ") + count_of(errors, "error") + ", " +
               count_of(findings.size() - errors, "warning") + ".\n");
     return invocation.exit_for(findings);
 }

@@ -118,7 +118,7 @@ Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments,
 }
 
 std::string verb_help(const Verb& verb) {
-    constexpr std::size_t column = 22;
+    constexpr std::size_t column = 23;
     std::string text = "Usage: rdmaname " + verb.name + " [OPTION...]" + (verb.operands.empty() ? "" : " ") +
                        verb.operands + "\n\n" + verb.summary + ".\n\n";
     for (const auto& option : options_of(verb)) {

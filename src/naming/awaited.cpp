@@ -35,7 +35,7 @@ void apply_waivers(Awaited& awaited, Demands& demands, const State& state) {
             return false;
         awaited.waivers.push_back(*waiver);
         awaited.waived.push_back({Code::waived, Severity::warning, demand.finding.device, demand.finding.message,
-                                  "'rdmaname accept --force' has waived that, until the hardware is back."});
+                                  "Repair it when you can. Until then, 'rdmaname accept --force' has waived it."});
         return true;
     });
 }
