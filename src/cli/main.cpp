@@ -1,5 +1,4 @@
 #include "cli/verb.h"
-#include "model/text.h"
 #include "report/terminal.h"
 #include "system/failure.h"
 #include "system/log.h"
@@ -26,7 +25,7 @@ std::string general_help(const std::vector<Verb>& verbs) {
     return text + "\n'rdmaname VERB --help' shows the options of a verb, and 'rdmaname --version' the version.\n"
                   "Exit status: 0 fine, 1 errors found, 2 could not run, 3 refused because a device is in use.\n"
                   "exec gives its command's status, or 125 if it has not run it.\n"
-                  "\nSee rdmaname(8).\n";
+                  "\nSee rdmaname(8), and rdmaname.findings(7) for the errors and warnings.\n";
 }
 
 // `failure` is the status to exit with if this throws.

@@ -1,10 +1,10 @@
 // rdmaname-udev: run by udev for each event of an RDMA device, and by the package and a unit to prepare for that.
 
 #include "helper/drop_in.h"
+#include "model/text.h"
 #include "rivals/guard.h"
 #include "store/snapshot.h"
 #include "system/failure.h"
-#include "system/files.h"
 #include "system/log.h"
 #include "system/netlink.h"
 

@@ -56,6 +56,12 @@ std::vector<Entry> updated_entries(const Record& old, const Plan& plan) {
     return entries;
 }
 
+// A physical device whose name is not of our making.
+bool is_unmanaged(const DeviceState& tracked) {
+    return tracked.device.card.kind == Kind::physical && !tracked.device.sub_device &&
+           (!tracked.assignment || tracked.assignment->keeps());
+}
+
 std::vector<UnmanagedDevice> updated_unmanaged(const Record& old, const State& state, const std::string& boot) {
     const auto earlier = recorded_unmanaged(state, old);
     std::vector<UnmanagedDevice> unmanaged_devices;
@@ -100,11 +106,6 @@ Record updated_record(Record old, const Plan& plan, const std::string& boot, For
     record.waivers = plan.state.waivers;
     record.gpus = plan.state.gpus.value_or(0);
     return record;
-}
-
-bool is_unmanaged(const DeviceState& tracked) {
-    return tracked.device.card.kind == Kind::physical && !tracked.device.sub_device &&
-           (!tracked.assignment || tracked.assignment->keeps());
 }
 
 std::vector<const UnmanagedDevice*> recorded_unmanaged(const State& state, const Record& record) {

@@ -19,9 +19,6 @@ enum class Forget {
 // were. `machine` and `shipped` are the caller's to fill in.
 Record updated_record(Record old, const Plan& plan, const std::string& boot, Forget forget = Forget::nothing);
 
-// A physical device whose name is not of our making.
-bool is_unmanaged(const DeviceState& tracked);
-
 // For each device of the state, what it was called when the record was made, or null.
 std::vector<const UnmanagedDevice*> recorded_unmanaged(const State& state, const Record& record);
 

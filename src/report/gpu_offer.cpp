@@ -1,7 +1,6 @@
 #include "report/gpu_offer.h"
 
 #include "jobs/job_ports.h"
-#include "model/text.h"
 #include "naming/advice.h"
 
 #include <algorithm>

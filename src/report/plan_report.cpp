@@ -3,7 +3,6 @@
 #include "model/text.h"
 #include "report/terminal.h"
 #include "store/json.h"
-#include "system/files.h"
 
 namespace rdmaname {
 

@@ -5,10 +5,10 @@
 #include "engine/list_devices.h"
 #include "engine/reconcile.h"
 #include "engine/recorder.h"
+#include "model/text.h"
 #include "naming/settling.h"
 #include "report/metrics.h"
 #include "service/journal.h"
-#include "system/files.h"
 #include "system/machine.h"
 
 namespace rdmaname {

@@ -2,7 +2,6 @@
 
 #include "doctor/checks/checks.h"
 #include "doctor/checks/remedies.h"
-#include "model/text.h"
 
 namespace rdmaname {
 

@@ -4,7 +4,6 @@
 #include "doctor/checks/device_lists.h"
 #include "doctor/checks/remedies.h"
 #include "doctor/checks/roles.h"
-#include "model/text.h"
 
 namespace rdmaname {
 

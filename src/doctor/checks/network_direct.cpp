@@ -3,7 +3,6 @@
 #include "doctor/checks/agent_switch.h"
 #include "doctor/checks/checks.h"
 #include "doctor/checks/remedies.h"
-#include "model/text.h"
 
 namespace rdmaname {
 

@@ -16,7 +16,7 @@ struct Gid {
 };
 
 struct PortFacts : Port {
-    enum Physical : unsigned { polling = 2, disabled = 3, link_up = 5 };
+    static constexpr unsigned disabled = 3; // a physical state
 
     PortRole role = PortRole::job;
     std::optional<unsigned> physical{}; // of one that is not active

@@ -158,7 +158,6 @@ struct Facts {
     System system;
     std::vector<Adapter> adapters; // in PCI order, and those without a function last
     std::map<std::string, Module> absent_modules;
-    std::set<std::string> registered_drivers; // PCI drivers that an unbound adapter could be given to
     Ofed ofed;
     std::optional<NetworkDirect> network_direct;
     std::optional<DeviceNode> rdma_cm;

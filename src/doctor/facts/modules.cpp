@@ -39,9 +39,7 @@ void add_driver_modules(Reader& reader, const Adapter& adapter, Facts& facts) {
     if (adapter.has_device() || !driver_stack)
         return;
     const std::string driver{driver_stack->driver};
-    if (reader.exists("/sys/bus/pci/drivers/" + driver))
-        facts.registered_drivers.insert(driver);
-    else if (adapter.function->driver.empty())
+    if (!reader.exists("/sys/bus/pci/drivers/" + driver) && adapter.function->driver.empty())
         facts.absent_modules[driver];
     if (const std::string half{driver_stack->rdma_module}; half != driver && is_loaded(reader, facts, half) == false)
         facts.absent_modules[half];

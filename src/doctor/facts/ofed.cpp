@@ -1,7 +1,6 @@
 // NVIDIA's driver stack, which replaces the kernel's own RDMA modules.
 
 #include "doctor/facts/sources.h"
-#include "model/text.h"
 
 namespace rdmaname {
 

@@ -1,6 +1,5 @@
 #include "doctor/selftest/selftest_report.h"
 
-#include "doctor/report.h"
 #include "model/text.h"
 #include "report/terminal.h"
 #include "store/json.h"
