@@ -28,6 +28,7 @@ unplug_all() {
 }
 
 # fresh_host [RULE...]: as before a first boot, with no adapter and only these rules besides the shipped ones.
+# shellcheck disable=SC2120 # The suites pass rules.
 fresh_host() {
 	local address name
 	names | while read -r address name; do

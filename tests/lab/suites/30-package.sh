@@ -16,7 +16,9 @@ build_upgrade() {
 source harness/package.sh
 
 it 'each link in the installed pages leads to an installed page'
-for page in $(grep -ohP '\]\(\K[^)#]+' /usr/share/doc/rdmaname/*.md | sort -u); do
+mapfile -t pages < <(grep -ohP '\]\(\K[^)#]+' /usr/share/doc/rdmaname/*.md | sort -u)
+expect test "${#pages[@]}" -gt 0
+for page in "${pages[@]}"; do
 	expect test -f "/usr/share/doc/rdmaname/$page"
 done
 

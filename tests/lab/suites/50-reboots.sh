@@ -14,6 +14,7 @@ source harness/unprivileged.sh
 
 shipped=/usr/lib/rdmaname/rules.d/90-mlx5.rules
 # The shipped rules count this board as mlx5_ib{n}.
+# shellcheck disable=SC2034 # "cards" reads it.
 board=MT_0000000223
 
 spares() {
