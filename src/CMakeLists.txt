@@ -1,7 +1,3 @@
-if(RDMANAME_FILE_BY_FILE)
-    set(CMAKE_UNITY_BUILD OFF)
-endif()
-
 # One library a folder. Each uses only those above it.
 function(rdmaname_library folder)
     string(REPLACE "/" "_" name rdmaname_${folder})

@@ -1,5 +1,6 @@
 // What release 0.1.0 stored in the lab, and the codes that it had. tests/compat/run made the samples.
 
+#include "model/text.h"
 #include "store/history_file.h"
 #include "support/catch.h"
 #include "support/model_kernel.h"

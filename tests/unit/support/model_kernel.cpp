@@ -3,6 +3,7 @@
 #include "engine/audit.h"
 #include "engine/reconcile.h"
 #include "helper/event.h"
+#include "model/text.h"
 #include "system/log.h"
 
 #include <filesystem>
