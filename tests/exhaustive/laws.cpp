@@ -1,0 +1,213 @@
+#include "laws.h"
+
+#include "model/text.h"
+#include "remembering.h"
+
+namespace rdmaname::exhaustive {
+namespace {
+
+bool passes(const Findings& findings) {
+    return gravest(findings) < Severity::error;
+}
+
+bool tells_of(const Findings& findings, Code code, const std::string& name) {
+    return std::ranges::any_of(
+        findings, [&](const Finding& f) { return f.code == code && (f.device == name || has_text(f.message, name)); });
+}
+
+// The commands that a hint offers as they stand, with nothing to be done first.
+std::vector<Step> advised_steps(const World& world, const Finding& finding) {
+    using Kind = Step::Kind;
+    std::vector<std::pair<std::string, Step>> commands{{"accept", {Kind::accept}},
+                                                       {"accept --force", {Kind::accept_force}},
+                                                       {"apply", {Kind::apply}},
+                                                       {"apply --renumber", {Kind::renumber}}};
+    for (std::size_t p = 0; p < world.size(); p++)
+        commands.push_back({"accept --force " + world.hardware[p].name, {Kind::waive_by_name, p}});
+    std::vector<Step> steps;
+    for (const auto sentence : split(finding.fix.advice, '.'))
+        for (const auto& [command, step] : commands)
+            if (has_text(sentence, "'rdmaname " + command + "'") && !has_text(lower(sentence), "then") &&
+                !has_text(sentence, "and run"))
+                steps.push_back(step);
+    return steps;
+}
+
+class Judge {
+public:
+    explicit Judge(const World& world) : world_{world}, view_{look_at(world)} {}
+
+    Breaches judge() {
+        for (std::size_t p = 0; p < world_.size(); p++) {
+            recorded_name_stays(p);
+            name_goes_to_no_other(p);
+            loss_is_missed(p);
+            gpu_has_its_card(p);
+        }
+        nothing_else_is_missed();
+        passing_node_runs_jobs();
+        whole_machine_is_ok();
+        for (const auto& finding : view_.verify_fabric)
+            advice_works(finding);
+        return std::move(breaches_);
+    }
+
+private:
+    using Excuse = Memory::Excuse;
+
+    void require(bool holds, unsigned law, const char* kind, const std::string& subject = "") {
+        if (!holds)
+            breaches_.push_back({law, kind, subject});
+    }
+
+    const Hardware& own(std::size_t p) const { return world_.hardware[p]; }
+    const std::string& label(std::size_t p) const { return world_.part(p).label; }
+    bool is_counted(std::size_t p) const { return world_.part(p).basis == Part::Basis::count; }
+    bool is_waived(std::size_t p) const {
+        return world_.memory[p].excuse == Excuse::waived || world_.memory[p].excuse == Excuse::waived_by_name;
+    }
+    // Whether the product has had all that it needs to give the part the name that it has on a whole machine.
+    bool can_be_told(std::size_t p) const { return !world_.misled && !(is_counted(p) && world_.shifted); }
+    const std::string& whole_name(std::size_t p) const { return world_.part(p).name.at(world_.in_force); }
+
+    void recorded_name_stays(std::size_t p) {
+        const std::string& recorded = world_.memory[p].name;
+        require(recorded.empty() || !own(p).is_listed() || own(p).name == recorded, 1,
+                "a card that is there lacks its recorded name", label(p) + " is " + own(p).name);
+    }
+
+    void name_goes_to_no_other(std::size_t p) {
+        for (std::size_t other = 0; other < world_.size() && view_.settled; other++) {
+            const std::string& name = own(other).name;
+            if (other != p && own(other).is_listed())
+                require(name != world_.memory[p].name && (name != whole_name(p) || !can_be_told(p)), 2,
+                        "a card has the name of another", label(other) + " is " + name);
+        }
+    }
+
+    void loss_is_missed(std::size_t p) {
+        const Memory& memory = world_.memory[p];
+        if (!own(p).is_absent() || !world_.part(p).is_required() || world_.misled)
+            return;
+        if (is_counted(p) && !memory.recorded && !is_count_short(world_))
+            return;
+        if (memory.excuse == Excuse::none)
+            require(tells_of(view_.verify, Code::missing, memory.name), 3, "a loss is not missing", label(p));
+        if (is_waived(p) && memory.recorded)
+            require(tells_of(view_.verify, Code::waived, memory.name), 3, "a waiver is not told", label(p));
+    }
+
+    void nothing_else_is_missed() {
+        bool excused = view_.settled && !world_.misled && !has_nameless_card(world_);
+        for (std::size_t p = 0; p < world_.size(); p++)
+            if (own(p).is_absent() && world_.part(p).is_required())
+                excused = excused &&
+                          (is_waived(p) || (world_.memory[p].excuse == Excuse::written_off && !is_count_short(world_)));
+        require(!excused || !has_code(view_.verify, Code::missing), 3, "something is missing though all is excused");
+    }
+
+    bool works(const std::string& name) const {
+        const auto device = std::ranges::find(world_.hardware, name, &Hardware::name);
+        return device != world_.hardware.end() && device->condition == Condition::sound;
+    }
+
+    void passing_node_runs_jobs() {
+        if (!passes(view_.verify_fabric))
+            return;
+        for (const auto& name : view_.job)
+            require(works(name), 4, "exec hands out a port that does not work", name);
+        for (const auto& job : view_.job_of_gpu)
+            require(job.empty() == view_.job.empty() && std::ranges::all_of(job, [&](auto& n) { return works(n); }), 4,
+                    "exec --gpu fails, or hands out a port that does not work");
+        const bool has_pod = std::ranges::count(world_.hardware, Condition::lent, &Hardware::condition) > 0;
+        const bool never_had_any =
+            !world_.has_had_a_card && std::ranges::count(world_.hardware, Condition::dead, &Hardware::condition) == 0;
+        require(!view_.job.empty() || has_pod || never_had_any, 4, "verify --fabric passes, and exec does not run");
+    }
+
+    void gpu_has_its_card(std::size_t p) {
+        const auto gpu = world_.part(p).gpu;
+        if (!gpu || own(*gpu).is_absent() || world_.misled || !view_.settled)
+            return;
+        unsigned number = 0;
+        for (std::size_t earlier = 0; earlier < *gpu; earlier++)
+            number += !world_.part(earlier).card && !own(earlier).is_absent() ? 1U : 0U;
+        const Job& job = view_.job_of_gpu.at(number);
+        if (own(p).name == whole_name(p) && own(p).is_listed() && !is_waived(p)) {
+            require(view_.gpus.at(own(p).name) == std::vector{number}, 5, "list gives a card another GPU", label(p));
+            require(job.empty() || job == Job{own(p).name}, 5, "exec gives a GPU other cards than its own", label(p));
+        } else if (is_waived(p) && !job.empty()) {
+            const Job nearest = cards_beside(*gpu);
+            require(nearest.empty() || job == nearest, 5, "a GPU whose card is waived lacks the nearest", label(p));
+        }
+    }
+
+    // Those for jobs that share its root port.
+    Job cards_beside(std::size_t gpu) const {
+        Job names;
+        for (std::size_t p = 0; p < world_.size(); p++)
+            if (contains(view_.job, own(p).name) &&
+                world_.part(p).endpoint.path.front() == world_.part(gpu).endpoint.path.front())
+                names.push_back(own(p).name);
+        std::ranges::sort(names);
+        return names;
+    }
+
+    void whole_machine_is_ok() {
+        if (!is_whole(world_) || !view_.settled || world_.misled)
+            return;
+        for (std::size_t p = 0; p < world_.size(); p++)
+            require(!own(p).is_listed() || !can_be_told(p) || own(p).name == whole_name(p), 6,
+                    "the machine is whole, and a card lacks its name", label(p) + " is " + own(p).name);
+        for (const auto& finding : view_.verify)
+            require(finding.code == Code::order && world_.shifted, 6, "the machine is whole, and verify has a finding",
+                    finding.message);
+    }
+
+    void advice_works(const Finding& finding) {
+        for (const Step& step : finding.code == Code::waived ? std::vector<Step>{} : advised_steps(world_, finding)) {
+            World after = world_;
+            after.on_disk = after.in_force;
+            take(step, after);
+            const auto is_the_same = [&](const Finding& f) {
+                return f.code == finding.code && f.message == finding.message;
+            };
+            require(std::ranges::none_of(look_at(after).verify_fabric, is_the_same), 8, "advice does not help",
+                    finding.str());
+        }
+    }
+
+    const World& world_;
+    View view_;
+    Breaches breaches_;
+};
+
+void check_apply(Breaches& breaches, const World& before, const Step& step, const World& after) {
+    const auto promised = run_plan(before, step.mode());
+    for (std::size_t p = 0; p < before.size(); p++) {
+        const std::string& label = before.part(p).label;
+        if (!before.hardware[p].is_listed())
+            continue;
+        if (after.hardware[p].name != (promised ? promised->at(p) : before.hardware[p].name))
+            breaches.push_back({7, "apply does not do what plan says", label});
+        if (entry_of(before, p) && !entry_of(after, p))
+            breaches.push_back({7, "apply loses the entry of a card that is there", label});
+    }
+}
+
+} // namespace
+
+Breaches check_state(const World& world) {
+    return Judge{world}.judge();
+}
+
+Breaches check_step(const World& before, const Step& step, const World& after, const Findings& printed) {
+    Breaches breaches;
+    if (step.is_apply())
+        check_apply(breaches, before, step, after);
+    if (step.kind == Step::Kind::accept_force && passes(printed) && !passes(look_at(after).verify_fabric))
+        breaches.push_back({4, "accept --force passes, and verify --fabric fails", ""});
+    return breaches;
+}
+
+} // namespace rdmaname::exhaustive

@@ -1,0 +1,38 @@
+// The helper, the service and the verbs, less their files and locks.
+#pragma once
+
+#include "naming/mode.h"
+#include "world.h"
+
+namespace rdmaname::exhaustive {
+
+// An add event, or with Mode::name_new one of a PCI function.
+void run_helper(World& world, Mode mode = Mode::move_provisional);
+void run_service(World& world);
+
+// By part: the names that `plan` promises. Nothing if it says that `apply` would refuse.
+std::optional<std::vector<std::string>> run_plan(const World& world, Mode mode);
+void run_apply(World& world, Mode mode);
+
+struct AcceptOptions {
+    bool force = false;
+    std::string name{};
+};
+// Gives the findings that it prints.
+Findings run_accept(World& world, const AcceptOptions& options);
+
+// The devices that `exec` hands to UCX; none if it refuses.
+using Job = std::vector<std::string>;
+
+// What the verbs that only read say.
+struct View {
+    bool settled = false;
+    Findings verify;
+    Findings verify_fabric;
+    Job job;
+    std::vector<Job> job_of_gpu;                       // by the number that the GPU has now
+    std::map<std::string, std::vector<unsigned>> gpus; // in `list`, by name
+};
+View look_at(const World& world);
+
+} // namespace rdmaname::exhaustive

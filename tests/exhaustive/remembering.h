@@ -1,0 +1,19 @@
+// Keeps World::memory up to date.
+#pragma once
+
+#include "steps.h"
+
+namespace rdmaname::exhaustive {
+
+// After the step has been taken.
+void remember(const Step& step, World& world, bool rules_changed, bool record_changed);
+
+// The record's entry for that part's address, or null.
+const Entry* entry_of(const World& world, std::size_t p);
+// Whether a required card is there, and has been given no name.
+bool has_nameless_card(const World& world);
+// Whether fewer counted cards are there than their line expects.
+bool is_count_short(const World& world);
+bool is_whole(const World& world);
+
+} // namespace rdmaname::exhaustive

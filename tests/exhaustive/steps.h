@@ -1,0 +1,48 @@
+// All that can happen next. The service looks at the host after each step.
+#pragma once
+
+#include "product.h"
+
+namespace rdmaname::exhaustive {
+
+struct Step {
+    enum class Kind {
+        // To a part.
+        goes,
+        dies,
+        turns_fatal,
+        loses_link,
+        is_lent,
+        is_bonded,
+        leaves_bond,
+        returns,
+        is_replaced,
+        waive_by_name,
+        // To the machine.
+        power_off,
+        boot,
+        boot_without_record,
+        wait,
+        edit,
+        apply,
+        renumber,
+        accept,
+        accept_force,
+    };
+
+    Kind kind = Kind::wait;
+    std::size_t part = 0;
+
+    bool is_apply() const { return kind == Kind::apply || kind == Kind::renumber; }
+    bool is_boot() const { return kind == Kind::boot || kind == Kind::boot_without_record; }
+    Mode mode() const { return kind == Kind::renumber ? Mode::renumber : Mode::apply; }
+    std::string str(const Model& model) const;
+};
+
+// Whole, booted and recorded.
+World first_world(const Model& model);
+std::vector<Step> possible_steps(const World& world);
+// Gives what `accept` prints, for a step that runs it.
+Findings take(const Step& step, World& world);
+
+} // namespace rdmaname::exhaustive

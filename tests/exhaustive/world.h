@@ -1,0 +1,80 @@
+// One moment of one history: the hardware, what the product has stored, and what the laws remember.
+#pragma once
+
+#include "machines.h"
+#include "naming/record.h"
+#include "naming/state.h"
+
+#include <memory>
+
+namespace rdmaname::exhaustive {
+
+enum class Condition {
+    sound,
+    gone,   // from the PCI bus
+    dead,   // its function is on the bus, with no RDMA device
+    fatal,  // its device does not open
+    down,   // its link
+    lent,   // to a pod
+    merged, // into the bond of its card
+};
+
+struct Hardware {
+    Condition condition = Condition::sound;
+    bool replaced = false; // it has the other of its two GUIDs
+    bool bonded = false;
+    std::uint32_t index = 0;
+    std::string name{}; // empty while it has no RDMA device
+
+    bool is_absent() const { return condition == Condition::gone || condition == Condition::dead; }
+    bool is_broken() const { return condition == Condition::fatal || condition == Condition::down; }
+    bool is_listed() const { return !name.empty() && condition != Condition::lent; }
+};
+
+// What has happened to a part, as far as the laws care. It comes from the steps, and from what the record was seen to
+// hold; no name in it is worked out.
+struct Memory {
+    enum class Excuse { none, perhaps, waived, waived_by_name, written_off };
+
+    bool recorded = false;
+    std::string name{}; // under the rules in force
+    Excuse excuse = Excuse::none;
+};
+
+// Records are few, so each is kept once, as it reads back from its file.
+using SharedRecord = std::shared_ptr<const Record>;
+SharedRecord share(const Record& record);
+
+struct World {
+    const Model* model = nullptr;
+    std::vector<Hardware> hardware{};
+    bool running = false;
+    Time now{};
+    std::uint32_t next_index = 0;
+
+    std::size_t on_disk = 0; // editions of the rules
+    std::size_t in_force = 0;
+    std::string state_file{};
+    SharedRecord record = share({});
+
+    std::vector<Memory> memory{};
+    bool misled = false;         // the machine has passed for a smaller one, which the manual excuses
+    bool shifted = false;        // the same for a count that has never had, or has forgotten, one of its cards
+    bool has_had_a_card = false; // for jobs, in its record
+
+    const Rules& rules() const { return model->rules.at(in_force); }
+    const Part& part(std::size_t p) const { return model->parts[p]; }
+    std::size_t size() const { return hardware.size(); }
+    // As sysfs and netlink show it.
+    Host host() const;
+    State state() const;
+    void store(State state);
+    // Throws if the kernel would refuse.
+    void rename(std::uint32_t index, const std::string& name);
+    // With the kernel's next free name.
+    void register_device(std::size_t p);
+    // Equal for two worlds that no further step can tell apart.
+    std::string key() const;
+};
+
+} // namespace rdmaname::exhaustive
