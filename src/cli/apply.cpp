@@ -23,26 +23,24 @@ void reload_udev(const Paths& paths) {
 
 ApplyResult apply_and_record(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
-    const bool renumber = invocation.has("renumber");
     ApplyResult result;
     const auto apply = [&](const Lock& lock) {
         // First, or an event could hand a device that we have just named to rdma-core's rule.
         if (renew_guard(lock, paths))
             reload_udev(paths);
-        result = apply_rules(lock, paths, invocation.kernel, renumber ? Mode::renumber : Mode::apply,
-                             invocation.has("force"));
+        result = apply_rules(lock, paths, invocation.kernel,
+                             {invocation.has("renumber") ? Mode::renumber : Mode::apply, invocation.has("force")});
         return result.outcome == ApplyResult::Outcome::done ? std::optional{result.context} : std::nullopt;
     };
-    if (const auto recorded =
-            rename_and_record(paths, invocation.kernel, apply, renumber ? Forget::numbers : Forget::nothing)) {
+    if (const auto recorded = rename_and_record(paths, invocation.kernel, apply)) {
         append(result.findings, record_findings(*recorded));
-        append(result.findings, altname_findings(paths));
+        append(result.findings, altname_findings(paths, invocation.kernel));
     }
     return result;
 }
 
 Exit run_apply(const Invocation& invocation) {
-    require_root("apply");
+    require_root(invocation, "apply");
     require_rdma_support(invocation.paths, invocation.kernel);
     const ApplyResult result = apply_and_record(invocation);
 

@@ -9,7 +9,8 @@ namespace {
 
 Exit run_doctor(const Invocation& invocation) {
     const Paths paths = chosen_paths(invocation);
-    const Facts facts = gather_facts(paths, own_variables(), paths.root.empty() ? ask_libibverbs : ProbeFunction{});
+    const Facts facts =
+        gather_facts(paths, own_variables(), paths.root.empty() ? invocation.ask_verbs : ProbeFunction{});
     const Diagnosis diagnosis = diagnose(facts);
     print(invocation.has("json") ? diagnosis_json(diagnosis) : diagnosis_text(diagnosis));
     return invocation.exit_for(diagnosis.findings);

@@ -1,4 +1,4 @@
-#include "cli/job_setup.h"
+#include "cli/job_request.h"
 #include "report/env_report.h"
 #include "report/terminal.h"
 #include "system/log.h"
@@ -7,7 +7,7 @@ namespace rdmaname {
 namespace {
 
 Exit run_env(const Invocation& invocation) {
-    auto [selection, environment, faults] = set_up_job(invocation);
+    auto [selection, environment, faults, saw_every_device] = requested_job(invocation);
     append(environment.warnings, faults);
     for (const auto& warning : environment.warnings)
         log(Priority::warning, warning);

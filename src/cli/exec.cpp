@@ -1,4 +1,4 @@
-#include "cli/job_setup.h"
+#include "cli/job_request.h"
 #include "system/failure.h"
 #include "system/log.h"
 #include "system/process.h"
@@ -11,7 +11,7 @@ namespace {
 Exit run_exec(const Invocation& invocation) {
     if (invocation.command.empty())
         throw UsageError{"exec needs a command after '--', as in 'rdmaname exec --rank -- ./app'."};
-    const auto [selection, environment, faults] = set_up_job(invocation);
+    const auto [selection, environment, faults, saw_every_device] = requested_job(invocation);
     const auto refuse = [&](const std::string& why) {
         return Failure{why + "; " + quote(invocation.command.front()) + " is not run"};
     };

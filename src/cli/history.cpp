@@ -18,7 +18,7 @@ Exit run_history(const Invocation& invocation) {
     if (const std::size_t unread = history.lines() - boots.size(); unread > 0)
         log(Priority::warning, "left out " + count_of(unread, "line") + " of " + History::path(invocation.paths) +
                                    ": damaged, or from a newer release");
-    if (history.lines() == 0 && !context.devices().empty())
+    if (history.lines() == 0 && !context.host.devices.empty())
         log(Priority::info, "no history yet: rdmaname.service writes it once names have settled");
     explain_if_no_devices(context.host);
     return Exit::fine;

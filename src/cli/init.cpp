@@ -1,6 +1,7 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
-#include "report/starter.h"
+#include "engine/steady_reading.h"
+#include "init/starter.h"
 #include "report/terminal.h"
 #include "store/json.h"
 #include "store/rule_directories.h"
@@ -17,10 +18,11 @@ Exit run_init(const Invocation& invocation) {
     PlanContext context = read_consistently(
         paths, invocation.kernel, {.mode = Mode::apply, .with_topology = true, .rule_files = read_rule_files(paths)});
     explain_if_no_devices(context.host);
-    if (context.devices().empty())
+    if (context.host.devices.empty())
         return Exit::errors_found;
     context.host.machine.dmi = read_dmi(paths, {"product_name", azure_dmi_field});
-    const auto [text, findings] = starter_rules(context.plan, context.host, invocation.has("keep-names"));
+    const auto [text, findings] = starter_rules(
+        context.plan, context.host, invocation.has("keep-names") ? Pinning::present_names : Pinning::names_by_rules);
     if (invocation.has("json")) {
         print(format_json({{"version", document_version}, {"rules", text}, {"findings", findings_json(findings)}}));
         return Exit::fine;

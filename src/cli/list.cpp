@@ -1,6 +1,7 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
 #include "engine/list_devices.h"
+#include "engine/steady_reading.h"
 #include "jobs/job_gpus.h"
 #include "model/text.h"
 #include "report/listing_table.h"
@@ -17,10 +18,15 @@ namespace {
 Exit run_list(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
     require_rdma_support(paths, invocation.kernel);
-    const PlanContext context = read_consistently(paths, invocation.kernel, {.with_topology = true});
-    Listing listing = list_port_links(paths, context);
-    const std::string why_no_gpus = assign_gpus(listing);
-    add_details(paths, listing, Keys::read);
+    Listing listing;
+    std::string why_no_gpus;
+    const PlanContext context =
+        read_steadily(paths, invocation.kernel, {.with_topology = true}, [&](const PlanContext& read) {
+            listing = list_port_links(paths, read);
+            why_no_gpus = assign_gpus(listing);
+            add_details(paths, listing, Keys::read);
+            return listing.has_all_ports();
+        });
     listing.machine = {read_dmi(paths, public_dmi_fields()), count_cpus(paths)};
     listing.machine_type = machine_type(paths);
     if (invocation.has("json"))
@@ -31,7 +37,7 @@ Exit run_list(const Invocation& invocation) {
     for (const auto& listed : listing.devices)
         if (listed.details.hung)
             log(Priority::warning, "the firmware of " + printable(listed.device.name) + " does not answer; see dmesg");
-    for (const auto& name : context.host.hidden_names)
+    for (const auto& name : context.host.taken_names)
         log(Priority::warning, "sysfs cannot show the device " + quote(name) + "; rename it with 'rdma dev set'");
     if (!why_no_gpus.empty() && !listing.topology.gpus.empty() && !listing.devices.empty() && !invocation.has("json"))
         log(Priority::info, "no device is paired with a GPU: " + why_no_gpus);

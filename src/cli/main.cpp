@@ -1,75 +1,13 @@
-#include "cli/verb.h"
-#include "report/terminal.h"
-#include "system/failure.h"
+#include "cli/command_line.h"
 #include "system/log.h"
 #include "system/netlink.h"
 
-#include <cstdio>
-
-namespace rdmaname {
-
-namespace {
-
-// The first is the default.
-std::vector<Verb> all_verbs() {
-    return {list_verb(),   plan_verb(),   apply_verb(),    verify_verb(),  history_verb(), wait_verb(),
-            env_verb(),    exec_verb(),   accept_verb(),   reset_verb(),   check_verb(),   init_verb(),
-            import_verb(), doctor_verb(), selftest_verb(), compare_verb(), watch_verb()};
-}
-
-std::string general_help(const std::vector<Verb>& verbs) {
-    constexpr std::size_t column = 10;
-    std::string text = "Usage: rdmaname [VERB] [OPTION...]\n\nStable names for RDMA devices.\n\n";
-    for (const auto& verb : verbs)
-        text += "  " + verb.name + std::string(column - verb.name.size(), ' ') + verb.summary + "\n";
-    return text + "\n'rdmaname VERB --help' shows the options of a verb, and 'rdmaname --version' the version.\n"
-                  "Exit status: 0 fine, 1 errors found, 2 could not run, 3 refused because a device is in use.\n"
-                  "exec gives its command's status, or 125 if it has not run it.\n"
-                  "\nSee rdmaname(8), and rdmaname.findings(7) for the errors and warnings.\n";
-}
-
-// `failure` is the status to exit with if this throws.
-Exit run(std::vector<std::string> arguments, Exit& failure) {
-    const auto verbs = all_verbs();
-    const std::string first = arguments.empty() ? "" : arguments.front();
-    if (first == "--version") {
-        print("rdmaname " RDMANAME_VERSION "\n");
-        return Exit::fine;
-    }
-    if (first == "--help" || first == "-h" || first == "help") {
-        arguments.erase(arguments.begin());
-        print(!arguments.empty() ? verb_help(take_verb(verbs, arguments)) : general_help(verbs));
-        return Exit::fine;
-    }
-
-    const Verb& verb = take_verb(verbs, arguments);
-    if (verb.runs_command)
-        failure = Exit::command_not_run;
-    NetlinkKernel kernel;
-    const Invocation invocation = parse_arguments(verb, std::move(arguments), kernel);
-    if (!invocation.has("help"))
-        return verb.run(invocation);
-    print(verb_help(verb));
-    return Exit::fine;
-}
-
-} // namespace
-
-} // namespace rdmaname
+#include <unistd.h>
 
 int main(int argc, char** argv) {
     using namespace rdmaname;
     log_to_terminal();
-    Exit failure = Exit::could_not_run;
-    try {
-        const Exit status = run({argv + std::min(argc, 1), argv + argc}, failure);
-        if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-            throw errno_failure(errno, "write to", "standard output");
-        return static_cast<int>(status);
-    } catch (const UsageError& error) {
-        log(Priority::error, std::string{error.what()} + " See 'rdmaname --help'.");
-    } catch (const std::exception& error) {
-        log(Priority::error, error.what());
-    }
-    return static_cast<int>(failure);
+    NetlinkKernel kernel;
+    return static_cast<int>(
+        run_command_line({argv + std::min(argc, 1), argv + argc}, {.kernel = kernel, .is_root = geteuid() == 0}));
 }

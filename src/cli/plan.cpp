@@ -1,6 +1,7 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
 #include "engine/apply.h"
+#include "engine/steady_reading.h"
 #include "report/plan_report.h"
 #include "report/terminal.h"
 #include "store/listing_file.h"

@@ -6,8 +6,8 @@
 
 namespace rdmaname {
 
-void require_root(const std::string& verb) {
-    if (geteuid() != 0)
+void require_root(const Platform& platform, const std::string& verb) {
+    if (!platform.is_root)
         throw Failure{"permission denied: 'rdmaname " + verb + "' must be run as root", EACCES};
 }
 

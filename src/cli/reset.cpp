@@ -11,7 +11,7 @@ namespace {
 
 Exit run_reset(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
-    require_root("reset");
+    require_root(invocation, "reset");
     if (!var_is_mounted(paths))
         throw Failure{"the file system of " + paths.var + " is not mounted"};
     reset_record(paths);

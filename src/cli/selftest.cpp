@@ -9,7 +9,7 @@ namespace {
 
 Exit run_selftest_verb(const Invocation& invocation) {
     const auto names = port_names(invocation);
-    const Facts facts = gather_facts(invocation.paths, own_variables(), ask_libibverbs);
+    const Facts facts = gather_facts(invocation.paths, own_variables(), invocation.ask_verbs);
     const Selftest selftest = run_selftest(facts, names, run_loopback);
     print(invocation.has("json") ? selftest_json(selftest) : selftest_text(selftest));
     return invocation.exit_for(selftest.findings);

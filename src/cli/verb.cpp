@@ -74,7 +74,7 @@ Exit Invocation::exit_for(const Findings& findings) const {
     return failed ? Exit::errors_found : Exit::fine;
 }
 
-Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments, Kernel& kernel) {
+Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments, const Platform& platform) {
     const auto options = options_of(verb);
     std::string letters = ":";
     std::vector<option> table;
@@ -86,7 +86,7 @@ Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments,
     }
     table.push_back({});
 
-    Invocation invocation{kernel};
+    Invocation invocation{platform};
     if (const auto dashes = std::ranges::find(arguments, "--"); verb.runs_command && dashes != arguments.end()) {
         invocation.command.assign(dashes + 1, arguments.end());
         arguments.erase(dashes, arguments.end());

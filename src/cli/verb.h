@@ -1,6 +1,7 @@
-// What a verb is made of. Each is one file, and one row in main.cpp.
+// What a verb is made of. Each is one file, and one row in command_line.cpp.
 #pragma once
 
+#include "ibverbs/probe.h"
 #include "model/finding.h"
 #include "system/kernel.h"
 #include "system/paths.h"
@@ -28,9 +29,15 @@ struct Option {
 constexpr Option json_option{"json", nullptr, "Print JSON"};
 constexpr Option strict_option{"strict", nullptr, "Fail on warnings too"};
 
-struct Invocation {
+// What a verb runs on. The unit tests have a model of each.
+struct Platform {
     Kernel& kernel;
     Paths paths{};
+    ProbeFunction ask_verbs = ask_libibverbs;
+    bool is_root = false;
+};
+
+struct Invocation : Platform {
     std::multimap<std::string, std::string> options{};
     std::vector<std::string> operands{};
     std::vector<std::string> command{}; // what follows "--", for a verb that runs one
@@ -57,7 +64,7 @@ struct Verb {
 const Verb& take_verb(const std::vector<Verb>& verbs, std::vector<std::string>& arguments);
 
 // `arguments` are those after the verb. --help is an option of every verb. Throws UsageError.
-Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments, Kernel& kernel);
+Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments, const Platform& platform);
 std::string verb_help(const Verb& verb);
 
 Verb list_verb();

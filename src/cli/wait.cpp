@@ -1,7 +1,9 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
+#include "engine/audit.h"
 #include "engine/reconcile.h"
 #include "engine/recorder.h"
+#include "engine/steady_reading.h"
 #include "model/text.h"
 #include "naming/settling.h"
 #include "naming/verdict.h"
@@ -35,13 +37,15 @@ Time parse_timeout(const std::optional<std::string>& text) {
 }
 
 // Root does what is left to do, so that names become final and are recorded with or without the service.
-PlanContext advance(const Paths& paths, Kernel& kernel, Time time_left) {
-    if (geteuid() != 0)
+PlanContext look_or_act(const Platform& platform, Time time_left) {
+    const Paths& paths = platform.paths;
+    Kernel& kernel = platform.kernel;
+    if (!platform.is_root)
         return read_consistently(paths, kernel);
     try {
         const auto lock_wait = std::clamp(std::chrono::ceil<std::chrono::seconds>(time_left), 1s, Lock::usual_wait);
         const auto step = [&](const Lock& lock) { return reconcile(lock, paths, kernel); };
-        return rename_and_record(paths, kernel, step, Forget::nothing, lock_wait).value();
+        return rename_and_record(paths, kernel, step, {.lock_wait = lock_wait}).value();
     } catch (const Failure&) {
         // It may be root in a container. The helper and the service report what is really wrong.
         return read_consistently(paths, kernel);
@@ -50,15 +54,18 @@ PlanContext advance(const Paths& paths, Kernel& kernel, Time time_left) {
 
 // With no card and no record to go by, a driver that udev is still loading may bring the first.
 bool may_yet_begin(const Paths& paths, const PlanContext& context) {
-    return context.devices().empty() && !context.plan.state.had_record && context.now < settle_timeout &&
+    return context.host.devices.empty() && !context.plan.state.had_record && context.now < settle_timeout &&
            udev_is_busy(paths);
 }
 
-Exit conclude_wait(const Invocation& invocation, const PlanContext& context, bool final) {
-    // A line with an error names nothing, so these may not be the names that are waited for.
-    Findings findings = context.rules->errors;
-    append(findings, context.plan.awaited.missing);
-    if (!final)
+bool is_final(const Paths& paths, const PlanContext& context) {
+    return context.inactive() || (names_final(context.plan) && !may_yet_begin(paths, context));
+}
+
+Exit conclude_wait(const Invocation& invocation, const PlanContext& context) {
+    // Each of these leaves a required card without the name that is waited for.
+    Findings findings = errors_among(name_faults(context), {Code::rules, Code::missing, Code::conflict, Code::unnamed});
+    if (!is_final(invocation.paths, context))
         findings.insert(findings.begin(),
                         {Code::unsettled, Severity::error, "", "time ran out before the names were final",
                          "'rdmaname verify' says what they are waiting for."});
@@ -73,16 +80,15 @@ Exit conclude_wait(const Invocation& invocation, const PlanContext& context, boo
 
 Exit run_wait(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
-    const Time limit = uptime() + parse_timeout(invocation.value("timeout"));
+    const Time limit = invocation.kernel.now() + parse_timeout(invocation.value("timeout"));
     DirectoryWatch changes;
     for (;;) {
         changes.watch_replacements(paths.run);
         changes.watch_deletions(paths.udev_run);
-        const PlanContext context = advance(paths, invocation.kernel, limit - uptime());
-        const bool final = context.inactive() || (names_final(context.plan) && !may_yet_begin(paths, context));
-        const Time now = uptime();
-        if (final || now >= limit)
-            return conclude_wait(invocation, context, final);
+        const PlanContext context = look_or_act(invocation, limit - invocation.kernel.now());
+        const Time now = invocation.kernel.now();
+        if (is_final(paths, context) || now >= limit)
+            return conclude_wait(invocation, context);
         changes.sleep(std::min({limit, now + longest_sleep, next_due(context.plan.state).value_or(limit)}) - now);
     }
 }

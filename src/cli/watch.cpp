@@ -8,7 +8,7 @@ namespace rdmaname {
 namespace {
 
 Exit run_watch(const Invocation& invocation) {
-    require_root("watch");
+    require_root(invocation, "watch");
     require_host_namespace(invocation.paths);
     serve(invocation.paths, invocation.kernel);
     return Exit::fine;

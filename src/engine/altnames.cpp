@@ -2,6 +2,7 @@
 
 #include "store/altname_file.h"
 #include "system/files.h"
+#include "system/log.h"
 #include "system/process.h"
 #include "system/sysfs.h"
 
@@ -11,26 +12,24 @@
 namespace rdmaname {
 namespace {
 
+// A function that is merged into a bond has no device of its own, and still has its name and its interface.
 bool has_final_name(const DeviceState& tracked) {
-    return tracked.settled && tracked.has_assigned_name();
+    return tracked.settled && tracked.assignment &&
+           (tracked.device.listed() ? tracked.has_assigned_name()
+                                    : tracked.device.presence == Presence::merged && !tracked.assignment->keeps());
 }
 
-std::vector<Altname> wanted_altnames(const Paths& paths, Kernel& kernel, const PlanContext& context) {
+std::vector<Altname> wanted_altnames(const Paths& paths, Kernel& kernel, const State& state) {
     std::vector<Altname> wanted;
-    for (std::size_t d = 0; d < context.devices().size(); d++) {
-        const Device& device = context.devices()[d].device;
-        const Rule* rule = context.plan.matches[d];
-        if (!rule || !rule->altname || !has_final_name(context.devices()[d]))
+    for (const auto& tracked : state.devices) {
+        if (!tracked.rule() || !tracked.rule()->altname || !has_final_name(tracked))
             continue;
-        Details details{read_port_links(paths, device)};
-        read_netdevs(paths, device, details);
-        for (const auto& port : details.wired_ports()) {
-            const bool is_first = &port == &details.wired_ports().front();
-            const std::string name = device.name + (is_first ? "" : "p" + std::to_string(port.number));
-            if (port.netdev.empty() || port.netdev == name)
-                continue;
-            if (const auto interface = kernel.find_interface(port.netdev))
-                wanted.push_back({name, device.name, *interface, port.netdev});
+        const std::string& device = tracked.device.listed() ? tracked.device.name : tracked.assignment->name;
+        for (unsigned port = 1; const auto& netdev : read_own_interfaces(paths, tracked.device)) {
+            const std::string name = port == 1 ? device : fmt::format("{}p{}", device, port);
+            port++;
+            if (const auto interface = netdev.empty() || netdev == name ? std::nullopt : kernel.find_interface(netdev))
+                wanted.push_back({name, device, *interface, netdev});
         }
     }
     return wanted;
@@ -38,12 +37,94 @@ std::vector<Altname> wanted_altnames(const Paths& paths, Kernel& kernel, const P
 
 // An Ethernet interface outlives its RDMA device, and must not lose its addresses while the driver reloads.
 bool waits_for_its_device(const Altname& altname, const State& state) {
-    const auto is_it = [&](const Assignment& assignment) { return assignment.name == altname.device; };
-    return std::ranges::any_of(state.reservations, [&](const ReservedName& v) { return is_it(v.entry.assignment); }) ||
-           std::ranges::any_of(state.all(), [&](const DeviceState* t) {
-               return t->assignment && is_it(*t->assignment) && !(t->device.listed() && has_final_name(*t));
-           });
+    const auto is_away = [&](const DeviceState& t) {
+        return t.assignment && t.assignment->name == altname.device && !has_final_name(t);
+    };
+    return contains(state.reservations, altname.device,
+                    [](const ReservedName& v) { return v.entry.assignment.name; }) ||
+           std::ranges::any_of(state.devices, is_away);
 }
+
+// One that has been in a pod may come back with another index, or with another name.
+bool is_its_interface(Kernel& kernel, const Altname& altname, unsigned interface) {
+    return interface == altname.interface || interface == kernel.find_interface(altname.interface_name).value_or(0);
+}
+
+class AltnameUpdate {
+public:
+    AltnameUpdate(Kernel& kernel, const PlanContext& context, AltnameFile& file)
+        : kernel_{kernel}, context_{context}, file_{file} {}
+
+    // All are taken away first, since two interfaces may have swapped theirs.
+    void change_to(std::vector<Altname> wanted) {
+        const std::vector<Altname> before = std::exchange(file_.altnames, {});
+        for (const auto& old : before)
+            if (const auto same = std::ranges::find(wanted, old.name, &Altname::name);
+                old.error == 0 && same == wanted.end())
+                give_up(old);
+            else if (old.error == 0)
+                take_back(old, *same);
+        for (auto& altname : wanted)
+            give(altname, before);
+        file_.altnames.insert(file_.altnames.begin(), wanted.begin(), wanted.end());
+    }
+
+private:
+    void note_change(unsigned interface) {
+        if (!contains(file_.unannounced, interface))
+            file_.unannounced.push_back(interface);
+        file_.changed = context_.now;
+    }
+
+    void remove(unsigned interface, const std::string& name) {
+        if (kernel_.remove_altname(interface, name) == 0)
+            note_change(interface);
+    }
+
+    void give_up(Altname old) {
+        const auto holder = kernel_.find_interface(old.name);
+        if (!old.unwanted && waits_for_its_device(old, context_.plan.state)) {
+            file_.altnames.push_back(old);
+        } else if (holder && is_its_interface(kernel_, old, *holder) && !old.by_hand) {
+            remove(*holder, old.name);
+        } else if (!holder && !kernel_.find_interface(old.interface_name)) {
+            // If its device is still to have the name, the interface is only in a pod.
+            const auto wants_it = [&](const DeviceState& t) {
+                return t.device.name == old.device && t.rule() && t.rule()->altname;
+            };
+            old.unwanted = std::ranges::none_of(context_.plan.state.devices, wants_it);
+            file_.altnames.push_back(old);
+        }
+    }
+
+    // From where we had put it, or from where somebody has moved it since.
+    void take_back(const Altname& old, const Altname& wanted) {
+        const auto holder = kernel_.find_interface(old.name);
+        if (holder == wanted.interface || old.by_hand)
+            return;
+        if (old.interface == wanted.interface && !old.unwanted)
+            log(Priority::warning,
+                "the alternative name " + old.name + " had been taken from " + wanted.interface_name + "; put it back",
+                {"RDMANAME_EVENT=" + to_string(Code::repaired), "RDMANAME_DEVICE=" + wanted.device});
+        if (holder && (!old.unwanted || is_its_interface(kernel_, old, *holder)))
+            remove(*holder, old.name);
+    }
+
+    void give(Altname& altname, const std::vector<Altname>& before) {
+        if (kernel_.find_interface(altname.name) == altname.interface) {
+            altname.by_hand = std::ranges::none_of(
+                before, [&](const Altname& old) { return old.name == altname.name && old.error == 0 && !old.by_hand; });
+            return;
+        }
+        altname.error = static_cast<unsigned>(kernel_.add_altname(altname.interface, altname.name));
+        if (altname.error == 0)
+            note_change(altname.interface);
+    }
+
+    Kernel& kernel_;
+    const PlanContext& context_;
+    AltnameFile& file_;
+};
 
 // networkd matches an interface against its files when the interface comes, and not when it gets another name.
 bool announce(const Paths& paths, const std::vector<unsigned>& interfaces) {
@@ -61,32 +142,8 @@ void update_altnames(const RecordLock& lock, const Paths& paths, Kernel& kernel,
     if (context.inactive() || !context.rules->errors.empty())
         return;
     const AltnameFile before = load_altnames(paths);
-    AltnameFile file{wanted_altnames(paths, kernel, context), before.unannounced, before.changed};
-    const auto note_change = [&](unsigned interface) {
-        if (!contains(file.unannounced, interface))
-            file.unannounced.push_back(interface);
-        file.changed = context.now;
-    };
-
-    // All are taken away first, since two interfaces may have swapped theirs.
-    std::vector<Altname> waiting;
-    for (const auto& old : before.altnames) {
-        const auto wanted = std::ranges::find(file.altnames, old.name, &Altname::name);
-        if (old.error != 0 || (wanted != file.altnames.end() && wanted->interface == old.interface))
-            continue;
-        if (wanted == file.altnames.end() && waits_for_its_device(old, context.plan.state))
-            waiting.push_back(old);
-        else if (kernel.remove_altname(old.interface, old.name) == 0)
-            note_change(old.interface);
-    }
-    for (auto& altname : file.altnames) {
-        if (kernel.find_interface(altname.name) == altname.interface)
-            continue;
-        altname.error = static_cast<unsigned>(kernel.add_altname(altname.interface, altname.name));
-        if (altname.error == 0)
-            note_change(altname.interface);
-    }
-    append(file.altnames, waiting);
+    AltnameFile file = before;
+    AltnameUpdate{kernel, context, file}.change_to(wanted_altnames(paths, kernel, context.plan.state));
 
     // Early in the boot networkd runs and D-Bus does not.
     if (!file.unannounced.empty() && (announce(paths, file.unannounced) || context.now > file.changed + settle_timeout))
@@ -95,7 +152,7 @@ void update_altnames(const RecordLock& lock, const Paths& paths, Kernel& kernel,
         save_altnames(lock, paths, file);
 }
 
-Findings altname_findings(const Paths& paths) {
+Findings altname_findings(const Paths& paths, Kernel& kernel) {
     Findings findings;
     for (const auto& altname : load_altnames(paths).altnames) {
         const auto add = [&](const std::string& cause, const std::string& hint) {
@@ -104,7 +161,15 @@ Findings altname_findings(const Paths& paths) {
                                     printable(altname.name) + ": " + cause,
                                 hint});
         };
-        if (altname.error == EEXIST)
+        const char* repair = "Start rdmaname.service, which puts it right, or run 'rdmaname apply'.";
+        const unsigned holder = altname.error == 0 ? kernel.find_interface(altname.name).value_or(0) : 0;
+        if (altname.unwanted) {
+            if (!altname.by_hand && holder != 0 && is_its_interface(kernel, altname, holder))
+                findings.push_back({Code::altname, Severity::warning, altname.device,
+                                    "the interface " + printable(altname.interface_name) +
+                                        " still has the alternative name " + printable(altname.name),
+                                    repair});
+        } else if (altname.error == EEXIST)
             add("another interface has that name",
                 "'ip link show " + shell_word(altname.name) +
                     "' shows which. Take the name from it, then run 'rdmaname apply'.");
@@ -112,12 +177,10 @@ Findings altname_findings(const Paths& paths) {
             add("alternative names need Linux 5.5", "Remove 'altname' from the line, and run 'rdmaname apply'.");
         else if (altname.error != 0)
             add(std::strerror(static_cast<int>(altname.error)), "Run 'rdmaname apply' to try again.");
+        else if (holder != altname.interface && kernel.find_interface(altname.interface_name) == altname.interface)
+            add(holder != 0 ? "it has been moved to another interface" : "it has been taken away", repair);
     }
     return findings;
-}
-
-bool has_unannounced_altnames(const Paths& paths) {
-    return !load_altnames(paths).unannounced.empty();
 }
 
 } // namespace rdmaname

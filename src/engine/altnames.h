@@ -8,10 +8,7 @@ namespace rdmaname {
 // Only final names are given, since a network manager acts on them at once. Throws Failure.
 void update_altnames(const RecordLock& lock, const Paths& paths, Kernel& kernel, const PlanContext& context);
 
-// For those that the kernel refused.
-Findings altname_findings(const Paths& paths);
-
-// Whether systemd-networkd could not be told yet, and update_altnames() is to try again soon.
-bool has_unannounced_altnames(const Paths& paths);
+// For those that the kernel refused, and those that are no longer where we left them.
+Findings altname_findings(const Paths& paths, Kernel& kernel);
 
 } // namespace rdmaname

@@ -15,9 +15,9 @@ namespace {
 
 Findings devices_in_use(const Paths& paths, Kernel& kernel, const PlanContext& context) {
     Findings findings;
-    for (std::size_t d = 0; d < context.devices().size(); d++) {
-        const Device& device = context.devices()[d].device;
-        if (context.plan.target_of(d) == device.name)
+    for (const DeviceState* tracked : context.listed()) {
+        const Device& device = tracked->device;
+        if (context.plan.target_of(device) == device.name)
             continue;
         try {
             if (const auto users = users_of(paths, kernel, device.index); !users.empty())
@@ -34,9 +34,9 @@ Findings devices_in_use(const Paths& paths, Kernel& kernel, const PlanContext& c
 }
 
 void note_renames(PlanContext& context) {
-    for (std::size_t d = 0; d < context.devices().size(); d++) {
-        const Device& device = context.devices()[d].device;
-        if (const auto target = context.plan.target_of(d); target != device.name)
+    for (const DeviceState* tracked : context.listed()) {
+        const Device& device = tracked->device;
+        if (const auto target = context.plan.target_of(device); target != device.name)
             context.plan.state.note(context.now, Code::renamed, target,
                                     "apply renamed " + printable(device.name) + " (" + device.card.place() + ") to " +
                                         target);
@@ -103,7 +103,7 @@ Findings blocking_findings(const PlanContext& context) {
     if (!context.rules->errors.empty())
         return context.rules->errors;
     Findings findings = context.plan.conflicts;
-    append(findings, advise_on(context.plan));
+    append(findings, advise_on(context.plan, context.host.machine));
     if (context.stored_state)
         append(findings, find_lines_that_name_none(context.plan, context.stored_state->state, *context.rules,
                                                    context.host.machine));
@@ -114,10 +114,10 @@ bool changes_rules(const PlanContext& context) {
     return !context.stored_snapshot || !parse_rules(context.stored_snapshot->files).mean_the_same(*context.rules);
 }
 
-ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, Mode mode, bool even_in_use) {
+ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, const ApplyOptions& options) {
     ApplyResult result;
     PlanContext& context = result.context =
-        read_and_plan(paths, kernel, {.mode = mode, .rule_files = read_rule_files(paths)});
+        read_and_plan(paths, kernel, {.mode = options.mode, .rule_files = read_rule_files(paths)});
     if (context.switched_off)
         throw Failure{"renaming is switched off by rdmaname=0 on the kernel command line"};
     context.require_record(paths);
@@ -128,7 +128,8 @@ ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, Mo
         result.outcome = ApplyResult::Outcome::faulty;
         return result;
     }
-    if (const auto in_use = even_in_use ? Findings{} : devices_in_use(paths, kernel, context); !in_use.empty()) {
+    if (const auto in_use = options.even_in_use ? Findings{} : devices_in_use(paths, kernel, context);
+        !in_use.empty()) {
         append(result.findings, in_use);
         result.outcome = ApplyResult::Outcome::in_use;
         return result;
@@ -139,11 +140,11 @@ ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, Mo
         context.plan.state.note(context.now, Code::applied, "", "apply put new rules in force");
     result.rules_changed = changes_rules(context);
     note_renames(context);
-    commit(lock, paths, kernel, context, mode);
+    commit(lock, paths, kernel, context, options.mode);
     // RDMANAME_RULE may have changed for a device that keeps its name. A rename is an event in itself.
-    for (std::size_t d = 0; d < context.devices().size(); d++)
-        if (new_rules && context.plan.target_of(d) == context.devices()[d].device.name)
-            announce_change(device_directory(paths, context.devices()[d].device));
+    for (const DeviceState* tracked : context.listed())
+        if (new_rules && context.plan.target_of(tracked->device) == tracked->device.name)
+            announce_change(device_directory(paths, tracked->device));
     mark_renamed(lock, paths, context);
     return result;
 }

@@ -5,6 +5,11 @@
 
 namespace rdmaname {
 
+struct ApplyOptions {
+    Mode mode = Mode::apply;
+    bool even_in_use = false;
+};
+
 struct ApplyResult {
     enum class Outcome { done, faulty, in_use };
 
@@ -22,6 +27,6 @@ Findings blocking_findings(const PlanContext& context);
 bool changes_rules(const PlanContext& context);
 
 // Throws Failure, after undoing what it did.
-ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, Mode mode, bool even_in_use);
+ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, const ApplyOptions& options = {});
 
 } // namespace rdmaname

@@ -10,33 +10,36 @@ namespace rdmaname {
 
 namespace {
 
-Findings rule_findings(const Paths& paths, const PlanContext& context) {
-    const RuleFiles& in_force = context.snapshot.files;
-    const RuleFiles files = read_rule_files_or(paths, in_force);
-    if (files == in_force && !context.snapshot.held)
-        return context.rules->errors;
-
-    const Rules on_disk = parse_rules(files);
-    Findings findings = on_disk.errors;
-    for (Finding error : context.rules->errors) {
-        if (contains(on_disk.errors, error))
-            continue;
-        error.fix.advice = "The file has changed since, but this version is in force: run 'rdmaname apply'.";
-        findings.push_back(error);
-    }
-    if (!findings.empty() || on_disk.mean_the_same(*context.rules))
-        return findings;
-
+Finding pending_rules(const PlanContext& context, const RuleFiles& on_disk) {
     const auto pending = [](const std::string& message, const std::string& hint) {
-        return Findings{
-            {Code::pending, Severity::warning, "", message, "'rdmaname plan' shows what would change. " + hint}};
+        return Finding{Code::pending, Severity::warning, "", message,
+                       "'rdmaname plan' shows what would change. " + hint};
     };
     if (context.snapshot.held)
         return pending("no rules are in force yet", "Run 'rdmaname apply', or reboot.");
-    if (parse_rules({files.local, in_force.shipped}).mean_the_same(*context.rules))
+    if (parse_rules({on_disk.local, context.snapshot.files.shipped}).mean_the_same(*context.rules))
         return pending("newer shipped rules are installed and not in force",
                        "Only 'rdmaname apply' puts them in force.");
     return pending("the rule files have changed since they were put in force", "Run 'rdmaname apply', or reboot.");
+}
+
+// Adds to the errors of the rules in force.
+void compare_with_files(const Paths& paths, const PlanContext& context, Findings& findings) {
+    const RuleFiles& in_force = context.snapshot.files;
+    const RuleFiles files = read_rule_files(paths, &in_force);
+    if (files == in_force && !context.snapshot.held)
+        return;
+
+    const Rules on_disk = parse_rules(files);
+    for (auto& finding : findings)
+        if (finding.code == Code::rules && !contains(on_disk.errors, finding))
+            finding.fix.advice = "The file has changed since, but this version is in force: run 'rdmaname apply'.";
+    Findings news;
+    std::ranges::copy_if(on_disk.errors, std::back_inserter(news),
+                         [&](const Finding& f) { return !contains(findings, f); });
+    if (on_disk.errors.empty() && context.rules->errors.empty() && !on_disk.mean_the_same(*context.rules))
+        news.push_back(pending_rules(context, files));
+    findings.insert(findings.begin(), news.begin(), news.end());
 }
 
 void name_suspects(const Paths& paths, Findings& findings) {
@@ -82,21 +85,41 @@ Findings record_findings(const PlanContext& context) {
     return findings;
 }
 
-Findings audit(const Paths& paths, const PlanContext& context) {
+Findings name_faults(const PlanContext& context) {
     if (context.switched_off)
         return {{Code::disabled, Severity::warning, "",
                  "renaming is switched off by rdmaname=0 on the kernel command line", "Remove it there, and reboot."}};
-    if (context.is_cut_off())
-        return context.rules->errors;
+    Findings findings = context.rules->errors;
+    if (!context.inactive())
+        append(findings, find_name_faults(context.plan, context.now));
+    return findings;
+}
+
+Findings name_findings(const PlanContext& context, const std::string& boot) {
+    Findings findings = name_faults(context);
+    if (!context.inactive()) {
+        append(findings, compare_with_fresh_install(context.plan, *context.rules, context.host, context.now));
+        append(findings, compare_with_last_boot(context.plan, context.valid_record(), boot));
+    }
+    return findings;
+}
+
+Findings audit(const Paths& paths, Kernel& kernel, const PlanContext& context) {
+    Findings findings = name_findings(context, context.boot(paths));
     // A container's own rule files are not those of the host.
-    Findings findings = context.host.confined ? context.rules->errors : rule_findings(paths, context);
-    if (!context.snapshot.held) {
-        append(findings, check_plan(context.plan, *context.rules, context.host, context.valid_record(),
-                                    context.boot(paths), context.now));
+    if (!context.host.confined && !context.switched_off)
+        compare_with_files(paths, context, findings);
+    if (!context.inactive()) {
         append(findings, record_findings(context));
-        append(findings, context.host.confined ? Findings{} : altname_findings(paths));
+        append(findings, context.host.confined ? Findings{} : altname_findings(paths, kernel));
         name_suspects(paths, findings);
     }
+    return findings;
+}
+
+Findings errors_among(Findings findings, std::initializer_list<Code> codes) {
+    std::erase_if(findings,
+                  [&](const Finding& f) { return f.severity != Severity::error || !contains(codes, f.code); });
     return findings;
 }
 

@@ -1,12 +1,22 @@
-// All that `verify` and the service find without libibverbs.
+// The one list of what is wrong, as far as no adapter need be asked. Each of these has all that the one before has, and
+// health/examination.h adds the rest. `context` is in Mode::name_new or has had its renames made.
 #pragma once
 
 #include "engine/plan_context.h"
 
+#include <initializer_list>
+
 namespace rdmaname {
 
-// `context` was read for a report, and is in Mode::name_new or has had its renames made.
-Findings audit(const Paths& paths, const PlanContext& context);
+// What the plan itself shows. It costs next to nothing, and `wait` and `exec` go by it.
+Findings name_faults(const PlanContext& context);
+// Also how the names differ from a fresh install's and the last boot's. The history keeps these.
+Findings name_findings(const PlanContext& context, const std::string& boot);
+// Also what is wrong with our files. `context` was read for a report.
+Findings audit(const Paths& paths, Kernel& kernel, const PlanContext& context);
+
+// The errors among them that have one of these codes.
+Findings errors_among(Findings findings, std::initializer_list<Code> codes);
 
 // The part that concerns the record file.
 Findings record_findings(const PlanContext& context);

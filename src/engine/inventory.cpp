@@ -31,7 +31,7 @@ void add_new_device(const Paths& paths, Kernel& kernel, KernelDevice listed, Hos
         listed = std::move(*again);
     }
     // Somebody gave it a name such as "a/b".
-    host.hidden_names.push_back(listed.name);
+    host.taken_names.push_back(listed.name);
 }
 
 void add_known_device(const Device& known, KernelDevice listed, Host& host) {
@@ -47,33 +47,30 @@ bool is_same_device(const Device& a, const Device& b) {
 }
 
 // `absent` are the devices of the state that the kernel does not list.
-std::vector<Device> find_unlisted(const Paths& paths, const Host& host, const std::vector<const Device*>& absent) {
-    constexpr std::uint32_t unknown_index = UINT32_MAX;
-    std::vector<Device> unlisted = read_lent_devices(paths, host.devices);
-    for (auto& device : unlisted)
-        device.index = unknown_index;
+std::vector<Device> find_lent(const Paths& paths, const Host& host, const std::vector<const Device*>& absent) {
+    std::vector<Device> lent_ones = read_lent_devices(paths, host.devices);
+    for (auto& device : lent_ones)
+        device.index = Device::no_index;
     for (const Device* known : absent) {
         const auto is_it = [&](const Device& other) { return is_same_device(*known, other); };
-        if (const auto lent = std::ranges::find_if(unlisted, is_it); lent != unlisted.end()) {
+        if (const auto lent = std::ranges::find_if(lent_ones, is_it); lent != lent_ones.end()) {
             lent->index = known->index;
             lent->card = known->card;
         } else if (std::ranges::none_of(host.devices, is_it)) {
             if (const auto presence = read_presence(paths, *known))
-                unlisted.emplace_back(*known).presence = *presence;
+                lent_ones.emplace_back(*known).presence = *presence;
         }
     }
-    return unlisted;
+    return lent_ones;
 }
 
 } // namespace
 
-Host take_inventory(const Paths& paths, Kernel& kernel, const State& known, bool confined) {
+void take_inventory(const Paths& paths, Kernel& kernel, const State& known, Host& host) {
     std::unordered_map<std::uint32_t, const Device*> facts;
-    const auto all_known = known.all();
-    for (const DeviceState* tracked : all_known)
-        facts.emplace(tracked->device.index, &tracked->device);
+    for (const auto& tracked : known.devices)
+        facts.emplace(tracked.device.index, &tracked.device);
 
-    Host host;
     auto list = kernel.list();
     host.devices.reserve(list.size());
     std::unordered_set<std::uint32_t> seen;
@@ -87,23 +84,19 @@ Host take_inventory(const Paths& paths, Kernel& kernel, const State& known, bool
     }
     // A dump skips a device if another leaves meanwhile, and that must not pass for a departure.
     std::vector<const Device*> absent;
-    for (const DeviceState* tracked : all_known) {
-        const Device& device = tracked->device;
+    for (const auto& tracked : known.devices) {
+        const Device& device = tracked.device;
         if (seen.contains(device.index))
             continue;
-        if (auto listed = device.listed() ? kernel.get(device.index) : std::nullopt)
+        if (auto listed = device.listed() && device.has_index() ? kernel.get(device.index) : std::nullopt)
             add_known_device(device, std::move(*listed), host);
         else
             absent.push_back(&device);
     }
-    for (auto& device : host.devices) {
+    for (auto& device : host.devices)
         device.card.internal = is_internal(paths, device.card);
-        if (known.lacks_numa_nodes)
-            device.card.numa_node = read_numa_node(paths, device.card);
-    }
-    if (!confined && has_exclusive_namespaces(paths))
-        host.unlisted = find_unlisted(paths, host, absent);
-    return host;
+    if (!host.confined && has_exclusive_namespaces(paths))
+        host.lent = find_lent(paths, host, absent);
 }
 
 std::vector<std::string> users_of(const Paths& paths, Kernel& kernel, std::uint32_t index) {

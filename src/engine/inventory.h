@@ -7,8 +7,8 @@
 
 namespace rdmaname {
 
-// Fills in Host::devices and Host::unlisted, and Host::hidden_names for those that sysfs cannot show.
-Host take_inventory(const Paths& paths, Kernel& kernel, const State& known, bool confined);
+// Fills in Host::devices and Host::lent, and Host::taken_names for those that sysfs cannot show.
+void take_inventory(const Paths& paths, Kernel& kernel, const State& known, Host& host);
 
 // "rping (pid 812)" for each process that has the device open. Throws Failure.
 std::vector<std::string> users_of(const Paths& paths, Kernel& kernel, std::uint32_t index);

@@ -7,6 +7,9 @@ namespace rdmaname {
 
 // Listings leave out the machine, and have only the DMI fields that the rules in force and the job ports depend on.
 
+// With no details at all. It does no I/O.
+Listing listing_of(const PlanContext& context);
+
 // Of the details, only each port's number and link layer. It asks no firmware.
 Listing list_port_links(const Paths& paths, const PlanContext& context);
 

@@ -19,7 +19,7 @@ struct PlanRequest {
     bool as_given = false;
     // Plan with these in place of the rules in force.
     std::optional<RuleFiles> rule_files{};
-    std::vector<std::string> hidden_names{};
+    std::vector<std::string> taken_names{};
     bool transit_is_loss = false;
     // Set by the helper: the DEVPATH of the device whose add event this is, or empty for another event.
     std::optional<std::string> event{};
@@ -31,6 +31,7 @@ struct PlanContext {
     std::optional<StateFile> stored_state;
 
     Snapshot snapshot;
+    bool has_stored_rules = false; // the snapshot is as it was found
     bool switched_off = false;
     std::shared_ptr<const Rules> rules; // the plan points into them
     std::optional<RecordFile> record;   // if it was needed, and its file system is mounted
@@ -47,7 +48,7 @@ struct PlanContext {
     // Whether there is one or not. Until that is known, names stay provisional.
     bool knows_record() const { return record && record->status != RecordFile::Status::unreadable; }
     bool seen_before(std::uint32_t index) const { return stored_state && stored_state->state.find(index); }
-    const std::vector<DeviceState>& devices() const { return plan.state.devices; }
+    std::vector<const DeviceState*> listed() const { return plan.state.listed(); }
     // Throws Failure if it does not: what an admin orders must not be undone when the record turns up.
     void require_record(const Paths& paths) const;
     // Empty unless there is a valid one of this machine.
@@ -62,9 +63,5 @@ struct PlanContext {
 void require_rdma_support(const Paths& paths, Kernel& kernel);
 
 PlanContext read_and_plan(const Paths& paths, Kernel& kernel, const PlanRequest& request = {});
-
-// The same, but it waits out a writer that is at work or about to be: half a swap is not to be reported as a fault. Nor
-// is a card in transit, for a few seconds. Unless the request has rule files, it is made as_given.
-PlanContext read_consistently(const Paths& paths, Kernel& kernel, PlanRequest request = {});
 
 } // namespace rdmaname

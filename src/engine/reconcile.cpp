@@ -50,7 +50,7 @@ void note_event(PlanContext& context, const std::string& added) {
 
 void store_state(const Lock& lock, const Paths& paths, PlanContext& context, const State& state) {
     if (context.stored_state && context.stored_state->generation == context.generation &&
-        context.stored_state->state == state)
+        context.stored_state->state == state && context.stored_state->rules_hash != 0 && context.has_stored_rules)
         return;
     StateFile file = context.state_file(state);
     save_state(lock, paths, file);
@@ -120,7 +120,7 @@ PlanContext reconcile(const Lock& lock, const Paths& paths, Kernel& kernel, Plan
             throw Failure{failed->message, failed->error};
         // If the next listing shows no holder and the kernel refuses again, the holder is out of our sight.
         if (const auto& name = context.plan.renames[failed->step].to.str(); failed->error == EEXIST)
-            (contains(refused, name) ? request.hidden_names : refused).push_back(name);
+            (contains(refused, name) ? request.taken_names : refused).push_back(name);
     }
 }
 

@@ -1,8 +1,9 @@
 #include "engine/recorder.h"
 
 #include "engine/altnames.h"
+#include "engine/audit.h"
 #include "engine/env_file.h"
-#include "naming/verdict.h"
+#include "engine/list_devices.h"
 #include "store/durable.h"
 #include "store/history_file.h"
 #include "store/vpd_cache.h"
@@ -40,14 +41,14 @@ void set_damaged_record_aside(const RecordLock& lock, const Paths& paths, PlanCo
     amend_state(paths, context, [&](StateFile& stored) { stored.state.warn(warning); });
 }
 
-void write_record(const RecordLock& lock, const Paths& paths, PlanContext& context, Forget forget) {
+void write_record(const RecordLock& lock, const Paths& paths, PlanContext& context, const RecordNews& news) {
     RecordFile& file = *context.record;
     if (file.status == Status::damaged)
         set_damaged_record_aside(lock, paths, context);
-    if (file.status == Status::newer || !may_record(context.plan.state, *context.rules))
+    if (file.status == Status::newer || !may_record(context.plan.state, *context.rules, file.record))
         return;
 
-    Record record = updated_record(file.record, context.plan, context.boot(paths), forget);
+    Record record = updated_record(file.record, context.plan, news);
     if (record == Record{} && file.status != Status::valid)
         return;
     if (!record.entries.empty() || !record.others.empty())
@@ -73,7 +74,7 @@ History open_history(const RecordLock& lock, const Paths& paths, const PlanConte
 
 void write_history(const RecordLock& lock, const Paths& paths, const PlanContext& context) {
     const State& state = context.plan.state;
-    if (!state.settling.done)
+    if (!state.settling.done())
         return;
     History history = open_history(lock, paths, context);
     Boot boot = history.latest().value_or(Boot{});
@@ -85,13 +86,11 @@ void write_history(const RecordLock& lock, const Paths& paths, const PlanContext
     boot.machine = context.snapshot.machine.value_or("");
     boot.settled_after = state.settling.first_done.value_or(Time{0});
     boot.repairs = state.repairs;
-    boot.findings = context.rules->errors;
-    append(boot.findings,
-           check_plan(context.plan, *context.rules, context.host, context.valid_record(), boot.id, context.now));
+    boot.findings = name_findings(context, boot.id);
 
     boot.devices.clear();
-    for (const DeviceState* tracked : state.all())
-        if (const Device& device = tracked->device; device.presence != Presence::merged)
+    for (const auto& tracked : state.devices)
+        if (const Device& device = tracked.device; device.presence != Presence::merged)
             boot.devices.push_back({device.name, device.card.pci, device.card.guid});
     for (const auto& note : state.notes)
         if (boot.events.empty() || note.serial > boot.events.back().serial)
@@ -104,12 +103,12 @@ void write_history(const RecordLock& lock, const Paths& paths, const PlanContext
         history.save(lock, paths, boot);
 }
 
-void save_record_and_history(const RecordLock& lock, const Paths& paths, PlanContext& context, Forget forget) {
+void save_record_and_history(const RecordLock& lock, const Paths& paths, PlanContext& context, const RecordNews& news) {
     if (context.inactive() || !context.knows_record() || !context.stored_state || record_was_reset(paths))
         return;
     std::string problem;
     try {
-        write_record(lock, paths, context, forget);
+        write_record(lock, paths, context, news);
         write_history(lock, paths, context);
     } catch (const Failure& failure) {
         problem = failure.what();
@@ -120,16 +119,20 @@ void save_record_and_history(const RecordLock& lock, const Paths& paths, PlanCon
 
 } // namespace
 
-std::optional<PlanContext> rename_and_record(const Paths& paths, Kernel& kernel, const NamingStep& step, Forget forget,
-                                             std::chrono::seconds lock_wait) {
+std::optional<PlanContext> rename_and_record(const Paths& paths, Kernel& kernel, const NamingStep& step,
+                                             const RecordOptions& options) {
     require_host_namespace(paths);
     learn_from_all_vpds(paths);
     // Held throughout, so that records are written in the order of their plans.
-    const RecordLock lock{paths, lock_wait};
-    auto context = step(Lock{paths, lock_wait});
+    const RecordLock lock{paths, options.lock_wait};
+    auto context = step(Lock{paths, options.lock_wait});
     if (context) {
-        save_record_and_history(lock, paths, *context, forget);
-        save_env_file(lock, paths, *context);
+        const bool is_settled = context->plan.state.settling.done();
+        const Selection job_ports = is_settled ? select_ports(list_port_links(paths, *context), {}) : Selection{};
+        save_record_and_history(lock, paths, *context, {context->boot(paths), options.forget, job_ports.link});
+        // A line with an error may be the one that says which ports are meant.
+        if (is_settled)
+            save_env_file(lock, paths, context->rules->errors.empty() ? job_ports : Selection{});
         update_altnames(lock, paths, kernel, *context);
     }
     return context;

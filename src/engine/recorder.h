@@ -12,12 +12,16 @@ namespace rdmaname {
 // has had its renames made, or nothing if there is nothing to record.
 using NamingStep = std::function<std::optional<PlanContext>(const Lock&)>;
 
+struct RecordOptions {
+    Forget forget = Forget::nothing;
+    std::chrono::seconds lock_wait = FileLock::usual_wait;
+};
+
 // Runs the step, gives the naming lock up, and then writes those of the record, the history, the env file and the
 // altnames that would change. A failure to write the first two stops nothing: it is kept in the state, and becomes a
 // finding.
 std::optional<PlanContext> rename_and_record(const Paths& paths, Kernel& kernel, const NamingStep& step,
-                                             Forget forget = Forget::nothing,
-                                             std::chrono::seconds lock_wait = FileLock::usual_wait);
+                                             const RecordOptions& options = {});
 
 // Deletes the record and the history, and has none written until the next boot.
 void reset_record(const Paths& paths);

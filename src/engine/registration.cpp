@@ -9,7 +9,7 @@ bool awaits_add_event(const DeviceState& tracked, Time now) {
 void leave_to_own_events(Plan& plan, std::string_view event_name, Time now) {
     std::map<std::string, std::uint32_t> left; // by their present names
     for (const auto& tracked : plan.state.devices)
-        if (awaits_add_event(tracked, now) && tracked.device.name != event_name)
+        if (tracked.device.listed() && awaits_add_event(tracked, now) && tracked.device.name != event_name)
             left.emplace(tracked.device.name, tracked.device.index);
     std::set<std::uint32_t> indexes;
     for (const auto& [name, index] : left)

@@ -1,7 +1,7 @@
 #include "fleet/comparison.h"
 
+#include "fleet/counterparts.h"
 #include "fleet/groups.h"
-#include "fleet/slots.h"
 #include "model/text.h"
 
 #include <unordered_set>
@@ -18,15 +18,15 @@ Ballot& ballot_for(Ballots& ballots, Aspect aspect) {
     return ballots.at(static_cast<std::size_t>(aspect));
 }
 
-std::map<Slot, Ballots> collect_votes(const Peers& peers) {
-    std::map<Slot, Ballots> votes;
+std::map<Counterpart, Ballots> collect_votes(const Peers& peers) {
+    std::map<Counterpart, Ballots> votes;
     for (const FleetNode* node : peers.nodes) {
-        const auto slots = slots_of(*node, *peers.typical);
+        const auto counterparts = counterparts_of(*node, *peers.typical);
         // A missing card leaves its neighbours unpaired, which is no second fault.
         const bool lacks_card = std::ranges::count_if(node->devices, &NodeDevice::is_card) <
                                 std::ranges::count_if(peers.typical->devices, &NodeDevice::is_card);
-        for (std::size_t d = 0; d < slots.size(); d++) {
-            Ballots& ballots = votes[slots[d]];
+        for (std::size_t d = 0; d < counterparts.size(); d++) {
+            Ballots& ballots = votes[counterparts[d]];
             for (std::size_t aspect = 0; aspect < aspect_count; aspect++)
                 if (const std::string& value = node->devices[d].values.at(aspect);
                     !value.empty() && !(lacks_card && static_cast<Aspect>(aspect) == Aspect::gpu))
@@ -40,9 +40,9 @@ std::map<Slot, Ballots> collect_votes(const Peers& peers) {
 }
 
 // Both lists are in the order of the group.
-void add_absentees(Ballot& ballot, const Peers& peers, const Slot& slot) {
+void add_absentees(Ballot& ballot, const Peers& peers, const Counterpart& counterpart) {
     const Voters& present = ballot[card_present];
-    const std::string pci_id{slot.model.substr(0, slot.model.find(' '))};
+    const std::string pci_id{counterpart.model.substr(0, counterpart.model.find(' '))};
     auto next = present.begin();
     for (const FleetNode* node : peers.nodes)
         if (next != present.end() && *next == node)
@@ -90,16 +90,16 @@ void count_ballot(const Ballot& ballot, Aspect aspect, std::string_view device, 
 
 DevicesByDifference find_differences(const Peers& peers) {
     DevicesByDifference differences;
-    for (auto& [slot, ballots] : collect_votes(peers)) {
+    for (auto& [counterpart, ballots] : collect_votes(peers)) {
         const auto device = commonest(ballot_for(ballots, Aspect::name));
         Ballot& cards = ballot_for(ballots, Aspect::card);
         // To list all who lack a rare card would take time for each such card.
         if (!cards.empty() && 2 * cards[card_present].size() < peers.nodes.size()) {
-            differences[{{value_group_of(*cards.begin())}, Aspect::card, std::string{card_absent}, slot.model}]
+            differences[{{value_group_of(*cards.begin())}, Aspect::card, std::string{card_absent}, counterpart.model}]
                 .emplace_back(device);
             cards.clear();
         } else if (!cards.empty()) {
-            add_absentees(cards, peers, slot);
+            add_absentees(cards, peers, counterpart);
         }
         for (std::size_t aspect = 0; aspect < aspect_count; aspect++)
             if (ballots.at(aspect).size() > 1)

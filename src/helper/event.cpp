@@ -47,13 +47,15 @@ PlanContext process(const Paths& paths, Kernel& kernel, const Event& event) {
 // Most events are the echo of our own rename. While no rename is pending, the state alone can answer for a device that
 // has its name, and the kernel need not list hundreds of others.
 std::optional<DeviceState> already_named(const Paths& paths, const Event& event, Time now) {
-    const auto is_overdue = [&](const DeviceState& t) { return t.rename_pending && !awaits_add_event(t, now); };
+    const auto is_overdue = [&](const DeviceState& t) {
+        return t.device.listed() && t.awaits_rename() && !awaits_add_event(t, now);
+    };
     const auto stored = event.action == "add" ? std::nullopt : load_state(paths);
     if (!stored || stored->generation != rdma_generation(paths) || is_applying(paths) ||
         std::ranges::any_of(stored->state.devices, is_overdue))
         return std::nullopt;
     for (const auto& tracked : stored->state.devices)
-        if (tracked.has_assigned_name() && tracked.device.devpath() == event.devpath)
+        if (tracked.device.listed() && tracked.has_assigned_name() && tracked.device.devpath() == event.devpath)
             return tracked;
     return std::nullopt;
 }
@@ -71,7 +73,7 @@ std::string answer(const Paths& paths, const Event& event, const Device& device,
 // A GPU matters only to a {gpu} line, which may have left cards unnamed for the want of it.
 void note_pci_change(const Paths& paths, Kernel& kernel, const Event& event) {
     const auto stored = load_state(paths);
-    if (stored && (is_gpu_class(event.pci_class) ? stored->state.gpus.has_value() : !stored->state.settling.done))
+    if (stored && (is_gpu_class(event.pci_class) ? stored->state.gpus.has_value() : !stored->state.settling.done()))
         reconcile_or_read(paths, kernel, Mode::name_new);
 }
 
@@ -88,22 +90,22 @@ std::string handle_event(const Paths& paths, Kernel& kernel, const Event& event)
     require_rdma_support(paths, kernel);
 
     PlanContext context = process(paths, kernel, event);
-    auto position = find_by_devpath(context.devices(), event.devpath);
+    auto position = find_by_devpath(context.plan.state.devices, event.devpath);
     // A listing can skip a device.
     if (!position && exists(paths.sys + event.devpath)) {
         context = process(paths, kernel, event);
-        position = find_by_devpath(context.devices(), event.devpath);
+        position = find_by_devpath(context.plan.state.devices, event.devpath);
     }
     if (!position) {
         log(Priority::debug, printable(event.devpath) + " is gone");
         return {};
     }
 
-    const Device& device = context.devices()[*position].device;
+    const Device& device = context.plan.state.devices[*position].device;
     for (const auto& conflict : context.plan.conflicts)
         if (event.action == "add" && conflict.device == device.name)
             log(conflict.severity == Severity::error ? Priority::error : Priority::warning, conflict.str());
-    return answer(paths, event, device, context.plan.rule_of(*position));
+    return answer(paths, event, device, context.plan.state.devices[*position].origin());
 }
 
 } // namespace rdmaname

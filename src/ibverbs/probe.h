@@ -12,6 +12,8 @@ struct ProbeRequest {
     std::string name;
     std::optional<unsigned> port{}; // that must be active
     bool try_rc = false;            // also make a reliable-connected queue pair, and destroy it
+
+    bool operator==(const ProbeRequest&) const = default;
 };
 
 struct ProbeResult {

@@ -58,34 +58,11 @@ Problem problem_of(const Paths& paths, const ProbeRequest& request, const ProbeR
 
 } // namespace
 
-std::optional<Finding> unusable(const Paths& paths, const ProbeRequest& request, const ProbeResult& result,
-                                Severity severity) {
+std::optional<Finding> unusable(const Paths& paths, const ProbeRequest& request, const ProbeResult& result) {
     if (result.reached == ProbeResult::Reached::all)
         return std::nullopt;
     const auto [cause, hint] = problem_of(paths, request, result);
-    return Finding{Code::unusable, severity, request.name, printable(request.name) + " " + cause, hint};
-}
-
-Findings find_unusable(const Paths& paths, const State& state, const std::vector<PortName>& asked_for,
-                       const ProbeFunction& ask) {
-    std::vector<ProbeRequest> requests;
-    std::vector<Severity> severities;
-    for (const auto& tracked : state.devices)
-        if (tracked.has_assigned_name() && std::ranges::count(asked_for, tracked.device.name, &PortName::device) == 0) {
-            requests.push_back({tracked.device.name});
-            severities.push_back(error_if(tracked.assignment->required));
-        }
-    for (const auto& [device, port] : asked_for)
-        requests.push_back({device, port});
-    severities.resize(requests.size(), Severity::error);
-
-    Findings findings;
-    const auto results = probe(requests, ask);
-    for (std::size_t i = 0; i < results.size(); i++)
-        if (auto finding = unusable(paths, requests[i], results[i], severities[i]);
-            finding && !contains(findings, *finding))
-            findings.push_back(std::move(*finding));
-    return findings;
+    return Finding{Code::unusable, Severity::error, request.name, printable(request.name) + " " + cause, hint};
 }
 
 } // namespace rdmaname

@@ -22,6 +22,20 @@ std::optional<unsigned> number_of_gpu(const Listing& listing, const PciAddress& 
     return found == gpus.end() ? std::nullopt : std::optional{static_cast<unsigned>(found - gpus.begin())};
 }
 
+Affinity nearest_devices(const Listing& listing, const std::set<std::string>& selected, const PciEndpoint& gpu) {
+    std::vector<std::string> names;
+    std::vector<PciEndpoint> functions;
+    for (const auto& listed : listing.devices)
+        if (selected.contains(listed.device.name) && listed.device.card.pci) {
+            names.push_back(listed.device.name);
+            functions.push_back(function_of(listed.device));
+        }
+    Affinity nearest;
+    for (const std::size_t f : nearest_to(gpu, functions))
+        nearest.devices.insert(names[f]);
+    return names.empty() ? Affinity{selected} : nearest;
+}
+
 Affinity devices_that_serve(Listing& listing, const std::set<std::string>& selected, unsigned gpu) {
     if (const std::string doubt = assign_gpus(listing); !doubt.empty())
         return all_of(selected, doubt);
@@ -29,6 +43,8 @@ Affinity devices_that_serve(Listing& listing, const std::set<std::string>& selec
     for (const auto& listed : listing.devices)
         if (selected.contains(listed.device.name) && contains(listed.gpus, gpu))
             own.insert(listed.device.name);
+    if (own.empty() && listing.has_waiver)
+        return nearest_devices(listing, selected, listing.topology.gpus[gpu]);
     return own.empty() ? all_of(selected, "none of them is known to serve GPU " + std::to_string(gpu) + " (" +
                                               listing.topology.gpus[gpu].pci.str() + ")")
                        : Affinity{own};
@@ -62,12 +78,12 @@ Affinity devices_of_gpu(Listing listing, const std::set<std::string>& selected, 
 }
 
 Affinity devices_of_rank(Listing listing, const std::set<std::string>& selected, const Paths& paths,
-                         const Variables& variables, const std::vector<unsigned>& cpus) {
-    const auto [pci, doubt] = gpu_of_rank(paths, variables, listing.topology.gpus);
+                         const RankProcess& process) {
+    const auto [pci, doubt] = gpu_of_rank(paths, process.variables, listing.topology.gpus);
     if (!doubt.empty())
         return all_of(selected, doubt);
     if (!pci)
-        return nearest_devices(listing, selected, read_numa_distances(paths, cpus));
+        return nearest_devices(listing, selected, read_numa_distances(paths, process.cpus));
     const auto number = number_of_gpu(listing, *pci);
     return number ? devices_that_serve(listing, selected, *number)
                   : all_of(selected, "the rank's GPU at " + pci->str() + " is not a physical function");

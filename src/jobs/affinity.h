@@ -18,8 +18,13 @@ struct Affinity {
 // `gpu` is a number as `list` shows it, or a PCI address. Throws Failure if there is no such GPU.
 Affinity devices_of_gpu(Listing listing, const std::set<std::string>& selected, const std::string& gpu);
 
+struct RankProcess {
+    Variables variables;
+    std::vector<unsigned> cpus; // that it may run on
+};
+
 // Those of its GPU, or with none, those that are nearest to its CPUs. Throws Failure.
 Affinity devices_of_rank(Listing listing, const std::set<std::string>& selected, const Paths& paths,
-                         const Variables& variables, const std::vector<unsigned>& cpus);
+                         const RankProcess& process);
 
 } // namespace rdmaname

@@ -1,6 +1,7 @@
 #include "jobs/job_gpus.h"
 
 #include "jobs/job_ports.h"
+#include "model/finding.h"
 #include "model/text.h"
 
 #include <algorithm>
@@ -9,24 +10,8 @@
 namespace rdmaname {
 namespace {
 
-// A VF or a sub-function is where its parent is.
-PciEndpoint function_of(const Device& device) {
-    PciEndpoint endpoint = device.endpoint();
-    endpoint.pci = endpoint.path.back() = device.card.physfn.value_or(endpoint.pci);
-    return endpoint;
-}
-
-std::vector<ListedDevice*> devices_with_role(Listing& listing, PortRole role) {
-    std::vector<ListedDevice*> devices;
-    for (auto& listed : listing.devices)
-        if (listed.device.card.pci && std::ranges::any_of(listed.details.ports, [&](const Port& port) {
-                return role_of(listing, listed, port) == role;
-            }))
-            devices.push_back(&listed);
-    return devices;
-}
-
-// Cards of the same model keep their places while they are lent, withheld from this container, or without a driver.
+// Cards of the same model keep their places while they are lent, withheld from this container, or without a driver,
+// unless they are known not to be for jobs.
 std::vector<PciEndpoint> functions_to_pair(const Listing& listing, const std::vector<ListedDevice*>& devices) {
     std::vector<PciEndpoint> functions;
     std::map<PciAddress, Link> links;
@@ -35,40 +20,75 @@ std::vector<PciEndpoint> functions_to_pair(const Listing& listing, const std::ve
         links.emplace(functions.emplace_back(function_of(listed->device)).pci, listed->device.card.link);
         models.emplace(listed->device.card.pci_id, listed->device.card.link);
     }
-    for (const auto& function : listing.topology.vacant)
+    for (const auto& function : listing.topology.idle)
         if (links.contains(function.pci))
             models.emplace(function.pci_id, links.at(function.pci));
-    for (const auto& function : listing.topology.vacant)
-        if (std::ranges::any_of(models, [&](const auto& model) {
+
+    std::set<PciAddress> for_other_use;
+    std::vector<PciEndpoint> away;
+    for (const auto* list : {&listing.devices, &listing.lent, &listing.absent})
+        for (const auto& listed : *list) {
+            const Card& card = listed.device.card;
+            if (card.pci && (listed.gpus_of_slot || (listing.has_fabric_line && !listed.on_fabric_line)))
+                for_other_use.insert(*card.pci);
+            else if (card.pci && models.contains({card.pci_id, card.link}) &&
+                     (list != &listing.devices || listed.waived))
+                away.push_back(function_of(listed.device));
+        }
+    for (const auto& function : listing.topology.idle)
+        if (!for_other_use.contains(function.pci) && std::ranges::any_of(models, [&](const auto& model) {
                 return model.first == function.pci_id && links_agree(model.second, function.link);
             }))
             functions.push_back(function);
-    for (const auto& lent : listing.lent)
-        if (models.contains({lent.device.card.pci_id, lent.device.card.link}) && lent.device.card.pci)
-            functions.push_back(function_of(lent.device));
+    append(functions, away);
     return functions;
+}
+
+// With a GPU lost, or a card that cannot be seen ahead of a spare, address order may give a GPU its neighbour's card.
+bool is_clear(const GpuGroup& group, const Listing& listing) {
+    const auto is_unseen = [&](const PciAddress& function) {
+        return listing.confined && contains(listing.topology.idle, function, &PciEndpoint::pci) &&
+               !contains(listing.absent, function, [](const ListedDevice& l) { return l.device.card.pci; });
+    };
+    return (!group.is_short() || group.gpus.size() == 1) &&
+           (group.spares.empty() || (contains(listing.gpu_counts, listing.topology.gpus.size()) &&
+                                     std::ranges::none_of(group.kept, is_unseen)));
 }
 
 } // namespace
 
+PciEndpoint function_of(const Device& device) {
+    PciEndpoint endpoint = device.endpoint();
+    endpoint.pci = endpoint.path.back() = device.card.physfn.value_or(endpoint.pci);
+    return endpoint;
+}
+
 std::string assign_gpus(Listing& listing) {
-    auto devices = devices_with_role(listing, PortRole::job);
-    if (devices.empty())
-        devices = devices_with_role(listing, PortRole::candidate);
-    const auto& gpus = listing.topology.gpus;
-    const GpuPairing pairing = pair_with_gpus(gpus, functions_to_pair(listing, devices), {});
-    if (!pairing.is_paired())
-        return pairing.why_not();
-    if (!contains(listing.gpu_counts, gpus.size()))
-        return "this machine has " + count_of(gpus.size(), "GPU") + ", so one may be missing";
-    for (ListedDevice* listed : devices) {
-        const GpuSeat* seat = pairing.seat_of(function_of(listed->device).pci);
-        if (seat && (!pairing.groups[seat->group].is_short() || pairing.groups[seat->group].gpus.size() == 1))
-            listed->gpus = seat->serves;
-        else if (listed->recorded_gpu)
-            listed->gpus = {*listed->recorded_gpu};
+    const PortRole role = role_that_jobs_use(listing);
+    std::size_t with_slots = 0;
+    std::vector<ListedDevice*> others;
+    for (auto& listed : listing.devices) {
+        if (!listed.device.card.pci || !has_role(listing, listed, role))
+            continue;
+        listed.gpus = listed.gpus_of_slot.value_or(std::vector<unsigned>{});
+        if (listed.gpus_of_slot)
+            with_slots++;
+        else
+            others.push_back(&listed);
     }
-    return {};
+    // Fewer further cards than the GPUs have of their own are no second set of rails, but for storage or the like.
+    const auto has_slot = [](const ListedDevice& listed) { return listed.on_fabric_line && listed.gpus_of_slot; };
+    with_slots = std::max(with_slots, static_cast<std::size_t>(std::ranges::count_if(listing.devices, has_slot) +
+                                                               std::ranges::count_if(listing.lent, has_slot) +
+                                                               std::ranges::count_if(listing.absent, has_slot)));
+    if (others.size() < with_slots)
+        return {};
+    const GpuPairing pairing = pair_with_gpus(listing.topology.gpus, functions_to_pair(listing, others), {});
+    for (ListedDevice* listed : others)
+        if (const GpuSeat* seat = pairing.seat_of(function_of(listed->device).pci);
+            seat && is_clear(pairing.groups[seat->group], listing))
+            listed->gpus = seat->serves;
+    return pairing.is_paired() || with_slots > 0 ? "" : pairing.why_not();
 }
 
 } // namespace rdmaname

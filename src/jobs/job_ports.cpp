@@ -41,6 +41,8 @@ PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& po
         return PortRole::internal;
     if (port.raw)
         return listed.details.is_switchdev() ? PortRole::switchdev : PortRole::without_roce;
+    if (listed.waived)
+        return PortRole::waived;
     if (ethernet && card.kind != Kind::software && !listed.has_interface_here &&
         std::ranges::any_of(host.devices, &ListedDevice::has_interface_here))
         return PortRole::interface_elsewhere;
@@ -75,6 +77,16 @@ PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& po
     return host.confined ? PortRole::job : PortRole::candidate;
 }
 
+bool has_role(const Listing& host, const ListedDevice& listed, PortRole role) {
+    return std::ranges::any_of(listed.details.ports,
+                               [&](const Port& port) { return role_of(host, listed, port) == role; });
+}
+
+PortRole role_that_jobs_use(const Listing& host) {
+    const auto is_for_jobs = [&](const ListedDevice& listed) { return has_role(host, listed, PortRole::job); };
+    return std::ranges::any_of(host.devices, is_for_jobs) ? PortRole::job : PortRole::candidate;
+}
+
 std::string why_unused(PortRole role) {
     constexpr std::array reasons{"",
                                  "",
@@ -83,6 +95,7 @@ std::string why_unused(PortRole role) {
                                  "a second port without a cable",
                                  "Ethernet beside InfiniBand",
                                  "a port whose interface is in another network namespace",
+                                 "waived by 'rdmaname accept --force'",
                                  "accelerated networking",
                                  "raw packets for DPDK",
                                  "a sub-device for fabric management",

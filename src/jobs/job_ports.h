@@ -16,6 +16,7 @@ enum class PortRole {
     second_port,
     beside_infiniband,
     interface_elsewhere,
+    waived,
 
     // These reach no other host's RDMA device.
     accelerated_networking,
@@ -28,6 +29,10 @@ enum class PortRole {
 
 // A port whose state was not read counts as one that may come up.
 PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& port);
+
+// PortRole::job, or on a host that has no such port PortRole::candidate.
+PortRole role_that_jobs_use(const Listing& host);
+bool has_role(const Listing& host, const ListedDevice& listed, PortRole role);
 
 constexpr bool is_for_jobs(PortRole role) {
     return role <= PortRole::candidate;

@@ -58,6 +58,7 @@ Selection select_by(const Listing& listing, const Test& test) {
         } else {
             add_ports_down(selection, listed, item.ports);
             selection.chosen.push_back(std::move(item));
+            selection.link = listed.device.card.link;
         }
     }
     std::sort(selection.chosen.begin(), selection.chosen.end(),
@@ -71,7 +72,7 @@ Selection select_by_globs(const Listing& listing, const std::vector<std::string>
         bool selected = false;
         for (const auto& glob : globs)
             if (glob_selects(glob, listed, port) &&
-                (!has_wildcard(glob) || can_serve_jobs(role_of(listing, listed, port)))) {
+                (!has_wildcard(glob) || (!listed.waived && can_serve_jobs(role_of(listing, listed, port))))) {
                 used.insert(glob);
                 selected = true;
             }
@@ -86,20 +87,22 @@ Selection select_by_globs(const Listing& listing, const std::vector<std::string>
 
 // Where a device that looks fit is not, that is the news.
 std::string why_no_job_port(const Listing& listing) {
-    const auto has_role = [&](PortRole role) {
+    const auto is_there = [&](PortRole role) {
         return std::ranges::any_of(listing.devices, [&](const ListedDevice& listed) {
             return !listed.details.ports.empty() && role_of(listing, listed, listed.details.ports.back()) == role;
         });
     };
-    if (has_role(PortRole::switchdev) && !has_role(PortRole::candidate))
+    if (is_there(PortRole::switchdev) && !is_there(PortRole::candidate))
         return std::string{"there is no port for jobs. "} + switchdev_advice;
+    if (is_there(PortRole::waived))
+        return "there is no port for jobs but those that are waived";
     if (!listing.lent.empty())
         return "there is no port for jobs here, and " + count_of(listing.lent.size(), "device") +
                " in other network namespaces";
     if (listing.has_fabric_line)
         return "no device that jobs can use matches a 'fabric' line";
     return std::string{"there is no InfiniBand port for jobs"} +
-           (has_role(PortRole::internal) ? ", only links to this machine's NVSwitches" : "") +
+           (is_there(PortRole::internal) ? ", only links to this machine's NVSwitches" : "") +
            "; name the devices, or mark their lines 'fabric'";
 }
 
@@ -135,7 +138,7 @@ Selection select_ports(const Listing& listing, const std::vector<std::string>& g
     });
     for (const auto& listed : listing.devices)
         for (const auto& port : listed.details.wired_ports())
-            if (listed.on_fabric_line && port.raw) {
+            if (listed.on_fabric_line && port.raw && !listed.waived) {
                 const PortRole role = role_of(listing, listed, port);
                 // A line for a whole card also matches the function that its VFs are on.
                 selection.ports_down.push_back(

@@ -22,6 +22,7 @@ struct Selection {
     std::vector<std::string> unmatched{}; // globs
     Findings ports_down{};
     std::string why_empty;
+    std::optional<Link> link{}; // of a port that is chosen
 
     // "mlx5_ib0:1" for each port, or the names alone.
     std::vector<std::string> entries(bool with_ports) const;

@@ -3,6 +3,8 @@
 #include "model/text.h"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 #include <span>
 
 namespace rdmaname {
@@ -10,6 +12,7 @@ namespace {
 
 // Switches below the root port do not count: on a DGX A100 the nearest GPU is not the one that a card is meant for.
 enum class Level { root_port, root_bus, numa_node };
+constexpr std::array levels{Level::root_port, Level::root_bus, Level::numa_node};
 
 using Functions = std::span<const PciEndpoint>; // of one card
 
@@ -65,7 +68,7 @@ std::vector<Neighbours> group_at(Level level, const std::vector<PciEndpoint>& gp
 
 // Empty if no level fits.
 std::vector<Neighbours> find_groups(const std::vector<PciEndpoint>& gpus, const std::vector<Functions>& cards) {
-    for (const Level level : {Level::root_port, Level::root_bus, Level::numa_node}) {
+    for (const Level level : levels) {
         auto groups = group_at(level, gpus, cards);
         std::size_t served = 0;
         for (const auto& neighbours : groups)
@@ -122,19 +125,20 @@ std::map<std::size_t, const GpuGroup*> whole_groups(const std::vector<GpuGroup>&
     return whole;
 }
 
-void mark_short_groups(GpuPairing& pairing, bool counts_functions) {
+void mark_short_groups(GpuPairing& pairing, const PairingOptions& options) {
     const auto whole = whole_groups(pairing.groups);
     // Bounded, so that one crowded group does not multiply the work for thousands of empty ones.
     constexpr std::size_t most_wanted = 64;
     for (auto& group : pairing.groups) {
         const GpuGroup& peer = *whole.at(group.gpus.size());
-        const bool is_short = group.cards < peer.cards || (counts_functions && group.kept.size() < peer.kept.size());
+        const bool is_short =
+            group.cards < peer.cards || (options.counts_functions && group.kept.size() < peer.kept.size());
         if (peer.cards == 0)
             group.wanted.push_back({group.gpus.front(), 0});
         for (std::size_t f = 0; is_short && f < std::min(peer.kept.size(), most_wanted); f++) {
-            const GpuSlot& slot = pairing.seats.at(peer.kept[f]).slot;
-            const auto position = std::ranges::lower_bound(peer.gpus, slot.gpu) - peer.gpus.begin();
-            group.wanted.push_back({group.gpus.begin()[position], slot.nth});
+            const GpuNumber& number = pairing.seats.at(peer.kept[f]).number;
+            const auto position = std::ranges::lower_bound(peer.gpus, number.gpu) - peer.gpus.begin();
+            group.wanted.push_back({group.gpus.begin()[position], number.nth});
         }
     }
 }
@@ -144,6 +148,28 @@ void mark_short_groups(GpuPairing& pairing, bool counts_functions) {
 const GpuSeat* GpuPairing::seat_of(const PciAddress& function) const {
     const auto found = seats.find(function);
     return found == seats.end() ? nullptr : &found->second;
+}
+
+const GpuGroup* GpuPairing::group_of(const PciAddress& function) const {
+    if (const GpuSeat* seat = seat_of(function))
+        return &groups[seat->group];
+    const auto found = std::ranges::find_if(groups, [&](const GpuGroup& g) { return contains(g.spares, function); });
+    return found == groups.end() ? nullptr : &*found;
+}
+
+std::vector<std::size_t> nearest_to(const PciEndpoint& gpu, const std::vector<PciEndpoint>& functions) {
+    std::vector<std::size_t> near;
+    for (const Level level : levels) {
+        const std::string place = place_of(gpu, level);
+        for (std::size_t f = 0; f < functions.size() && !place.empty(); f++)
+            if (place_of(functions[f], level) == place)
+                near.push_back(f);
+        if (!near.empty())
+            return near;
+    }
+    near.resize(functions.size());
+    std::iota(near.begin(), near.end(), 0);
+    return near;
 }
 
 std::string GpuPairing::why_not() const {
@@ -171,7 +197,7 @@ GpuPairing pair_with_gpus(const std::vector<PciEndpoint>& gpus, std::vector<PciE
     GpuPairing pairing{Outcome::paired, options.per_gpu ? *options.per_gpu : usual_cards_per_gpu(groups)};
     for (auto& neighbours : groups)
         add_group(pairing, std::move(neighbours));
-    mark_short_groups(pairing, options.counts_functions);
+    mark_short_groups(pairing, options);
     return pairing;
 }
 

@@ -11,7 +11,7 @@ namespace rdmaname {
 inline const std::vector<unsigned> usual_gpu_counts{1, 2, 4, 8, 16};
 
 // A GPU's number, and the position of a function among those that serve it.
-struct GpuSlot {
+struct GpuNumber {
     unsigned gpu = 0;
     unsigned nth = 0;
 };
@@ -24,15 +24,15 @@ struct GpuGroup {
     std::vector<PciAddress> kept{};   // their functions
     std::vector<PciAddress> spares{}; // the functions of the others
     // Only of a group that has no card, or fewer than another with as many GPUs: what it would have if it were whole.
-    std::vector<GpuSlot> wanted{};
+    std::vector<GpuNumber> wanted{};
 
     bool is_short() const { return !wanted.empty(); }
 };
 
 struct GpuSeat {
     std::size_t group = 0;
-    GpuSlot slot;
-    std::vector<unsigned> serves; // slot.gpu, and the further GPUs of a card that several share
+    GpuNumber number;
+    std::vector<unsigned> serves; // number.gpu, and the further GPUs of a card that several share
 };
 
 struct GpuPairing {
@@ -47,6 +47,8 @@ struct GpuPairing {
     bool is_paired() const { return outcome == Outcome::paired; }
     // Null for a function that is not kept.
     const GpuSeat* seat_of(const PciAddress& function) const;
+    // That of a kept function or a spare, or null.
+    const GpuGroup* group_of(const PciAddress& function) const;
     // Why nothing is paired, as a clause.
     std::string why_not() const;
 };
@@ -55,6 +57,10 @@ struct PairingOptions {
     std::optional<unsigned> per_gpu{}; // by default, as many cards as most GPUs have
     bool counts_functions = false;     // a group is also short if one of its cards lacks a function
 };
+
+// The positions of the functions that share the GPU's root port, or else its root bus, or else its NUMA node. All, if
+// none does.
+std::vector<std::size_t> nearest_to(const PciEndpoint& gpu, const std::vector<PciEndpoint>& functions);
 
 // `functions` may be in any order. The method is in rdmaname.rules(5).
 GpuPairing pair_with_gpus(const std::vector<PciEndpoint>& gpus, std::vector<PciEndpoint> functions,

@@ -38,9 +38,13 @@ enum class Presence {
     lent,       // its device is in another network namespace
     merged,     // another function of the card has the device for both, as in a bond
     in_transit, // it is on its way to one of these or back, or it is dying
+    absent,     // it is only remembered, and is given a name under new rules
 };
 
 struct Device {
+    // Of one that the kernel has not listed to us since ib_core was loaded. The kernel counts up from 0.
+    static constexpr std::uint32_t no_index = 1U << 30;
+
     std::uint32_t index = 0; // the kernel's; the only handle that a rename does not change
     std::string name;
     std::string parent; // the parent's DEVPATH: "/devices/pci0101:00/0101:00:00.0"
@@ -49,6 +53,7 @@ struct Device {
     Presence presence = Presence::listed;
 
     bool listed() const { return presence == Presence::listed; }
+    bool has_index() const { return index < no_index; }
     std::string devpath() const { return parent + "/infiniband/" + name; }
     // Of a device on a PCI function.
     PciEndpoint endpoint() const {
@@ -63,9 +68,9 @@ struct Host {
     Machine machine;
     std::vector<PciFunction> idle; // physical network functions that have no RDMA device
     // Names that the kernel refused although no listed device has them: another network namespace holds them.
-    std::vector<std::string> hidden_names;
+    std::vector<std::string> taken_names;
     // Those that sysfs shows to be lent or in transit. Of one that this boot has not seen, only its function is known.
-    std::vector<Device> unlisted{};
+    std::vector<Device> lent{};
     Topology topology{}; // read only where it is needed
     // This process is in a container or another network namespace, so what is absent says nothing.
     bool confined = false;

@@ -6,8 +6,14 @@
 
 namespace rdmaname {
 
+bool Listing::has_all_ports() const {
+    return std::ranges::all_of(devices, [](const ListedDevice& listed) {
+        return !listed.details.ports.empty() && listed.details.ports.front().link == listed.device.card.link;
+    });
+}
+
 Host Listing::host() const {
-    Host host{.devices = {}, .machine = machine, .idle = idle, .hidden_names = {}, .topology = topology};
+    Host host{.devices = {}, .machine = machine, .idle = idle, .taken_names = {}, .topology = topology};
     for (const auto* list : {&devices, &lent})
         for (const auto& listed : *list)
             host.devices.emplace_back(listed.device).presence = Presence::listed;

@@ -45,7 +45,8 @@ struct ListedDevice {
     std::vector<unsigned> gpus{}; // that it serves; see jobs/job_gpus.h
     // Outside the host's network namespace: whether its network interface was moved here.
     bool has_interface_here = false;
-    std::optional<unsigned> recorded_gpu{}; // see GpuLine
+    std::optional<std::vector<unsigned>> gpus_of_slot{}; // if it, or its parent, is on a {gpu} line
+    bool waived = false;
 };
 
 // A device that should be here and is not.
@@ -53,6 +54,7 @@ struct MissingDevice {
     std::string name;
     std::optional<PciAddress> pci;
     std::string rule;
+    bool waived = false;
 };
 
 struct Listing {
@@ -68,7 +70,11 @@ struct Listing {
     std::vector<unsigned> gpu_counts = usual_gpu_counts; // at which no GPU is taken to be missing
     bool confined = false;                               // as in Host
     std::vector<ListedDevice> withheld{};                // the same
+    std::vector<ListedDevice> absent{};                  // the cards for which names are reserved
+    bool has_waiver = false;
 
+    // False if sysfs did not show a device whole, as while it is renamed or taken away.
+    bool has_all_ports() const;
     // With its lent devices back.
     Host host() const;
 };

@@ -130,6 +130,13 @@ std::string hex(unsigned long long value, std::size_t width) {
     return std::string(width - std::min(width, length), '0').append(digits.data(), length);
 }
 
+std::uint64_t fnv1a(std::string_view text) {
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const char c : text)
+        hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+    return hash;
+}
+
 bool natural_less(const std::string& a, const std::string& b) {
     return strverscmp(a.c_str(), b.c_str()) < 0;
 }

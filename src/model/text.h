@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <charconv>
 #include <concepts>
+#include <cstdint>
+#include <fmt/format.h>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -69,6 +72,8 @@ std::string count_of(std::size_t count, std::string_view noun);
 std::string list_in_words(std::vector<std::string> items, std::string_view conjunction = "and");
 std::vector<std::string> numbers_as_text(const std::vector<unsigned>& numbers);
 std::string hex(unsigned long long value, std::size_t width);
+// Unlike std::hash it is the same in every release.
+std::uint64_t fnv1a(std::string_view text);
 
 std::string_view base_name(std::string_view path);
 std::string_view directory_name(std::string_view path);
@@ -96,9 +101,9 @@ std::optional<Enum> parse_enum(const Names& names, std::string_view text) {
     return found == names.end() ? std::nullopt : std::optional{static_cast<Enum>(found - names.begin())};
 }
 
-template <typename Range, typename Value>
-bool contains(const Range& range, const Value& value) {
-    return std::find(range.begin(), range.end(), value) != range.end();
+template <typename Range, typename Value, typename Projection = std::identity>
+bool contains(const Range& range, const Value& value, Projection projection = {}) {
+    return std::ranges::any_of(range, [&](const auto& item) { return std::invoke(projection, item) == value; });
 }
 
 } // namespace rdmaname

@@ -16,4 +16,11 @@ PciPath pci_path(std::string_view devpath, const PciAddress& function) {
     return !path.empty() && path.back() == function ? path : PciPath{function};
 }
 
+std::string devpath_of(const PciPath& path) {
+    std::string devpath;
+    for (const auto& address : path)
+        devpath += "/" + address.str();
+    return devpath;
+}
+
 } // namespace rdmaname

@@ -13,13 +13,13 @@ bool is_renamed(const DeviceState& tracked) {
 void add_mixed_counts(Findings& findings, const State& state) {
     std::map<std::string, std::vector<const Assignment*>> internal;
     std::set<std::string> others;
-    for (const DeviceState* tracked : state.all()) {
-        if (!is_renamed(*tracked) || !tracked->assignment->number)
+    for (const auto& tracked : state.devices) {
+        if (!is_renamed(tracked) || !tracked.assignment->number)
             continue;
-        if (tracked->device.card.internal)
-            internal[tracked->assignment->pattern].push_back(&*tracked->assignment);
+        if (tracked.device.card.internal)
+            internal[tracked.assignment->pattern].push_back(&*tracked.assignment);
         else
-            others.insert(tracked->assignment->pattern);
+            others.insert(tracked.assignment->pattern);
     }
     for (const auto& [pattern, assignments] : internal)
         if (others.contains(pattern))
@@ -36,7 +36,7 @@ void add_partly_renamed_drivers(Findings& findings, const State& state) {
     std::map<std::string, std::vector<std::string>> left;
     for (const auto& tracked : state.devices) {
         const Card& card = tracked.device.card;
-        if (card.kind != Kind::physical || tracked.device.sub_device)
+        if (card.kind != Kind::physical || tracked.device.sub_device || !tracked.device.listed())
             continue;
         if (is_renamed(tracked))
             renamed.insert(card.driver);
@@ -52,7 +52,7 @@ void add_partly_renamed_drivers(Findings& findings, const State& state) {
 }
 
 void add_deferred_renames(Findings& findings, const State& state) {
-    for (const auto& tracked : state.unlisted)
+    for (const auto& tracked : state.devices)
         if (tracked.device.presence == Presence::lent && is_renamed(tracked) && !tracked.has_assigned_name())
             findings.push_back(
                 {Code::pending, Severity::warning, tracked.device.name,
@@ -73,30 +73,24 @@ std::string condition_against(const std::vector<const Card*>& spares, const std:
     return spell_condition("pci", true, addresses);
 }
 
-std::optional<Finding> twins_of(const GpuLine& line, const State& state) {
-    std::map<PciAddress, const GpuGroup*> groups;
-    for (const auto& group : line.pairing.groups)
-        for (const auto& spare : group.spares)
-            groups.emplace(spare, &group);
-    // A lone GPU that loses its card is paired at the next level, with whatever is there.
-    const auto& all_groups = line.pairing.groups;
-    for (const DeviceState* tracked : state.all())
-        if (all_groups.size() == 1 && line.passed_on.contains(tracked->device.index))
-            groups.emplace(tracked->device.card.pci.value(), &all_groups.front());
+std::optional<Finding> twins_of(const GpuLine& line, const Plan& plan) {
     std::vector<const Card*> spares;
     std::vector<const Card*> kept;
     std::vector<std::string> pairs;
-    for (const DeviceState* tracked : state.all()) {
-        const Card& card = tracked->device.card;
-        if (line.names.contains(tracked->device.index)) {
+    for (const std::size_t d : line.candidates) {
+        const DeviceState& tracked = plan.state.devices[d];
+        const Card& card = tracked.device.card;
+        // A lone GPU that loses its card is paired at the next level, with whatever is there.
+        const auto& groups = line.pairing.groups;
+        const GpuGroup* group = groups.size() == 1 ? &groups.front() : line.pairing.group_of(card.pci.value());
+        if (tracked.rule() == line.rule) {
             kept.push_back(&card);
-        } else if (line.passed_on.contains(tracked->device.index) && groups.contains(*card.pci)) {
+        } else if (group && (groups.size() == 1 || contains(group->spares, card.pci))) {
             spares.push_back(&card);
-            pairs.push_back(card.place() + " beside " +
-                            line.name_of(line.pairing.seat_of(groups[*card.pci]->kept.back())->slot));
+            pairs.push_back(card.place() + " beside " + line.name_of(line.pairing.seat_of(group->kept.back())->number));
         }
     }
-    if (spares.empty() || line.has_odd_count)
+    if (spares.empty() || line.doubts_gpu_count)
         return std::nullopt;
     return Finding{Code::twin, Severity::warning, "",
                    line.rule->name.pattern() + " also fits spare cards: " + list_in_words(pairs) +
@@ -107,29 +101,32 @@ std::optional<Finding> twins_of(const GpuLine& line, const State& state) {
 
 } // namespace
 
-Findings find_lines_without_affinity(const Plan& plan) {
+Findings find_lines_without_affinity(const Plan& plan, const Machine& machine) {
     Findings findings;
     // An image may have a line for each make of card.
-    if (!std::ranges::all_of(plan.gpu_lines, &GpuLine::is_inert))
+    if (plan.gpus.empty() || !std::ranges::all_of(plan.gpu_lines, &GpuLine::is_inert))
         return findings;
-    for (const auto& line : plan.gpu_lines)
-        if (line.pairing.outcome != GpuPairing::Outcome::no_gpu)
-            findings.push_back(
-                {Code::no_affinity, Severity::warning, "",
-                 "no adapter is named after its GPU: " +
-                     (line.has_candidates() ? line.pairing.why_not() : "no device fits " + line.rule->name.pattern()) +
-                     " (" + line.rule->origin + ")",
-                 line.has_candidates() ? "Name the cards by their addresses; 'rdmaname init' prints such lines. Or "
-                                         "give the virtual machine "
-                                         "the host's PCI switches or NUMA nodes."
-                                       : "If this machine should have such cards, run 'rdmaname doctor'."});
+    for (const auto& line : plan.gpu_lines) {
+        const auto add = [&](const std::string& cause, const char* hint) {
+            findings.push_back({Code::no_affinity, Severity::warning, "",
+                                "no adapter is named after its GPU: " + cause + " (" + line.rule->origin + ")", hint});
+        };
+        // Cards that earlier lines have taken are named as the admin wants.
+        const auto fits = [&](const DeviceState& t) { return line.rule->fits(t.device.card, machine); };
+        if (!line.candidates.empty())
+            add(line.pairing.why_not(), "Name the cards by their addresses; 'rdmaname init' prints such lines. Or give "
+                                        "the virtual machine the host's PCI switches or NUMA nodes.");
+        else if (std::ranges::none_of(plan.state.devices, fits))
+            add("no device fits " + line.rule->name.pattern(),
+                "If this machine should have such cards, run 'rdmaname doctor'.");
+    }
     return findings;
 }
 
 Findings find_twins(const Plan& plan) {
     Findings findings;
     for (const auto& line : plan.gpu_lines)
-        if (const auto finding = twins_of(line, plan.state))
+        if (const auto finding = twins_of(line, plan))
             findings.push_back(*finding);
     return findings;
 }
@@ -138,11 +135,11 @@ Findings find_lines_that_name_none(const Plan& plan, const State& before, const 
     // Lines move within a file, so one is known by its file and its name.
     using Line = std::pair<std::string, std::string>;
     std::map<Line, std::vector<const DeviceState*>> lost;
-    for (const DeviceState* tracked : before.all())
-        if (tracked->assignment && plan.state.find(tracked->device.index))
-            lost[{file_of(tracked->assignment->rule), tracked->assignment->pattern}].push_back(tracked);
-    for (const Rule* rule : plan.matches)
-        if (rule)
+    for (const auto& tracked : before.devices)
+        if (tracked.assignment && plan.state.find(tracked.device.index))
+            lost[{file_of(tracked.assignment->rule), tracked.assignment->pattern}].push_back(&tracked);
+    for (const auto& tracked : plan.state.devices)
+        if (const Rule* rule = tracked.rule())
             lost.erase({file_of(rule->origin), rule->name.pattern()});
 
     Findings findings;
@@ -168,8 +165,8 @@ Findings find_lines_that_name_none(const Plan& plan, const State& before, const 
     return findings;
 }
 
-Findings advise_on(const Plan& plan) {
-    Findings findings = find_lines_without_affinity(plan);
+Findings advise_on(const Plan& plan, const Machine& machine) {
+    Findings findings = find_lines_without_affinity(plan, machine);
     append(findings, find_twins(plan));
     add_mixed_counts(findings, plan.state);
     add_partly_renamed_drivers(findings, plan.state);

@@ -1,7 +1,7 @@
 #include "naming/assignment.h"
 
 #include "model/text.h"
-#include "naming/pairing.h"
+#include "naming/identity.h"
 
 #include <array>
 #include <numeric>
@@ -16,21 +16,12 @@ namespace {
 using Source = Placeholder::Source;
 using Indexes = std::vector<std::size_t>;
 
-bool counts(const Rule& rule) {
-    return rule.name.uses(Source::count) || rule.name.keeps();
-}
-
-NameValues values_of(const Rule& rule, const Card& card) {
-    const auto position = std::find(rule.positions.begin(), rule.positions.end(), card.pci) - rule.positions.begin();
-    return {.n = 0, .pos = rule.start + static_cast<unsigned>(position), .pf = {}, .card = &card};
-}
-
 class NameAssigner {
 public:
-    NameAssigner(State& state, const Matching& matching, const Rules& rules, const Machine& machine)
-        : state_{state}, devices_{state.devices}, reservations_{state.reservations}, matching_{matching},
-          matches_{matching.matches}, rules_{rules}, machine_{machine}, reservation_of_(devices_.size()),
-          is_matched_(reservations_.size()) {
+    NameAssigner(State& state, const Layout& layout, const Rules& rules, const Machine& machine)
+        : state_{state}, devices_{state.devices},
+          reservations_{state.reservations}, layout_{layout}, rules_{rules}, machine_{machine},
+          reservation_of_(devices_.size()), is_matched_(reservations_.size()) {
         for (std::size_t d = 0; d < devices_.size(); d++) {
             DeviceState& tracked = devices_[d];
             if (!tracked.settled)
@@ -40,29 +31,22 @@ public:
             else if (!tracked.device.sub_device)
                 open_.push_back(d);
         }
-        for (auto& reservation : reservations_)
-            reservation.superseded_at.clear();
-        std::ranges::stable_sort(reservations_, [](const ReservedName& a, const ReservedName& b) {
-            return std::is_lt(pci_order(a.entry.card, b.entry.card));
-        });
+        // Those that are provisional have been looked for already.
+        for (std::size_t v = 0; v < reservations_.size(); v++)
+            is_matched_[v] = reservations_[v].provisional;
     }
 
     // A line with a typo matches nothing, so the lines cannot say whose a recorded card is.
     void restore_recorded() {
         for (const Kind kind : kinds) {
-            Group group;
-            std::ranges::copy_if(open_, std::back_inserter(group.devices),
-                                 [&](std::size_t d) { return card(d).kind == kind; });
-            for (std::size_t v = 0; v < reservations_.size(); v++)
-                if (reservations_[v].entry.card.kind == kind)
-                    group.reservations.push_back(v);
-            keep_pairs(group, pair_by_identity(device_cards(group), reserved_cards(group)));
+            const Pairs pairs = find_reservations(state_, kind);
+            for (const std::size_t d : open_)
+                if (const auto v = pairs[d]) {
+                    is_matched_[*v] = true;
+                    devices_[d].assignment = reservations_[*v].entry.assignment;
+                    enter(d);
+                }
         }
-        for (const std::size_t d : open_)
-            if (const auto v = reservation_of_[d]) {
-                devices_[d].assignment = reservations_[*v].entry.assignment;
-                enter(d);
-            }
         std::erase_if(open_, [&](std::size_t d) { return devices_[d].assignment.has_value(); });
     }
 
@@ -70,15 +54,15 @@ public:
         if (open_.empty())
             return {};
         pair_counts();
-        assign_fixed([&](std::size_t d) { return !matches_[d]->name.uses(Source::parent); });
+        assign_fixed([&](std::size_t d) { return !line(d)->name.uses(Source::parent); });
         mark_superseded();
         reserve_names();
         // Parents first: {pf} is the name that they end up with.
         for (const Kind kind : kinds) {
-            assign_fixed([&](std::size_t d) { return matches_[d]->name.uses(Source::parent) && card(d).kind == kind; });
+            assign_fixed([&](std::size_t d) { return line(d)->name.uses(Source::parent) && card(d).kind == kind; });
             for (const bool paired : {true, false})
                 for (const std::size_t d : open_)
-                    if (matches_[d] && counts(*matches_[d]) && card(d).kind == kind &&
+                    if (line(d) && line(d)->is_count() && card(d).kind == kind &&
                         reservation_of_[d].has_value() == paired)
                         assign_number(d);
         }
@@ -99,6 +83,7 @@ private:
     };
 
     const Card& card(std::size_t d) const { return devices_[d].device.card; }
+    const Rule* line(std::size_t d) const { return devices_[d].rule(); }
     bool is_merged(std::size_t d) const { return devices_[d].device.presence == Presence::merged; }
 
     std::vector<const Card*> device_cards(const Group& group) const {
@@ -123,10 +108,17 @@ private:
             }
     }
 
+    // Such a card is known, and so is no replacement for another.
+    bool is_being_renamed(std::size_t d) const {
+        return std::ranges::any_of(reservations_, [&](const ReservedName& v) {
+            return v.provisional && same_address(v.entry.card, card(d)) && v.entry.card.guid == card(d).guid;
+        });
+    }
+
     void pair_counts() {
         std::map<std::tuple<std::string_view, Kind, bool>, Group> groups;
         for (const std::size_t d : open_)
-            if (const Rule* rule = matches_[d]; rule && counts(*rule))
+            if (const Rule* rule = line(d); rule && rule->is_count() && !is_being_renamed(d))
                 groups[{rule->name.pattern(), card(d).kind, rule->requires_card(card(d))}].devices.push_back(d);
         for (std::size_t v = 0; v < reservations_.size(); v++)
             if (const Entry& entry = reservations_[v].entry; entry.assignment.number && !is_matched_[v])
@@ -150,18 +142,20 @@ private:
         return order;
     }
 
-    // A card that now follows another line has not gone missing, and no longer needs its old name.
+    // A card that now follows another line has not gone missing, and no longer needs its old name. Its GPU would.
     void mark_superseded() {
         for (std::size_t v = 0; v < reservations_.size(); v++) {
             const Entry& entry = reservations_[v].entry;
+            if (layout_.gpu_line(rules_.at(entry.assignment.rule)))
+                continue;
             for (std::size_t i = 0; i < open_.size() && !is_matched_[v]; i++) {
                 const Card& now = card(open_[i]);
                 const bool guid_tells = entry.assignment.required && now.guid.known() && entry.card.guid.known();
                 const bool same = same_guid(now, entry.card) ||
                                   (!guid_tells && same_address(now, entry.card) && now.pci_id == entry.card.pci_id);
                 // One that a {gpu} line has taken may well have filled its neighbour's reservation.
-                const bool left_for_gpu_line = matching_.gpu_name(open_[i], state_) &&
-                                               matches_[open_[i]]->name.pattern() != entry.assignment.pattern;
+                const bool left_for_gpu_line =
+                    layout_.slot_of(open_[i]) && line(open_[i])->name.pattern() != entry.assignment.pattern;
                 if (same && (!reservation_of_[open_[i]] || left_for_gpu_line))
                     reservations_[v].superseded_at = now.place();
             }
@@ -178,9 +172,12 @@ private:
             if (!assignment.keeps())
                 unavailable_.insert(assignment.name);
         }
+        for (const auto& slot : layout_.slots)
+            if (!slot.recorded)
+                unavailable_.insert(slot.assignment.name);
         for (std::size_t d = 0; d < devices_.size(); d++) {
             const auto& assignment = devices_[d].assignment;
-            const bool ours = assignment ? !assignment->keeps() : matches_[d] && !matches_[d]->name.keeps();
+            const bool ours = assignment ? !assignment->keeps() : line(d) && !line(d)->name.keeps();
             if (!ours && !is_merged(d))
                 unavailable_.insert(devices_[d].device.name);
         }
@@ -190,7 +187,7 @@ private:
     void assign_fixed(Filter wanted) {
         std::vector<std::pair<std::size_t, std::string>> requests;
         for (const std::size_t d : open_)
-            if (matches_[d] && !counts(*matches_[d]) && wanted(d))
+            if (line(d) && !line(d)->is_count() && wanted(d))
                 if (auto name = name_without_count(d))
                     requests.emplace_back(d, std::move(*name));
         // Of two devices that fit one name, its holder keeps it.
@@ -212,8 +209,8 @@ private:
     }
 
     std::string how_to_part(std::size_t d, std::size_t owner) const {
-        const bool by_gpu = matches_[d]->follows_gpus();
-        if (matches_[owner] && matches_[owner] != matches_[d] && (by_gpu || matches_[owner]->follows_gpus()))
+        const bool by_gpu = line(d)->follows_gpus();
+        if (line(owner) && line(owner) != line(d) && (by_gpu || line(owner)->follows_gpus()))
             return "One has the name from a {gpu} line. Look in lspci for absent GPUs, which shift the numbers of the "
                    "others. If all are there, give the two lines different names.";
         return std::string{"Add a condition that tells them apart, or put "} + (by_gpu ? "{nth}" : "{n}") +
@@ -221,13 +218,13 @@ private:
     }
 
     std::optional<std::string> name_without_count(std::size_t d) {
-        const Rule& rule = *matches_[d];
+        const Rule& rule = *line(d);
         if (!rule.follows_gpus()) {
             const auto values = values_for(d);
             return values ? std::optional{rule.name.render(*values)} : std::nullopt;
         }
-        if (const std::string* name = matching_.gpu_name(d, state_))
-            return *name;
+        if (const Slot* slot = layout_.slot_of(d))
+            return slot->assignment.name;
         // For a line that is not optional, the finding on what is missing says so.
         if (rule.optional)
             refuse(d, Code::unnamed, "its GPU's number is in doubt, since a GPU or a card is missing",
@@ -246,7 +243,8 @@ private:
 
     void take_reservation_of_name(std::size_t d) {
         for (std::size_t v = 0; v < reservations_.size(); v++)
-            if (same_slot(reservations_[v].entry.assignment, *devices_[d].assignment)) {
+            if (!reservations_[v].provisional &&
+                same_slot(reservations_[v].entry.assignment, *devices_[d].assignment)) {
                 reservation_of_[d] = v;
                 is_matched_[v] = true;
                 reservations_[v].superseded_at.clear();
@@ -254,7 +252,7 @@ private:
     }
 
     void assign_number(std::size_t d) {
-        const Rule& rule = *matches_[d];
+        const Rule& rule = *line(d);
         auto values = values_for(d);
         if (!values)
             return;
@@ -283,8 +281,8 @@ private:
     }
 
     std::optional<NameValues> values_for(std::size_t d) {
-        const Rule& rule = *matches_[d];
-        auto values = values_of(rule, card(d));
+        const Rule& rule = *line(d);
+        auto values = rule.values_for(card(d));
         for (const Placeholder* placeholder : rule.name.card_placeholders())
             if (!(card(d).*placeholder->number)) {
                 refuse(d, Code::unnamed, card(d).place() + " has no number for " + std::string{placeholder->name},
@@ -314,13 +312,13 @@ private:
     }
 
     bool assign(std::size_t d, const std::string& name, std::optional<unsigned> number) {
-        const Rule& rule = *matches_[d];
+        const Rule& rule = *line(d);
         if (const auto problem = DeviceName::problem(name); problem && !rule.name.keeps()) {
             refuse(d, Code::unnamed, "the name " + quote(name) + " for " + card(d).place() + " " + *problem,
                    "Choose another name on that line.");
             return false;
         }
-        if (devices_[d].left_unnamed && !rule.name.keeps() && name != devices_[d].device.name) {
+        if (devices_[d].settled && !rule.name.keeps() && name != devices_[d].device.name) {
             refuse(d, Code::pending,
                    "this release names " + card(d).place() + " " + name + ", and the one before did not",
                    "Run 'rdmaname apply', or reboot.");
@@ -345,16 +343,15 @@ private:
         const std::string& name = devices_[d].device.name;
         if (is_merged(d))
             return;
-        findings_.push_back({code, error_if(code != Code::pending && matches_[d]->requires_card(card(d))), name,
-                             printable(name) + " is not renamed: " + cause + " (" + matches_[d]->origin + ")", hint});
+        findings_.push_back({code, error_if(code != Code::pending && line(d)->requires_card(card(d))), name,
+                             printable(name) + " is not renamed: " + cause + " (" + line(d)->origin + ")", hint});
         unavailable_.insert(name);
     }
 
     const State& state_;
     std::vector<DeviceState>& devices_;
     std::vector<ReservedName>& reservations_;
-    const Matching& matching_;
-    const Matches& matches_;
+    const Layout& layout_;
     const Rules& rules_;
     const Machine& machine_;
 
@@ -369,14 +366,8 @@ private:
 
 } // namespace
 
-std::optional<std::string> fixed_name(const Rule& rule, const Card& card) {
-    if (counts(rule) || rule.name.uses(Source::parent) || rule.follows_gpus())
-        return std::nullopt;
-    return rule.name.render(values_of(rule, card));
-}
-
-Findings assign_names(State& state, const Matching& matching, const Rules& rules, const Machine& machine) {
-    NameAssigner assigner{state, matching, rules, machine};
+Findings assign_names(State& state, const Layout& layout, const Rules& rules, const Machine& machine) {
+    NameAssigner assigner{state, layout, rules, machine};
     if (!rules.errors.empty())
         assigner.restore_recorded();
     return assigner.follow_lines();

@@ -1,101 +1,109 @@
 #include "naming/awaited.h"
 
 #include "model/text.h"
+#include "naming/missing.h"
 #include "naming/stand_ins.h"
 
 namespace rdmaname {
 
 namespace {
 
-bool is_required(const DeviceState& tracked) {
-    return tracked.assignment && tracked.assignment->required;
+using Kinds = Waiver::Kind;
+
+bool is_about(const Waiver& waiver, const Lack& lack, const Waiver& wanted) {
+    if (waiver.kind == Kinds::gpu || wanted.kind == Kinds::gpu)
+        return waiver.kind == wanted.kind && waiver.place == wanted.place;
+    if (waiver.name.empty() && waiver.place.empty())
+        return waiver.pattern == wanted.pattern && !lack.is_recorded;
+    if (waiver.kind == Kinds::count || wanted.kind == Kinds::count)
+        return waiver.kind == wanted.kind && waiver.pattern == wanted.pattern && waiver.name == wanted.name;
+    return waiver.is_for(wanted.name, wanted.place);
 }
 
-// Whether its card is neither here nor has been replaced.
-bool stands_empty(const ReservedName& reservation, const State& state) {
-    const auto fills = [&](const DeviceState& t) {
-        return t.assignment && same_slot(*t.assignment, reservation.entry.assignment);
-    };
-    return reservation.superseded_at.empty() && std::ranges::none_of(state.devices, fills);
+// A count stays waived while it is no further from what is expected than it was.
+bool is_enough(const Waiver& waiver, const Lack& lack) {
+    const unsigned found = lack.waiver.value().number;
+    return waiver.kind == Kinds::device || (lack.is_excess ? found == waiver.number : found >= waiver.number);
 }
 
-bool is_listed_absent(const Awaited& awaited, const MissingDevice& device) {
-    return std::ranges::any_of(awaited.absent, [&](const MissingDevice& other) {
-        return (device.pci && other.pci == device.pci) || (!device.name.empty() && other.name == device.name);
-    });
+void keep(Awaited& awaited, const Waiver& waiver) {
+    if (!contains(awaited.waivers, waiver))
+        awaited.waivers.push_back(waiver);
 }
 
-// Takes out those that are waived.
-void apply_waivers(Awaited& awaited, Demands& demands, const State& state) {
-    std::erase_if(demands, [&](const Demand& demand) {
-        const auto waiver = std::ranges::find_if(state.waivers, [&](const Waiver& w) {
-            return w.pattern == demand.rule->name.pattern() && contains(demand.lacks, w.lack);
-        });
-        if (waiver == state.waivers.end())
-            return false;
-        awaited.waivers.push_back(*waiver);
-        awaited.waived.push_back({Code::waived, Severity::warning, demand.finding.device, demand.finding.message,
-                                  "Repair it when you can. Until then, 'rdmaname accept --force' has waived it."});
+// Returns whether it is waived.
+bool add_lack(Awaited& awaited, Lack lack, const State& state) {
+    for (const auto& waiver : state.waivers) {
+        if (!lack.waiver || !is_about(waiver, lack, *lack.waiver))
+            continue;
+        const bool is_waived = is_enough(waiver, lack);
+        keep(awaited, is_waived && waiver.kind != Kinds::device ? *lack.waiver : waiver);
+        if (!is_waived)
+            continue;
+        awaited.waived.push_back(waived_lack(lack));
+        for (auto& device : lack.absent)
+            device.waived = true;
+        append(awaited.absent, lack.absent);
         return true;
-    });
+    }
+    awaited.missing.push_back(std::move(lack.finding));
+    awaited.patterns.merge(lack.patterns);
+    awaited.only_functions = false;
+    append(awaited.absent, lack.absent);
+    if (lack.waiver)
+        awaited.waivable.push_back(*lack.waiver);
+    return false;
 }
 
-// A plain `accept` forgets the card, and does not help if the rules ask for it too.
-std::string how_to_do_without(const Assignment& assignment, const Demands& demands, const Matching& matching) {
-    for (const auto& line : matching.gpu_lines)
-        if (const auto rival = line.rivals.find(assignment.name); rival != line.rivals.end())
-            return "If the card is gone for good, keep the spare at " + rival->second.str() + " off " +
-                   line.rule->origin +
-                   ", or it will take the name. Then run 'rdmaname apply' and 'rdmaname accept --force'.";
-    const bool is_demanded = std::ranges::any_of(demands, [&](const Demand& demand) {
-        return demand.rule->name.pattern() == assignment.pattern || demand.patterns.contains(assignment.pattern);
-    });
-    return std::string{"If the card is gone for good, run 'rdmaname accept"} + (is_demanded ? " --force'." : "'.");
-}
-
-void add_absent_entries(Awaited& awaited, const State& state, const Demands& demands, const Matching& matching,
-                        const Host& host) {
-    for (const auto& reservation : state.reservations) {
-        const Card& card = reservation.entry.card;
-        const Assignment& assignment = reservation.entry.assignment;
-        const bool is_idle = std::ranges::any_of(host.idle, [&](const PciFunction& f) { return f.pci == card.pci; });
-        if (!assignment.required || !stands_empty(reservation, state) || (is_idle && has_stand_in(state, *card.pci)))
+void add_gpus(Awaited& awaited, const Layout& layout, const State& state, const Host& host) {
+    for (const auto& line : layout.gpu_lines) {
+        if (line.rule->optional || !line.has_cards || line.is_inert())
             continue;
-        awaited.missing.push_back({Code::missing, Severity::error, assignment.name,
-                                   say_missing(assignment.name, card, host),
-                                   "Look for the cause in dmesg. " + how_to_do_without(assignment, demands, matching)});
-        awaited.absent.push_back({assignment.name, card.pci, assignment.rule});
-        awaited.patterns.insert(assignment.pattern);
-        awaited.only_functions = false;
+        for (unsigned gpu = 0; gpu < layout.gpus.size(); gpu++)
+            if (!contains(host.topology.gpus, layout.gpus[gpu].pci, &PciEndpoint::pci))
+                add_lack(awaited, absent_gpu(gpu, line, layout, host), state);
+        if (line.doubts_gpu_count)
+            add_lack(awaited, wrong_gpu_count(line, layout, state), state);
+        for (const auto& group : line.pairing.groups)
+            if (group.is_short() && !line.doubts_gpu_count)
+                if (Lack lack = cards_in_doubt(line, group, layout); !lack.absent.empty())
+                    add_lack(awaited, std::move(lack), state);
     }
 }
 
-void add_demands(Awaited& awaited, const Demands& demands) {
-    const Awaited recorded = awaited;
-    for (const auto& demand : demands) {
-        const std::string& pattern = demand.rule->name.pattern();
-        awaited.patterns.insert(pattern);
-        awaited.patterns.insert(demand.patterns.begin(), demand.patterns.end());
-        awaited.only_functions = false;
-        if (!demand.lacks.empty())
-            awaited.waivable.push_back({pattern, demand.lacks.front()});
-        // The record knows the card better.
-        if (std::ranges::any_of(demand.absent, [&](const MissingDevice& d) { return is_listed_absent(recorded, d); }))
-            continue;
-        Finding& finding = awaited.missing.emplace_back(demand.finding);
-        if (!demand.lacks.empty())
-            finding.fix.advice += " To run this machine as it is, use 'rdmaname accept --force'.";
-        append(awaited.absent, demand.absent);
+void add_cards(Awaited& awaited, Layout& layout, const State& state, const Host& host) {
+    for (auto& slot : layout.slots) {
+        if (slot.status == Slot::Status::absent && slot.assignment.required &&
+            add_lack(awaited, absent_card(slot, layout, state, host), state))
+            slot.status = Slot::Status::waived;
+        for (const auto& waiver : state.waivers)
+            if (slot.status == Slot::Status::in_doubt && waiver.kind == Kinds::card &&
+                waiver.name == slot.assignment.name)
+                keep(awaited, waiver);
+    }
+    for (const auto& shortfall : layout.shortfalls) {
+        const auto is_told = [&](const Slot& s) { return s.rule == shortfall.rule && s.is_lacking(); };
+        const unsigned found = shortfall.found + static_cast<unsigned>(std::ranges::count_if(layout.slots, is_told));
+        if (!shortfall.rule->is_expected(found))
+            add_lack(awaited, wrong_count(shortfall, found), state);
     }
 }
 
-bool accounted_for(const PciFunction& function, const State& state) {
-    // Not if another card has taken the name for now: this function may yet bring its owner.
-    const auto was_here = [&](const ReservedName& v) {
-        return v.entry.card.pci == function.pci && stands_empty(v, state);
-    };
+// Whether they work again is not for the planner to say.
+void add_broken_devices(Awaited& awaited, const State& state) {
+    for (const auto& waiver : state.waivers)
+        if (waiver.kind == Kinds::device)
+            keep(awaited, waiver);
+    for (const auto& tracked : state.devices)
+        if (const Device& device = tracked.device; device.listed() && state.waiver_of(device))
+            awaited.waived.push_back(waived_device(device.name));
+}
+
+// Not if another card has taken the name for now: this function may yet bring its owner.
+bool accounted_for(const PciFunction& function, const Layout& layout, const State& state) {
+    const auto is_its_slot = [&](const Slot& s) { return s.place == function.pci && s.status != Slot::Status::filled; };
     return function.is_passed_through() || has_stand_in(state, function.pci) ||
-           contains(state.accepted_idle, function.pci) || std::ranges::any_of(state.reservations, was_here);
+           contains(state.accepted_idle, function.pci) || std::ranges::any_of(layout.slots, is_its_slot);
 }
 
 // Whether the function, once it has a device, is likely to match a line, as far as that can be told without one.
@@ -122,14 +130,15 @@ bool optional_there(Card card, const PciFunction& function, const Rules& rules, 
     return rule && rule->optional;
 }
 
-void add_idle_functions(Awaited& awaited, const State& state, const Rules& rules, const Host& host) {
-    const bool none_yet = std::ranges::none_of(state.devices, is_required);
+void add_idle_functions(Awaited& awaited, const Layout& layout, const State& state, const Rules& rules,
+                        const Host& host) {
+    const bool none_yet = std::ranges::none_of(state.devices, &DeviceState::is_required);
     for (const auto& function : host.idle) {
-        if (accounted_for(function, state))
+        if (accounted_for(function, layout, state))
             continue;
         std::set<std::string> patterns;
         for (const auto& tracked : state.devices)
-            if (is_required(tracked) && tracked.device.card.pci_id == function.pci_id &&
+            if (tracked.is_required() && tracked.device.card.pci_id == function.pci_id &&
                 links_agree(function.link(), tracked.device.card.link) &&
                 !optional_there(tracked.device.card, function, rules, host.machine))
                 patterns.insert(tracked.assignment->pattern);
@@ -137,13 +146,11 @@ void add_idle_functions(Awaited& awaited, const State& state, const Rules& rules
             continue;
 
         // Every hot-plug begins with such a function, so a settled host misses only those that it gave up on.
-        const auto& before = state.settling.awaited_functions;
-        if (state.settling.done &&
-            std::ranges::none_of(before, [&](const PciFunction& f) { return f.pci == function.pci; }))
+        if (state.settling.done() && !contains(state.settling.awaited_functions, function.pci, &PciFunction::pci))
             continue;
         awaited.functions.push_back(function);
         awaited.patterns.merge(patterns);
-        if (is_listed_absent(awaited, {"", function.pci, ""}))
+        if (contains(awaited.absent, function.pci, &MissingDevice::pci))
             continue;
         awaited.missing.push_back(
             {Code::missing, Severity::error, "",
@@ -154,16 +161,14 @@ void add_idle_functions(Awaited& awaited, const State& state, const Rules& rules
 
 } // namespace
 
-Awaited find_awaited(const State& state, const Matching& matching, const Rules& rules, const Host& host) {
+Awaited find_awaited(Layout& layout, const State& state, const Rules& rules, const Host& host) {
     Awaited awaited;
     if (host.confined)
         return awaited;
-    Demands demands = unmet_by_gpus(state, matching, host);
-    append(demands, unmet_expects(state, matching, rules, host));
-    apply_waivers(awaited, demands, state);
-    add_absent_entries(awaited, state, demands, matching, host);
-    add_demands(awaited, demands);
-    add_idle_functions(awaited, state, rules, host);
+    add_gpus(awaited, layout, state, host);
+    add_cards(awaited, layout, state, host);
+    add_broken_devices(awaited, state);
+    add_idle_functions(awaited, layout, state, rules, host);
     return awaited;
 }
 

@@ -1,7 +1,8 @@
 // What should be here and is not.
 #pragma once
 
-#include "naming/demands.h"
+#include "model/listing.h"
+#include "naming/slots.h"
 
 namespace rdmaname {
 
@@ -12,10 +13,11 @@ struct Awaited {
     bool only_functions = true;
     std::vector<MissingDevice> absent{}; // those of the findings that are known by name or address
     Findings waived{};
-    std::vector<Waiver> waivers{};  // that are in use
+    std::vector<Waiver> waivers{};  // those that are still needed, each as it now reads
     std::vector<Waiver> waivable{}; // what `accept --force` would add
 };
 
-Awaited find_awaited(const State& state, const Matching& matching, const Rules& rules, const Host& host);
+// Marks the slots that are waived.
+Awaited find_awaited(Layout& layout, const State& state, const Rules& rules, const Host& host);
 
 } // namespace rdmaname

@@ -6,12 +6,14 @@ namespace rdmaname {
 
 namespace {
 
+using Renaming = DeviceState::Renaming;
+
 bool misnamed(const DeviceState& tracked) {
     return tracked.assignment && !tracked.has_assigned_name();
 }
 
 bool renamed_by_another(const DeviceState& tracked) {
-    return misnamed(tracked) && !tracked.rename_pending && !DeviceName::is_temporary(tracked.device.name);
+    return misnamed(tracked) && !tracked.awaits_rename() && !DeviceName::is_temporary(tracked.device.name);
 }
 
 void update_contest(State& state, DeviceState& tracked, Mode mode, Time now) {
@@ -33,20 +35,25 @@ bool may_move(const DeviceState& tracked, Mode mode) {
     return !tracked.contested && mode >= (tracked.settled ? Mode::undo_foreign : Mode::move_provisional);
 }
 
-// For a device that cannot keep its name, a temporary or a withdrawn one, and gets no other.
-DeviceName fallback_name(const DeviceState& stranded, const State& state, const std::vector<std::string>& hidden_names,
+// It has a provisional name of ours, and has lost its assignment.
+bool must_give_up_name(const DeviceState& tracked) {
+    return !tracked.assignment && tracked.awaits_rename() && tracked.device.name != tracked.first_name;
+}
+
+// For a device that cannot keep its name, a temporary or a provisional one, and gets no other.
+DeviceName fallback_name(const DeviceState& stranded, const State& state, const std::vector<std::string>& taken_names,
                          const std::vector<RenameRequest>& requests) {
     const auto free = [&](const std::string& name) {
         const auto is_assigned = [&](const DeviceState& t) { return t.assignment && t.assignment->name == name; };
         const auto uses = [&](const RenameRequest& w) {
             return w.name == name || (w.target && w.target->str() == name);
         };
-        return !contains(hidden_names, name) && std::ranges::none_of(state.devices, is_assigned) &&
+        return !contains(taken_names, name) && std::ranges::none_of(state.devices, is_assigned) &&
                std::ranges::none_of(requests, uses);
     };
     // The kernel has often given its first name to another device by now.
     std::string name = stranded.first_name;
-    const bool as_kernel_would = !stranded.withdrawn_name.empty() && DeviceName::is_kernel_name(name);
+    const bool as_kernel_would = must_give_up_name(stranded) && DeviceName::is_kernel_name(name);
     const std::string stem = as_kernel_would ? split_number(name).first : "rdma";
     for (auto number = stranded.device.index; DeviceName::problem(name) || !free(name); number++)
         name = stem + std::to_string(number);
@@ -55,8 +62,8 @@ DeviceName fallback_name(const DeviceState& stranded, const State& state, const 
 
 Finding conflict(const DeviceState& tracked, const State& state) {
     const std::string& name = tracked.assignment->name;
-    const auto holder =
-        std::ranges::find_if(state.devices, [&](const DeviceState& t) { return t.device.name == name; });
+    const auto holder = std::ranges::find_if(
+        state.devices, [&](const DeviceState& t) { return t.device.listed() && t.device.name == name; });
     std::string who = "a device in another network namespace";
     if (holder != state.devices.end())
         who = holder->device.card.pci ? "the device at " + holder->device.card.place() : "a software device";
@@ -76,37 +83,46 @@ void count_repair(State& state, DeviceState& tracked, Time now) {
 
 } // namespace
 
-Moves plan_moves(State& state, const std::vector<std::string>& hidden_names, Mode mode, Time now) {
+Moves plan_moves(State& state, std::vector<std::string> taken_names, Mode mode, Time now) {
+    std::vector<DeviceState*> listed;
     std::vector<RenameRequest> requests;
     requests.reserve(state.devices.size());
     for (auto& tracked : state.devices) {
-        tracked.rename_pending = tracked.rename_pending && misnamed(tracked);
+        // The kernel keeps names unique across namespaces.
+        if (tracked.device.presence == Presence::lent)
+            taken_names.push_back(tracked.device.name);
+        if (!tracked.device.listed())
+            continue;
+        if (tracked.awaits_rename())
+            tracked.renaming = misnamed(tracked) || must_give_up_name(tracked) ? Renaming::pending : Renaming::done;
         update_contest(state, tracked, mode, now);
+        listed.push_back(&tracked);
         requests.push_back({tracked.device.index, tracked.device.name,
                             may_move(tracked, mode) ? DeviceName::parse(tracked.assignment->name) : std::nullopt});
     }
 
     for (std::size_t d = 0; d < requests.size(); d++)
-        if (!state.devices[d].withdrawn_name.empty())
-            requests[d].target = fallback_name(state.devices[d], state, hidden_names, requests);
+        if (must_give_up_name(*listed[d]))
+            requests[d].target = fallback_name(*listed[d], state, taken_names, requests);
 
     Moves moves;
-    for (const std::size_t d : order_renames(requests, hidden_names).blocked) {
-        moves.conflicts.push_back(conflict(state.devices[d], state));
+    for (const std::size_t d : order_renames(requests, taken_names).blocked) {
+        moves.conflicts.push_back(conflict(*listed[d], state));
         requests[d].target.reset();
         // So that `verify`, which would not try this rename, reports the conflict too.
-        state.devices[d].rename_pending = true;
+        listed[d]->renaming = Renaming::blocked;
     }
     for (std::size_t d = 0; d < requests.size(); d++) {
-        DeviceState& tracked = state.devices[d];
+        DeviceState& tracked = *listed[d];
         if (requests[d].target && mode == Mode::undo_foreign && renamed_by_another(tracked))
             count_repair(state, tracked, now);
         const bool temporary = DeviceName::is_temporary(tracked.device.name);
-        tracked.rename_pending = tracked.rename_pending || requests[d].target || (temporary && misnamed(tracked));
+        if (!tracked.awaits_rename() && (requests[d].target || (temporary && misnamed(tracked))))
+            tracked.renaming = Renaming::pending;
         if (temporary && !requests[d].target)
-            requests[d].target = fallback_name(tracked, state, hidden_names, requests);
+            requests[d].target = fallback_name(tracked, state, taken_names, requests);
     }
-    moves.steps = order_renames(requests, hidden_names).steps;
+    moves.steps = order_renames(requests, taken_names).steps;
     return moves;
 }
 

@@ -17,7 +17,7 @@ struct Moves {
     Findings conflicts;
 };
 
-// Marks the devices that it moves as rename_pending, and counts repairs.
-Moves plan_moves(State& state, const std::vector<std::string>& hidden_names, Mode mode, Time now);
+// Marks the devices that it moves as pending or blocked, and counts repairs.
+Moves plan_moves(State& state, std::vector<std::string> taken_names, Mode mode, Time now);
 
 } // namespace rdmaname

@@ -25,7 +25,8 @@ struct Record {
     std::optional<std::vector<RuleFile>> shipped;
 
     std::vector<Waiver> waivers{};
-    unsigned gpus = 0; // as in State
+    KnownGpus gpus{};
+    std::optional<Link> job_link{}; // of the ports that jobs last had, if they have had any
 
     bool operator==(const Record&) const = default;
 };

@@ -1,6 +1,6 @@
 #include "naming/recording.h"
 
-#include "naming/pairing.h"
+#include "naming/identity.h"
 
 namespace rdmaname {
 
@@ -21,19 +21,34 @@ bool is_latecomer(const DeviceState& tracked, const Settling& settling, const Re
            std::ranges::none_of(old.entries, same_count);
 }
 
+// By new rules or by --renumber. The old entries of its count no longer hold then, whole or not.
+bool was_renamed(const Entry& entry, const Record& old) {
+    const auto resembles = [&](const Entry& e) {
+        return same_address(e.card, entry.card) || same_guid(e.card, entry.card);
+    };
+    const auto agrees = [&](const Entry& e) {
+        return resembles(e) && e.assignment.pattern == entry.assignment.pattern &&
+               same_slot(e.assignment, entry.assignment) && e.assignment.start == entry.assignment.start;
+    };
+    return std::ranges::any_of(old.entries, resembles) && std::ranges::none_of(old.entries, agrees);
+}
+
 std::vector<Entry> updated_entries(const Record& old, const Plan& plan) {
     auto incomplete = plan.awaited.patterns;
     for (const auto& tracked : plan.state.devices)
-        if (tracked.assignment && tracked.assignment->required &&
-            (tracked.rename_pending || is_latecomer(tracked, plan.state.settling, old)))
+        if (tracked.is_required() && tracked.device.listed() &&
+            (tracked.awaits_rename() || is_latecomer(tracked, plan.state.settling, old)))
             incomplete.insert(tracked.assignment->pattern);
 
     std::vector<Entry> entries;
-    for (const DeviceState* tracked : plan.state.all())
-        if (tracked->assignment && tracked->settled)
-            entries.push_back({tracked->device.card, *tracked->assignment});
+    for (const auto& tracked : plan.state.devices)
+        if (tracked.assignment && tracked.settled)
+            entries.push_back(tracked.entry());
     for (const auto& reservation : plan.state.reservations)
         entries.push_back(reservation.entry);
+    for (const auto& entry : entries)
+        if (incomplete.contains(entry.assignment.pattern) && was_renamed(entry, old))
+            incomplete.erase(entry.assignment.pattern);
     const auto unfit = std::stable_partition(
         entries.begin(), entries.end(), [&](const Entry& e) { return !incomplete.contains(e.assignment.pattern); });
     const std::vector<Entry> held_back(unfit, entries.end());
@@ -58,7 +73,7 @@ std::vector<Entry> updated_entries(const Record& old, const Plan& plan) {
 
 // A physical device whose name is not of our making.
 bool is_unmanaged(const DeviceState& tracked) {
-    return tracked.device.card.kind == Kind::physical && !tracked.device.sub_device &&
+    return tracked.device.listed() && tracked.device.card.kind == Kind::physical && !tracked.device.sub_device &&
            (!tracked.assignment || tracked.assignment->keeps());
 }
 
@@ -79,7 +94,8 @@ std::vector<UnmanagedDevice> updated_unmanaged(const Record& old, const State& s
     std::size_t absent = 0;
     for (const auto& unmanaged : old.others) {
         const auto is_here = [&](const DeviceState& t) {
-            return same_address(t.device.card, unmanaged.card) || same_guid(t.device.card, unmanaged.card);
+            return t.device.listed() &&
+                   (same_address(t.device.card, unmanaged.card) || same_guid(t.device.card, unmanaged.card));
         };
         if (std::ranges::none_of(state.devices, is_here) && absent++ < most_absent_unmanaged)
             unmanaged_devices.push_back(unmanaged);
@@ -90,21 +106,24 @@ std::vector<UnmanagedDevice> updated_unmanaged(const Record& old, const State& s
 
 } // namespace
 
-bool may_record(const State& state, const Rules& rules) {
-    return state.settling.done && rules.errors.empty();
+bool may_record(const State& state, const Rules& rules, const Record& old) {
+    return (state.settling.done() || (state.record_taken && state.waivers != old.waivers)) && rules.errors.empty();
 }
 
-Record updated_record(Record old, const Plan& plan, const std::string& boot, Forget forget) {
-    if (forget == Forget::numbers)
-        old.entries.clear();
-    if (forget == Forget::unmanaged_names)
+Record updated_record(Record old, const Plan& plan, const RecordNews& news) {
+    if (!plan.state.settling.done()) {
+        old.waivers = plan.state.waivers;
+        return old;
+    }
+    if (news.forget == Forget::unmanaged_names)
         old.others.clear();
     Record record;
     record.entries = updated_entries(old, plan);
-    record.others = updated_unmanaged(old, plan.state, boot);
+    record.others = updated_unmanaged(old, plan.state, news.boot);
     record.accepted_idle = plan.state.accepted_idle;
     record.waivers = plan.state.waivers;
-    record.gpus = plan.state.gpus.value_or(0);
+    record.gpus = plan.state.gpus.value_or(KnownGpus{});
+    record.job_link = news.job_link ? news.job_link : old.job_link;
     return record;
 }
 

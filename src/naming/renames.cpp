@@ -6,7 +6,7 @@
 
 namespace rdmaname {
 
-Renames order_renames(const std::vector<RenameRequest>& requests, const std::vector<std::string>& hidden_names) {
+Renames order_renames(const std::vector<RenameRequest>& requests, const std::vector<std::string>& taken_names) {
     enum class Fate { open, chained, moved, stays };
     std::vector<Fate> fates;
     std::unordered_map<std::string_view, std::size_t> holders;
@@ -31,7 +31,7 @@ Renames order_renames(const std::vector<RenameRequest>& requests, const std::vec
             continue;
 
         const bool blocked =
-            next ? fates[*next] == Fate::stays : contains(hidden_names, requests[chain.back()].target->str());
+            next ? fates[*next] == Fate::stays : contains(taken_names, requests[chain.back()].target->str());
         const bool cycle = next == first;
         const auto temporary = DeviceName::temporary(requests[first].index);
         if (cycle)

@@ -27,6 +27,6 @@ struct Renames {
 };
 
 // No step asks for a name that is in use at that moment. Each cycle costs one step through a temporary name.
-Renames order_renames(const std::vector<RenameRequest>& requests, const std::vector<std::string>& hidden_names);
+Renames order_renames(const std::vector<RenameRequest>& requests, const std::vector<std::string>& taken_names);
 
 } // namespace rdmaname

@@ -6,13 +6,16 @@ namespace rdmaname {
 
 namespace {
 
+using Phase = Settling::Phase;
+
 bool provisional(const DeviceState& tracked) {
     return tracked.assignment && !tracked.settled;
 }
 
 const ReservedName* reservation_filled(const State& state, const DeviceState& tracked) {
     for (const auto& reservation : state.reservations)
-        if (tracked.assignment && same_slot(reservation.entry.assignment, *tracked.assignment))
+        if (tracked.assignment && !reservation.provisional &&
+            same_slot(reservation.entry.assignment, *tracked.assignment))
             return &reservation;
     return nullptr;
 }
@@ -23,7 +26,8 @@ bool is_back(const ReservedName* reservation, const Card& card) {
 }
 
 Time hardware_due(const Settling& settling) {
-    return settling.awaiting ? settling.deadline : std::min(settling.deadline, settling.last_required + quiet_period);
+    return settling.phase == Phase::awaiting ? settling.deadline
+                                             : std::min(settling.deadline, settling.last_required + quiet_period);
 }
 
 // Devices that are not required have a quiet period of their own: a batch of VFs is numbered in order whatever the
@@ -80,7 +84,8 @@ void end_superseded(State& state, Time when, const Card* card = nullptr) {
         return card ? v.superseded_at == card->place() : !v.superseded_at.empty();
     };
     for (const auto& reservation : state.reservations)
-        if (const Assignment& assignment = reservation.entry.assignment; ends(reservation) && assignment.required)
+        if (const Assignment& assignment = reservation.entry.assignment;
+            ends(reservation) && assignment.required && !reservation.provisional)
             reassigned(state, when, assignment.name,
                        "the card at " + reservation.superseded_at + " was " + printable(assignment.name) +
                            ", and no longer gets that name from " + assignment.rule);
@@ -89,14 +94,10 @@ void end_superseded(State& state, Time when, const Card* card = nullptr) {
 
 } // namespace
 
-void note_arrival(Settling& settling, bool required, Time now) {
-    if (!required) {
-        settling.last_optional = now;
-        return;
-    }
-    if (settling.done || (!settling.begun && settling.deadline < now + quiet_period))
+void note_required_arrival(Settling& settling, Time now) {
+    if (settling.done() || (settling.phase == Phase::unplanned && settling.deadline < now + quiet_period))
         settling.deadline = now + settle_timeout;
-    settling.done = false;
+    settling.phase = Phase::quiet;
     settling.last_required = now;
 }
 
@@ -125,18 +126,32 @@ void settle_device(State& state, DeviceState& tracked, Time when) {
     // VFs come and go by the hundred, and that is no news.
     if (tracked.device.card.kind == Kind::physical && tracked.device.listed())
         note_outcome(state, tracked, reservation_filled(state, tracked), when);
-    std::erase_if(state.reservations,
-                  [&](const ReservedName& v) { return same_slot(v.entry.assignment, *tracked.assignment); });
+    std::erase_if(state.reservations, [&](const ReservedName& v) {
+        const Card& card = tracked.device.card;
+        return v.provisional
+                   ? !v.superseded_at.empty() && (same_address(v.entry.card, card) || same_guid(v.entry.card, card))
+                   : same_slot(v.entry.assignment, *tracked.assignment);
+    });
     tracked.settled = true;
 }
 
 void settle_hardware(State& state, Time when) {
     for (auto& tracked : state.devices)
-        if (tracked.assignment && tracked.assignment->required)
+        if (tracked.is_required())
             settle_device(state, tracked, when);
     end_superseded(state, when);
-    state.settling.done = true;
+    for (auto& reservation : state.reservations)
+        reservation.provisional = false;
+    state.settling.phase = Phase::done;
     state.settling.first_done = state.settling.first_done.value_or(when);
+}
+
+void settle_on_request(State& state, Time now) {
+    const auto notes = state.notes;
+    settle_hardware(state, now);
+    for (auto& tracked : state.devices)
+        settle_device(state, tracked, now);
+    state.notes = notes;
 }
 
 void settle_neighbours(State& state, const Assignment& left, Time when) {
@@ -150,14 +165,13 @@ void settle_neighbours(State& state, const Assignment& left, Time when) {
 }
 
 void settle_due(State& state, Time now) {
-    if (!state.record_taken || !state.settling.begun)
+    if (!state.record_taken || state.settling.phase == Phase::unplanned)
         return;
-    if (!state.settling.done) {
+    if (!state.settling.done()) {
         if (now < hardware_due(state.settling))
             return;
+        state.settling.timed_out = state.settling.timed_out || state.settling.phase == Phase::awaiting;
         settle_hardware(state, hardware_due(state.settling));
-        state.settling.timed_out = state.settling.timed_out || state.settling.awaiting;
-        state.settling.gave_up = !state.settling.awaited_functions.empty();
     }
     for (auto& tracked : state.devices)
         if (provisional(tracked) && now >= device_due(state, tracked))
@@ -172,15 +186,15 @@ std::optional<Time> next_due(const State& state) {
         return std::nullopt;
     std::optional<Time> due;
     const auto add = [&](Time time) { due = std::min(due.value_or(time), time); };
-    if (!state.settling.done)
+    if (!state.settling.done())
         add(hardware_due(state.settling));
     else if (std::ranges::any_of(state.reservations, forgettable))
         add(forgetting_due(state.settling));
-    for (const DeviceState* tracked : state.all()) {
-        if (state.settling.done && provisional(*tracked))
-            add(device_due(state, *tracked));
-        if (tracked->device.presence == Presence::in_transit)
-            add(tracked->presence_since + transit_timeout);
+    for (const auto& tracked : state.devices) {
+        if (state.settling.done() && provisional(tracked))
+            add(device_due(state, tracked));
+        if (tracked.device.presence == Presence::in_transit)
+            add(tracked.presence_since + transit_timeout);
     }
     return due;
 }

@@ -5,7 +5,8 @@
 
 namespace rdmaname {
 
-void note_arrival(Settling& settling, bool required, Time now);
+// Names are provisional again.
+void note_required_arrival(Settling& settling, Time now);
 
 // Whether the required devices are exactly the cards that we remember, so that no other is to come.
 bool agrees_with_record(const State& state);
@@ -15,6 +16,9 @@ void settle_hardware(State& state, Time when);
 
 // Makes one device's name final, and ends the reservation that it fills.
 void settle_device(State& state, DeviceState& tracked, Time when);
+
+// Makes all names final. What an admin orders is no news to them, so this leaves no notes.
+void settle_on_request(State& state, Time now);
 
 // The card with this assignment has left. The provisional devices of its count were here beside it, so none of them is
 // its replacement: they keep the names that they have.

@@ -8,8 +8,8 @@ public:
     StandInFinder(const State& state, const Host& host, Time now) : state_{state}, host_{host}, now_{now} {}
 
     std::vector<Device> find() {
-        for (const auto& device : host_.unlisted)
-            add_unlisted(device);
+        for (const auto& device : host_.lent)
+            add_lent(device);
         for (const auto& function : host_.idle)
             add_idle(function);
         return std::move(found_);
@@ -36,15 +36,14 @@ private:
         return card;
     }
 
-    // The kernel counts its indexes up from 0.
-    std::uint32_t unused_index() {
-        while (state_.find(next_index_))
-            next_index_++;
-        return next_index_++;
+    const DeviceState* continued_by(const Device& device) const {
+        const auto found =
+            std::ranges::find_if(state_.devices, [&](const DeviceState& t) { return continues(device, t.device); });
+        return found == state_.devices.end() ? nullptr : &*found;
     }
 
     void add(Device device, Presence presence) {
-        const DeviceState* before = state_.find(device.index);
+        const DeviceState* before = continued_by(device);
         const bool overdue = before && before->device.presence == Presence::in_transit &&
                              now_ >= before->presence_since + transit_timeout;
         device.presence = presence;
@@ -52,12 +51,11 @@ private:
             found_.push_back(std::move(device));
     }
 
-    void add_unlisted(Device device) {
-        if (!state_.find(device.index)) {
+    void add_lent(Device device) {
+        if (!continued_by(device)) {
             const auto like = std::ranges::find_if(host_.devices, [&](const Device& d) {
                 return d.card.pci_id == device.card.pci_id && d.card.kind == device.card.kind && !d.card.internal;
             });
-            device.index = unused_index();
             device.card = completed(device.card, like == host_.devices.end() ? nullptr : &like->card);
         }
         const Presence presence = device.presence;
@@ -65,11 +63,11 @@ private:
     }
 
     const Device* merged_device(const PciFunction& function) const {
-        for (const auto* list : {&host_.devices, &host_.unlisted})
+        for (const auto* list : {&host_.devices, &host_.lent})
             for (const auto& device : *list) {
                 if (!device.card.pci || !on_one_card(*device.card.pci, function.pci) || device.sub_device)
                     continue;
-                const DeviceState* tracked = state_.find(device.index);
+                const DeviceState* tracked = continued_by(device);
                 if (function.is_merged_into(device.card, tracked ? tracked->first_name : device.name))
                     return &device;
             }
@@ -85,7 +83,7 @@ private:
         const Device* merged = merged_device(function);
         card.numa_node = merged ? merged->card.numa_node : std::nullopt;
         if (merged && !before)
-            add({unused_index(), "", "", false, completed(card, &merged->card)}, Presence::merged);
+            add({Device::no_index, "", "", false, completed(card, &merged->card)}, Presence::merged);
         else if (merged)
             add(before->device, Presence::merged);
         else if (before && is_between_bond_and_none(function, *before))
@@ -101,7 +99,6 @@ private:
     const State& state_;
     const Host& host_;
     Time now_;
-    std::uint32_t next_index_ = 1U << 30;
     std::vector<Device> found_;
 };
 
@@ -111,25 +108,16 @@ std::vector<Device> find_stand_ins(const State& state, const Host& host, Time no
     return StandInFinder{state, host, now}.find();
 }
 
-void join_stand_ins(State& state) {
-    if (state.unlisted.empty())
-        return;
-    std::vector<DeviceState> both;
-    for (const DeviceState* tracked : state.all())
-        both.push_back(*tracked);
-    state.devices = std::move(both);
-    state.unlisted.clear();
-}
-
-void split_stand_ins(State& state) {
-    const auto is_stand_in = [](const DeviceState& t) { return !t.device.listed(); };
-    std::ranges::copy_if(state.devices, std::back_inserter(state.unlisted), is_stand_in);
-    std::erase_if(state.devices, is_stand_in);
+bool continues(const Device& stand_in, const Device& before) {
+    if (stand_in.has_index() || before.has_index())
+        return stand_in.index == before.index;
+    return !before.sub_device &&
+           (stand_in.card.pci ? same_address(stand_in.card, before.card) : stand_in.name == before.name);
 }
 
 bool has_stand_in(const State& state, const PciAddress& function) {
-    const auto stands_in = [&](const DeviceState& t) { return !t.device.listed() && t.device.card.pci == function; };
-    return std::ranges::any_of(state.devices, stands_in) || std::ranges::any_of(state.unlisted, stands_in);
+    return std::ranges::any_of(
+        state.devices, [&](const DeviceState& t) { return !t.device.listed() && t.device.card.pci == function; });
 }
 
 } // namespace rdmaname

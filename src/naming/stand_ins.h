@@ -6,13 +6,9 @@
 
 namespace rdmaname {
 
-// Each has the index of the state's device that it continues, if there is one.
 std::vector<Device> find_stand_ins(const State& state, const Host& host, Time now);
-
-// While it plans, the planner keeps them among State::devices. Everybody else finds them in State::unlisted.
-void join_stand_ins(State& state);
-void split_stand_ins(State& state);
-// In either place.
+// Whether the stand-in continues that device of the state.
+bool continues(const Device& stand_in, const Device& before);
 bool has_stand_in(const State& state, const PciAddress& function);
 
 } // namespace rdmaname

@@ -3,6 +3,7 @@
 #include "model/finding.h"
 #include "model/host.h"
 #include "naming/entry.h"
+#include "rules/rule.h"
 
 namespace rdmaname {
 
@@ -11,26 +12,40 @@ constexpr Time settle_timeout = std::chrono::seconds{120};
 // How long a card may be without a device while a bond forms or the device changes namespaces.
 constexpr Time transit_timeout = std::chrono::seconds{10};
 
-// A device that is present, or the stand-in for one that the kernel does not list.
+// The line that decides a device's name. Each plan finds it anew, so it is not stored and makes no two states differ.
+struct Match {
+    const Rule* rule = nullptr;
+
+    bool operator==(const Match& /*other*/) const { return true; }
+};
+
+// A device that the kernel lists, or the stand-in for one that it does not.
 struct DeviceState {
+    // Whether we have yet to give it its assigned name, or to take a provisional one back. This is stored before the
+    // rename, which is what tells a rename that was cut short from somebody else's.
+    enum class Renaming { done, pending, blocked };
+
     Device device;
     std::string first_name; // under which we first saw it, and under which its add event may still be queued
     Time arrived{};
     std::optional<Assignment> assignment;
-    bool settled = false; // the assignment is final
-    // We have yet to give it the assigned name. This is stored before the rename, which is what tells a rename that
-    // was cut short from somebody else's.
-    bool rename_pending = false;
+    bool settled = false; // its name is final, whether that is of our making or not
+    Renaming renaming = Renaming::done;
     unsigned repairs = 0; // in a row, each soon after the last
     Time last_repair{};
     bool contested = false;
-    bool registering = false;  // for all that we know: its add event has not been seen
-    bool left_unnamed = false; // by the release that ran before an upgrade, which must change no name
+    bool registering = false; // for all that we know: its add event has not been seen
     Time presence_since{};
-    // A provisional name that it has lost to a change in the GPUs, and must give up although it gets no other.
-    std::string withdrawn_name{};
+    Match match{};
 
+    const Rule* rule() const { return match.rule; }
+    // "file:line", or empty for a device that is not ours.
+    std::string origin() const { return assignment ? assignment->rule : rule() ? rule()->origin : ""; }
+    bool is_required() const { return assignment && assignment->required; }
+    bool awaits_rename() const { return renaming != Renaming::done; }
     bool has_assigned_name() const { return assignment && (assignment->keeps() || assignment->name == device.name); }
+    // Of one that has an assignment.
+    Entry entry() const;
     bool operator==(const DeviceState&) const = default;
 };
 
@@ -39,8 +54,11 @@ struct ReservedName {
     Entry entry;
     bool from_record = false;
     // Where its card is now, if that is under another line. The reservation ends when the hardware settles.
-    std::string superseded_at;
+    std::string superseded_at{};
+    bool provisional = false; // the rules have changed since, so each plan works its name out anew
 
+    // The device that its card would have.
+    Device device() const;
     bool operator==(const ReservedName&) const = default;
 };
 
@@ -57,25 +75,24 @@ struct Note {
 
 // All that settling depends on. It follows from these and the clock, so it needs no process to be running.
 struct Settling {
-    bool begun = false;
-    bool done = false;
+    enum class Phase { unplanned, quiet, awaiting, done };
+
+    Phase phase = Phase::unplanned;
     Time last_required{}; // arrivals
     Time last_optional{};
     Time deadline = settle_timeout;
-    bool awaiting = false;
     std::vector<PciFunction> awaited_functions; // once done: those that never came
     std::optional<Time> first_done;
-    bool gave_up = false;   // on such a function, at a deadline of this boot
-    bool timed_out = false; // on anything that was awaited
+    bool timed_out = false; // on anything that was awaited, at a deadline of this boot
 
+    bool done() const { return phase == Phase::done; }
     bool operator==(const Settling&) const = default;
 };
 
 // What this boot has seen and decided so far.
 struct State {
-    std::vector<DeviceState> devices;    // in PCI order
-    std::vector<DeviceState> unlisted{}; // the same; see stand_ins.h
-    std::vector<ReservedName> reservations;
+    std::vector<DeviceState> devices;       // in PCI order, with the stand-ins
+    std::vector<ReservedName> reservations; // the same
     Settling settling;
 
     // The record is taken in once a boot; from then on the state alone decides.
@@ -83,8 +100,7 @@ struct State {
     bool had_record = false;
     std::vector<PciAddress> accepted_idle;
     std::vector<Waiver> waivers;
-    std::optional<unsigned> gpus;  // with a {gpu} line: the most that this machine has had
-    bool lacks_numa_nodes = false; // it was written by a release that did not read them
+    std::optional<KnownGpus> gpus; // with a {gpu} line
 
     Findings warnings; // about things that are past; they stand until `accept` or the next boot
     unsigned repairs = 0;
@@ -95,9 +111,12 @@ struct State {
 
     // Among the listed ones.
     const DeviceState* find(std::uint32_t index) const;
-    // The listed ones and the others.
-    std::vector<const DeviceState*> all() const;
+    std::vector<const DeviceState*> listed() const;
     std::size_t count(Presence presence) const;
+    void sort_devices();
+    void sort_reservations();
+    // The one for a device that does not work, or null.
+    const Waiver* waiver_of(const Device& device) const;
 
     bool operator==(const State&) const = default;
 };

@@ -17,7 +17,9 @@ std::vector<std::string> row_of(const ListedDevice& listed) {
             card.guid.str(),
             lent ? std::string{to_string(card.link)}
                  : details.by_port([](const Port& p) { return std::string{to_string(p.link)}; }),
-            lent ? "lent" : details.by_port([](const Port& p) { return p.state; }),
+            lent            ? "lent"
+            : listed.waived ? "waived"
+                            : details.by_port([](const Port& p) { return p.state; }),
             details.by_port([](const Port& p) { return p.netdev; }),
             card.numa_node ? std::to_string(*card.numa_node) : "",
             join(numbers_as_text(listed.gpus), ","),
@@ -35,8 +37,9 @@ std::string listing_table(const Listing& listing) {
     std::vector<std::vector<std::string>> rows{
         {"NAME", "PCI", "BOARD_ID", "GUID", "LINK", "STATE", "NETDEV", "NUMA", "GPU", "RULE"}};
     std::ranges::transform(devices, std::back_inserter(rows), row_of);
-    for (const auto& [name, pci, rule] : listing.missing)
-        rows.push_back({name, pci ? pci->str() : "", "", "", "", "missing", "", "", "", std::string{base_name(rule)}});
+    for (const auto& [name, pci, rule, waived] : listing.missing)
+        rows.push_back({name, pci ? pci->str() : "", "", "", "", waived ? "waived" : "missing", "", "", "",
+                        std::string{base_name(rule)}});
     if (listing.topology.gpus.empty())
         for (auto& row : rows)
             row.erase(row.end() - 2);

@@ -34,9 +34,9 @@ std::string layout_labels(const State& state, const std::string& machine) {
     const auto is_infiniband = [](const Card& card) { return card.link == Link::infiniband && !card.internal; };
     std::vector<const Card*> cards;
     std::vector<const Device*> devices;
-    for (const DeviceState* tracked : state.all())
-        if (tracked->device.presence != Presence::merged)
-            cards.push_back(&devices.emplace_back(&tracked->device)->card);
+    for (const auto& tracked : state.devices)
+        if (tracked.device.presence != Presence::merged)
+            cards.push_back(&devices.emplace_back(&tracked.device)->card);
     for (const auto& reservation : state.reservations)
         if (reservation.entry.assignment.required)
             cards.push_back(&reservation.entry.card);
@@ -75,12 +75,12 @@ std::string metrics_text(const PlanContext& context, const Verdict& verdict, con
         findings[labels({{"code", to_string(f.code)}, {"severity", to_string(f.severity)}, {"device", f.device}})] =
             "1";
     Samples devices;
-    for (std::size_t d = 0; d < context.devices().size(); d++) {
-        const Device& device = context.devices()[d].device;
+    for (const DeviceState* tracked : context.listed()) {
+        const Device& device = tracked->device;
         devices[labels({{"device", device.name},
                         {"pci", device.card.pci ? device.card.pci->str() : ""},
                         {"board_id", device.card.board_id},
-                        {"rule", context.plan.rule_of(d)}})] = "1";
+                        {"rule", tracked->origin()}})] = "1";
     }
     Samples ports;
     Samples fabric_ports;

@@ -9,7 +9,7 @@ std::string why_no_devices(const Host& host) {
         return "no RDMA devices were given to this container";
     if (host.confined)
         return "no RDMA devices in this network namespace";
-    if (!host.unlisted.empty())
+    if (!host.lent.empty())
         return "no RDMA devices in the host's network namespace";
     const auto& idle = host.idle;
     const auto adapter = std::ranges::find_if(idle, [](const PciFunction& function) {

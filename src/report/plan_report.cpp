@@ -26,12 +26,12 @@ std::string summary(const PlanReport& report) {
     return count_of(changed, "device") + (report.stage == Stage::done ? " renamed." : " would be renamed.");
 }
 
-std::string why_this_name(const DeviceState& tracked, const Rule* rule) {
+std::string why_this_name(const DeviceState& tracked) {
     if (tracked.device.sub_device)
         return "it is a sub-device, and those are never renamed";
     if (!tracked.assignment)
-        return rule ? "it cannot have the name of that line; see the findings"
-                    : "no line matches, so it is not touched";
+        return tracked.rule() ? "it cannot have the name of that line; see the findings"
+                              : "no line matches, so it is not touched";
     const Assignment& assignment = *tracked.assignment;
     if (assignment.keeps())
         return "'keep' leaves it the name it has";
@@ -48,28 +48,33 @@ std::string why_not_this_line(const Rule& rule, const Device& device, const Plan
     }
     if (!rule.fits(device.card, host.machine))
         return rule.origin + " has {gpu}, which is only for physical devices that are not internal";
+    if (!plan.gpu_line(&rule) || !contains(plan.gpu_line(&rule)->candidates, device.index,
+                                           [&](std::size_t d) { return plan.state.devices[d].device.index; }))
+        return rule.origin + " fits, and waits for the {gpu} line before it";
     const GpuPairing& pairing = plan.gpu_line(&rule)->pairing;
     if (!pairing.is_paired())
         return rule.origin + " has {gpu}, and " + pairing.why_not();
-    const auto is_its = [&](const GpuGroup& group) { return contains(group.spares, device.card.pci); };
-    if (const auto group = std::ranges::find_if(pairing.groups, is_its); group != pairing.groups.end())
+    if (plan.gpu_line(&rule)->doubts_gpu_count || contains(plan.slots, device.card.pci, &Slot::newcomer))
+        return rule.origin + " has {gpu}, and while a GPU or its card is absent nothing tells whether this is a spare";
+    if (const GpuGroup* group = pairing.group_of(device.card.pci.value());
+        group && contains(group->spares, device.card.pci))
         return rule.origin + " has {gpu}, and the GPUs of " + group->place + " have cards at lower addresses";
     return rule.origin + " has {gpu}, and " +
            (pairing.seat_of(device.card.pci.value()) ? "the record has other cards for its GPU"
                                                      : "no GPU is beside it");
 }
 
-std::string why_this_gpu(const GpuLine& line, const Device& device, const Host& host) {
-    if (line.refused.contains(device.index))
+std::string why_this_gpu(const GpuLine& line, const Slot* slot, const Plan& plan) {
+    if (!slot)
         return "a GPU or a card is missing, so its number is in doubt; see the findings";
-    const GpuSeat* seat = line.pairing.seat_of(device.card.pci.value());
-    const std::string& name = line.names.at(device.index);
-    if (!seat || line.name_of(seat->slot) != name)
+    const GpuSeat* seat = line.pairing.seat_of(slot->place.value());
+    const std::string& name = slot->assignment.name;
+    if (!seat || line.name_of(seat->number) != name)
         return name + " is the name that this card has had, and that wins over the PCI tree";
     const GpuGroup& group = line.pairing.groups[seat->group];
     const bool tie = !group.spares.empty() || (group.gpus.size() > 1 && group.cards > 1);
-    return "it shares " + group.place + " with GPU " + std::to_string(seat->slot.gpu) + " (" +
-           host.topology.gpus[seat->slot.gpu].pci.str() + ")" +
+    return "it shares " + group.place + " with GPU " + std::to_string(seat->number.gpu) + " (" +
+           plan.gpus[seat->number.gpu].pci.str() + ")" +
            (tie ? "; address order broke the tie with the other cards there" : ", with no tie to break");
 }
 
@@ -78,10 +83,12 @@ std::string why_this_gpu(const GpuLine& line, const Device& device, const Host& 
 PlanReport report_plan(const Plan& plan, const Findings& blocking_findings, Stage stage) {
     PlanReport report{stage, {}, blocking_findings};
     const bool rules_broken = has_code(blocking_findings, Code::rules);
-    for (std::size_t d = 0; d < plan.state.devices.size(); d++) {
-        const Device& device = plan.state.devices[d].device;
-        report.devices.push_back(
-            {device, stage == Stage::refused || rules_broken ? device.name : plan.target_of(d), plan.rule_of(d), {}});
+    for (const DeviceState* tracked : plan.state.listed()) {
+        const Device& device = tracked->device;
+        report.devices.push_back({device,
+                                  stage == Stage::refused || rules_broken ? device.name : plan.target_of(device),
+                                  tracked->origin(),
+                                  {}});
     }
     append(report.findings, plan.awaited.waived);
     for (Finding finding : rules_broken ? Findings{} : plan.awaited.missing) {
@@ -93,10 +100,13 @@ PlanReport report_plan(const Plan& plan, const Findings& blocking_findings, Stag
 
 void explain_plan(PlanReport& report, const Plan& plan, const Rules& rules, const Host& host) {
     constexpr std::size_t most_explained = 100;
-    for (std::size_t d = 0; d < report.devices.size(); d++) {
+    auto planned = report.devices.begin();
+    for (std::size_t d = 0; d < plan.state.devices.size(); d++) {
         const DeviceState& tracked = plan.state.devices[d];
-        auto& reasons = report.devices[d].reasons;
-        const Rule* match = plan.matches[d];
+        if (!tracked.device.listed())
+            continue;
+        auto& reasons = planned++->reasons;
+        const Rule* match = tracked.rule();
         // Every line before the one that matches has failed.
         const std::size_t failed = tracked.device.sub_device ? 0
                                    : match                   ? static_cast<std::size_t>(match - rules.lines.data())
@@ -108,7 +118,7 @@ void explain_plan(PlanReport& report, const Plan& plan, const Rules& rules, cons
         if (match)
             reasons.push_back(match->origin + " matches");
         const GpuLine* line = plan.gpu_line(match);
-        reasons.push_back(line ? why_this_gpu(*line, tracked.device, host) : why_this_name(tracked, match));
+        reasons.push_back(line ? why_this_gpu(*line, plan.slot_of(d), plan) : why_this_name(tracked));
     }
 }
 

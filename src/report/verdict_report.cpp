@@ -44,13 +44,14 @@ std::string first_fault(const Findings& findings) {
 } // namespace
 
 Verdict::Verdict(const PlanContext& context, Findings found)
-    : findings{std::move(found)}, devices{context.devices().size()}, lent{context.plan.state.count(Presence::lent)},
-      settled{context.plan.state.settling.done || context.is_cut_off()}, repairs{context.plan.state.repairs},
+    : findings{std::move(found)}, devices{context.plan.state.count(Presence::listed)}, lent{context.plan.state.count(
+                                                                                           Presence::lent)},
+      settled{context.plan.state.settling.done() || context.is_cut_off()}, repairs{context.plan.state.repairs},
       why_no_devices{devices == 0 ? rdmaname::why_no_devices(context.host) : ""} {
     std::stable_partition(findings.begin(), findings.end(),
                           [](const Finding& f) { return f.severity == Severity::error; });
     if (!context.is_cut_off())
-        named = std::ranges::count_if(context.devices(), &DeviceState::has_assigned_name);
+        named = std::ranges::count_if(context.listed(), &DeviceState::has_assigned_name);
 }
 
 std::string Verdict::word() const {

@@ -29,9 +29,9 @@ std::string value_of(const Placeholder& placeholder, const NameValues& values) {
     case Source::parent:
         return values.pf;
     case Source::gpu:
-        return std::to_string(values.slot.gpu);
+        return std::to_string(values.gpu.gpu);
     case Source::nth:
-        return std::to_string(values.slot.nth);
+        return std::to_string(values.gpu.nth);
     case Source::card:
         break;
     }

@@ -13,7 +13,7 @@ struct NameValues {
     unsigned n = 0;
     unsigned pos = 0;
     std::string pf{};
-    GpuSlot slot{};
+    GpuNumber gpu{};
     const Card* card = nullptr; // null for a sample name, in which the card's numbers are 0
 };
 
@@ -37,6 +37,7 @@ public:
     // Lines whose patterns are equal share one count.
     const std::string& pattern() const { return pattern_; }
     bool keeps() const { return pattern_ == keep; }
+    bool is_plain() const { return !keeps() && pattern_.find('{') == std::string::npos; }
     bool uses(Placeholder::Source source) const;
     // Those whose numbers come from the card.
     std::vector<const Placeholder*> card_placeholders() const;

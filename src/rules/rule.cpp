@@ -4,6 +4,31 @@
 
 namespace rdmaname {
 
+NameValues Rule::values_for(const Card& card) const {
+    const auto position = std::find(positions.begin(), positions.end(), card.pci) - positions.begin();
+    return {.pos = start + static_cast<unsigned>(position), .card = &card};
+}
+
+std::optional<std::string> Rule::fixed_name(const Card& card) const {
+    if (is_count() || name.uses(Placeholder::Source::parent) || follows_gpus())
+        return std::nullopt;
+    return name.render(values_for(card));
+}
+
+std::string Rule::name_at(const PciAddress& address) const {
+    Card card;
+    card.pci = address;
+    return fixed_name(card).value_or("");
+}
+
+bool Rule::is_expected(unsigned devices) const {
+    return expect.size() == 1 ? devices >= expect.front() : contains(expect, devices);
+}
+
+bool Rule::is_usual_gpu_count(std::size_t gpus) const {
+    return gpus == 0 || contains(gpu_counts, gpus);
+}
+
 bool Rule::inert(const Machine& machine) const {
     return std::ranges::any_of(conditions,
                                [&](const Condition& c) { return c.is_about_machine() && !c.holds({}, machine); });
@@ -28,10 +53,14 @@ bool Rule::expects_card(const Card& card) const {
     return !card.internal || std::ranges::any_of(conditions, singles_out);
 }
 
+std::string Rule::conditions_str() const {
+    std::vector<std::string> words(conditions.size());
+    std::ranges::transform(conditions, words.begin(), &Condition::str);
+    return join(words, " ");
+}
+
 std::string Rule::str() const {
-    std::string text = name.pattern();
-    for (const auto& condition : conditions)
-        text += " " + condition.str();
+    std::string text = name.pattern() + " " + conditions_str();
     if (start != 0)
         text += " start=" + std::to_string(start);
     if (!expect.empty())
@@ -46,6 +75,11 @@ std::string Rule::str() const {
 const Rule* Rules::match(const Card& card, const Machine& machine, const Rule* previous) const {
     const auto found = std::find_if(lines.begin() + (previous ? previous - lines.data() + 1 : 0), lines.end(),
                                     [&](const Rule& rule) { return rule.fits(card, machine); });
+    return found == lines.end() ? nullptr : &*found;
+}
+
+const Rule* Rules::at(const std::string& origin) const {
+    const auto found = std::ranges::find(lines, origin, &Rule::origin);
     return found == lines.end() ? nullptr : &*found;
 }
 

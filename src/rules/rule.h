@@ -24,6 +24,17 @@ struct Rule {
     bool altname = false;
 
     bool follows_gpus() const { return name.uses(Placeholder::Source::gpu); }
+    // `keep` lines are counted too, unseen, to tell their cards apart.
+    bool is_count() const { return name.uses(Placeholder::Source::count) || name.keeps(); }
+    // All that the line and the card alone say of the name.
+    NameValues values_for(const Card& card) const;
+    // The name, if those are enough for it.
+    std::optional<std::string> fixed_name(const Card& card) const;
+    // Of a {pos} line.
+    std::string name_at(const PciAddress& address) const;
+    // Whether so many devices meet its `expect`, and whether a whole machine can have so many GPUs.
+    bool is_expected(unsigned devices) const;
+    bool is_usual_gpu_count(std::size_t gpus) const;
     // Whether its conditions hold, and a {gpu} line could pair such a device. That it does is for the planner to say.
     bool fits(const Card& card, const Machine& machine) const;
 
@@ -35,6 +46,7 @@ struct Rule {
     bool requires_card(const Card& card) const { return !optional && card.kind == Kind::physical; }
     // Whether a card that it matches counts toward `expect`. An internal one must be singled out for that.
     bool expects_card(const Card& card) const;
+    std::string conditions_str() const;
     // Lines that mean the same are spelt the same here.
     std::string str() const;
 };
@@ -50,6 +62,8 @@ struct Rules {
 
     // The first line that fits the device, or the first after `previous`. Null if there is none.
     const Rule* match(const Card& card, const Machine& machine, const Rule* previous = nullptr) const;
+    // Null if no line stands there.
+    const Rule* at(const std::string& origin) const;
     // Lines with one name share a count, and the first that is not inert says where it starts.
     unsigned start_of(const Rule& rule, const Machine& machine) const;
     std::set<std::string> dmi_fields() const;

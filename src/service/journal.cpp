@@ -29,12 +29,11 @@ bool logs_to_journal() {
 // spdlog's own journal sink has no room for our fields.
 class JournalSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
     void sink_it_(const spdlog::details::log_msg& message) override {
-        constexpr std::array levels{LOG_ERR, LOG_WARNING, LOG_NOTICE, LOG_INFO, LOG_DEBUG};
-        const LogEntry& entry = current_log_entry();
+        constexpr std::array levels{LOG_DEBUG, LOG_INFO, LOG_NOTICE, LOG_WARNING, LOG_ERR};
         LogFields fields{"MESSAGE=" + std::string{message.payload.data(), message.payload.size()},
-                         "PRIORITY=" + std::to_string(levels.at(static_cast<std::size_t>(entry.priority))),
+                         "PRIORITY=" + std::to_string(levels.at(static_cast<std::size_t>(message.level))),
                          "SYSLOG_IDENTIFIER=rdmaname"};
-        std::ranges::transform(*entry.fields, std::back_inserter(fields), printable);
+        std::ranges::transform(current_log_fields(), std::back_inserter(fields), printable);
         std::vector<iovec> parts;
         parts.reserve(fields.size());
         for (auto& field : fields)

@@ -102,11 +102,12 @@ void serve(const Paths& paths, Kernel& kernel) {
     notify_ready();
 
     for (;;) {
-        std::array<pollfd, 5> sources{{{signals.get(), POLLIN, 0},
+        std::array<pollfd, 6> sources{{{signals.get(), POLLIN, 0},
                                        {events.fd(), POLLIN, 0},
                                        {files.fd(), POLLIN, 0},
                                        {reviewer.probe_fd(), POLLIN, 0},
-                                       {reviewer.port_fd(), POLLIN, 0}}};
+                                       {reviewer.port_fd(), POLLIN, 0},
+                                       {reviewer.link_fd(), POLLIN, 0}}};
         if (poll(sources.data(), sources.size(), timeout_until(reviewer.next_wake(), files.next_look())) < 0 &&
             errno != EINTR)
             throw errno_failure(errno, "wait for", "events");
@@ -116,6 +117,8 @@ void serve(const Paths& paths, Kernel& kernel) {
             reviewer.on_events(events.receive());
         if (sources[2].revents != 0 || uptime() >= files.next_look().value_or(Time::max()))
             files.report_changes(reviewer);
+        if (sources[5].revents != 0)
+            reviewer.on_link_events();
         reviewer.work();
     }
     reviewer.finish();

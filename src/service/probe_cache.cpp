@@ -5,17 +5,21 @@ namespace {
 
 // No event tells that firmware has recovered, or that a provider's directory has been made.
 constexpr Time retry_unusable = std::chrono::seconds{60};
+// Only the port of a waived device is asked for, and jobs go without it until it is seen to be active.
+constexpr Time retry_link = std::chrono::seconds{10};
 
 } // namespace
 
 void ProbeCache::update(const State& state, Time now) {
     std::map<std::uint32_t, Result> present;
     for (const auto& tracked : state.devices) {
-        if (!tracked.settled || !tracked.has_assigned_name())
+        const auto check = check_of(tracked, state);
+        if (!check || !(tracked.settled || check->is_waived))
             continue;
         const Device& device = tracked.device;
         const Result* known = find(device.index);
-        present.emplace(device.index, known && known->device == device ? *known : Result{.device = device, .due = now});
+        const bool holds = known && known->device == device && known->check == *check;
+        present.emplace(device.index, holds ? *known : Result{.device = device, .check = *check, .due = now});
     }
     results_ = std::move(present);
     if (running_)
@@ -26,7 +30,7 @@ void ProbeCache::update(const State& state, Time now) {
     for (auto& [index, result] : results_)
         if (result.due && *result.due <= now) {
             result.due.reset();
-            requests.push_back({result.device.name});
+            requests.push_back(result.check.request);
             asking_.push_back(index);
         }
     if (requests.empty())
@@ -47,7 +51,8 @@ bool ProbeCache::collect(Time now) {
         result.probe = probe_result(running_->answers().at(i));
         result.asked = started_;
         if (result.probe->reached != ProbeResult::Reached::all)
-            result.due = now + retry_unusable;
+            result.due =
+                now + (result.probe->reached == ProbeResult::Reached::port_not_active ? retry_link : retry_unusable);
     }
     running_.reset();
     return true;

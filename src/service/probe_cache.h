@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ibverbs/usability.h"
+#include "health/device_checks.h"
 
 #include <map>
 
@@ -24,6 +24,7 @@ public:
 
     struct Result {
         Device device;
+        DeviceCheck check;
         std::optional<ProbeResult> probe{}; // nothing until it has been asked
         Time asked{};
         std::optional<Time> due{};

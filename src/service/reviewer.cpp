@@ -1,14 +1,16 @@
 #include "service/reviewer.h"
 
-#include "engine/altnames.h"
 #include "engine/audit.h"
 #include "engine/list_devices.h"
 #include "engine/reconcile.h"
 #include "engine/recorder.h"
+#include "ibverbs/usability.h"
 #include "model/text.h"
+#include "naming/accepting.h"
 #include "naming/settling.h"
 #include "report/metrics.h"
 #include "service/journal.h"
+#include "store/altname_file.h"
 #include "system/machine.h"
 
 namespace rdmaname {
@@ -77,13 +79,18 @@ void Reviewer::on_files_changed() {
     ask_for_review();
 }
 
+void Reviewer::on_link_events() {
+    links_->discard();
+    ask_for_review();
+}
+
 void Reviewer::on_providers_changed() {
     probes_.probe_all_again();
     ask_for_review();
 }
 
 void Reviewer::on_events(const Uevents::Batch& batch) {
-    if (!batch.relevant && !(batch.interfaces && names_interfaces_))
+    if (!batch.relevant && !(batch.interfaces && links_))
         return;
     for (const auto& parent : batch.parents)
         probes_.forget(parent);
@@ -91,7 +98,7 @@ void Reviewer::on_events(const Uevents::Batch& batch) {
         probes_.probe_all_again();
     guarded([&] {
         if (!batch.renamed.empty() && is_foreign(batch.renamed))
-            repair(Lock{paths_}, false);
+            repair(Lock{paths_}, {.mode = Mode::undo_foreign, .for_report = false});
     });
     ask_for_review();
 }
@@ -105,26 +112,43 @@ bool Reviewer::is_foreign(const std::vector<std::string>& devpaths) const {
         const auto parent = directory_name(directory_name(devpath));
         const auto& devices = stored->state.devices;
         return std::ranges::any_of(devices, [&](const DeviceState& t) {
-            return t.device.parent == parent && t.assignment && !t.assignment->keeps() &&
+            return t.device.listed() && t.device.parent == parent && t.assignment && !t.assignment->keeps() &&
                    t.assignment->name != base_name(devpath);
         });
     });
 }
 
-PlanContext Reviewer::repair(const Lock& lock, bool for_report) {
-    PlanContext context = reconcile(lock, paths_, kernel_, {.mode = Mode::undo_foreign, .for_report = for_report});
+PlanContext Reviewer::repair(const Lock& lock, const PlanRequest& request) {
+    PlanContext context = reconcile(lock, paths_, kernel_, request);
+    State state = context.plan.state.waivers.empty() ? State{} : context.plan.state;
+    for (const auto& tracked : state.devices)
+        if (const ProbeCache::Result* result = probes_.find(tracked.device.index);
+            result && result->check.is_waived && result->check == check_of(tracked, state) && result->probe &&
+            result->probe->reached == ProbeResult::Reached::all)
+            end_waiver(state, tracked.device, context.now);
+    if (state.waivers != context.plan.state.waivers) {
+        store_state(lock, paths_, context, state);
+        context = reconcile(lock, paths_, kernel_, request);
+    }
     log_new_notes(lock, paths_, context);
     return context;
 }
 
 PlanContext Reviewer::repair_and_record() {
-    return rename_and_record(paths_, kernel_, [&](const Lock& lock) { return repair(lock, true); }).value();
+    return rename_and_record(paths_, kernel_,
+                             [&](const Lock& lock) { return repair(lock, {.mode = Mode::undo_foreign}); })
+        .value();
 }
 
 void Reviewer::review() {
     const PlanContext context = repair_and_record();
+    const AltnameFile altnames = load_altnames(paths_);
+    if (std::ranges::none_of(context.rules->lines, &Rule::altname) && altnames.altnames.empty())
+        links_.reset();
+    else if (!links_)
+        links_.emplace();
     failure_.clear();
-    not_before_ = context.now + std::min(longest_deferral, pause_per_device * std::ssize(context.devices()));
+    not_before_ = context.now + std::min(longest_deferral, pause_per_device * std::ssize(context.host.devices));
     if (const auto due = next_due(context.plan.state))
         wake_at(*due);
     // No event tells that /var is mounted, or has room again.
@@ -133,8 +157,7 @@ void Reviewer::review() {
     if (context.stored_state && !context.stored_state->record_problem.empty())
         wake_at(context.now + retry_recording);
 
-    names_interfaces_ = std::ranges::any_of(context.rules->lines, &Rule::altname);
-    if (has_unannounced_altnames(paths_))
+    if (!altnames.unannounced.empty())
         wake_at(context.now + retry_failure);
     probes_.update(context.plan.state, context.now);
     give_verdict(context);
@@ -150,8 +173,10 @@ Time Reviewer::sure_at(const DeviceState& tracked) const {
 // turn the verdict. VFs cannot, and may come and go without end.
 bool Reviewer::add_device_findings(const PlanContext& context, Findings& findings) {
     bool complete = true;
-    for (const auto& tracked : context.devices()) {
+    for (const auto& tracked : context.plan.state.devices) {
         const Device& device = tracked.device;
+        if (!device.listed())
+            continue;
         const auto is_its_new_name = [&](const Finding& f) {
             return f.code == Code::name_changed && f.device == device.name;
         };
@@ -161,18 +186,18 @@ bool Reviewer::add_device_findings(const PlanContext& context, Findings& finding
         }
 
         const ProbeCache::Result* result = probes_.find(device.index);
-        if (!result)
+        if (!result || result->check.is_waived)
             continue;
-        const bool required = tracked.assignment->required;
-        const auto finding =
-            result->probe ? unusable(paths_, {device.name}, *result->probe, error_if(required)) : std::nullopt;
+        auto failure = result->probe ? unusable(paths_, result->check.request, *result->probe) : std::nullopt;
         const bool too_early =
-            finding && result->asked < sure_at(tracked) && result->probe->reached != ProbeResult::Reached::no_answer;
+            failure && result->asked < sure_at(tracked) && result->probe->reached != ProbeResult::Reached::no_answer;
+        if (failure && tracked.is_required())
+            advise_waiving(*failure);
         if (too_early)
             probes_.probe_again_by(device.index, sure_at(tracked));
-        else if (finding)
-            findings.push_back(*finding);
-        complete = complete && !(required && (too_early || !result->probe));
+        else
+            add_outcome(findings, result->check, failure);
+        complete = complete && !(tracked.is_required() && (too_early || !result->probe));
     }
     return complete;
 }
@@ -197,7 +222,7 @@ void Reviewer::publish_metrics(const PlanContext& context, const Verdict& verdic
 }
 
 void Reviewer::give_verdict(const PlanContext& context) {
-    Findings findings = audit(paths_, context);
+    Findings findings = audit(paths_, kernel_, context);
     // An error is one whatever else turns up. Any other verdict waits, and the last one stands meanwhile.
     if (!add_device_findings(context, findings) && gravest(findings) != Severity::error)
         return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "report/verdict_report.h"
+#include "service/link_events.h"
 #include "service/port_watch.h"
 #include "service/probe_cache.h"
 #include "service/textfile.h"
@@ -15,6 +16,7 @@ public:
     Reviewer(Paths paths, Kernel& kernel, ProbeFunction ask = ask_libibverbs, FollowFunction follow = follow_ports);
 
     void on_events(const Uevents::Batch& batch);
+    void on_link_events();
     void on_files_changed();
     void on_providers_changed();
     // Does what is due.
@@ -28,6 +30,8 @@ public:
     int probe_fd() const { return probes_.fd(); }
     // The same for the states of ports.
     int port_fd() const { return ports_.fd(); }
+    // The same for network interfaces.
+    int link_fd() const { return links_ ? links_->fd() : -1; }
 
 private:
     template <typename Action>
@@ -35,7 +39,7 @@ private:
     void ask_for_review();
     void wake_at(Time time);
     bool is_foreign(const std::vector<std::string>& devpaths) const;
-    PlanContext repair(const Lock& lock, bool for_report);
+    PlanContext repair(const Lock& lock, const PlanRequest& request);
     PlanContext repair_and_record();
     void review();
     Time sure_at(const DeviceState& tracked) const;
@@ -51,7 +55,7 @@ private:
     Time not_before_{};
     ProbeCache probes_;
     PortWatch ports_;
-    bool names_interfaces_ = false;                   // a line has `altname`
+    std::optional<LinkEvents> links_;                 // only while there are alternative names to keep
     std::optional<std::pair<Findings, bool>> logged_; // the last verdict in the journal, and whether it had devices
     std::string failure_;
     Textfile textfile_;

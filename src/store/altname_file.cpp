@@ -6,7 +6,7 @@
 namespace rdmaname {
 
 void describe(auto& io, Is<Altname> auto& a) {
-    io(a.name, a.device, a.interface, a.interface_name, a.error);
+    io(a.name, a.device, a.interface, a.interface_name, a.error, a.by_hand, a.unwanted);
 }
 
 std::string format_altnames(const AltnameFile& file) {

@@ -11,7 +11,9 @@ struct Altname {
     std::string device; // the RDMA device's name
     unsigned interface = 0;
     std::string interface_name;
-    unsigned error = 0; // the errno with which the kernel refused it
+    unsigned error = 0;    // the errno with which the kernel refused it
+    bool by_hand = false;  // the interface had it before we came to give it, so we never take it away
+    bool unwanted = false; // its interface was out of sight when it was to be taken away
 
     bool operator==(const Altname&) const = default;
 };

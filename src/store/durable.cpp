@@ -8,22 +8,22 @@
 namespace rdmaname {
 
 std::string durable_path(const Paths& paths, const std::string& name) {
-    const std::string stand_in = paths.run + "/" + name;
-    return exists(stand_in) ? stand_in : paths.var + "/" + name;
+    const std::string in_memory = paths.run + "/" + name;
+    return exists(in_memory) ? in_memory : paths.var + "/" + name;
 }
 
 void save_durable(const RecordLock& /*lock*/, const Paths& paths, const std::string& name, std::string_view bytes) {
-    const std::string stand_in = paths.run + "/" + name;
+    const std::string in_memory = paths.run + "/" + name;
     try {
         make_directory(paths.var);
         replace_file(paths.var + "/" + name, bytes, Durability::disk);
     } catch (const Failure& failure) {
         if (failure.error() != EROFS)
             throw;
-        replace_file(stand_in, bytes, Durability::memory);
+        replace_file(in_memory, bytes, Durability::memory);
         return;
     }
-    remove_file(stand_in);
+    remove_file(in_memory);
 }
 
 void remove_durable(const RecordLock& /*lock*/, const Paths& paths, const std::string& name) {

@@ -8,6 +8,7 @@
 #include "model/finding.h"
 #include "model/host.h"
 #include "model/text.h"
+#include "naming/entry.h"
 
 #include <array>
 
@@ -17,10 +18,13 @@ class FieldWriter {
 public:
     template <typename... Fields>
     void line(std::string_view tag, const Fields&... fields) {
-        text_ += tag;
+        begin(tag);
         (*this)(fields...);
-        text_ += '\n';
+        end();
     }
+
+    void begin(std::string_view tag) { text_ += tag; }
+    void end() { text_ += '\n'; }
 
     template <typename... Fields>
     void operator()(const Fields&... fields) {
@@ -59,6 +63,7 @@ private:
     void put(Time value) { put(value.count()); }
     void put(const Guid& value) { put(value.value); }
     void put(const PciAddress& value);
+    void put(const PciPath& value);
 
     std::string text_;
 };
@@ -103,12 +108,14 @@ private:
     void get(std::string_view text, Kind& value) { value = static_cast<Kind>(number(text, 3)); }
     void get(std::string_view text, Link& value) { value = static_cast<Link>(number(text, 2)); }
     void get(std::string_view text, Presence& value) { value = static_cast<Presence>(number(text, 3)); }
+    void get(std::string_view text, Waiver::Kind& value) { value = static_cast<Waiver::Kind>(number(text, 3)); }
     void get(std::string_view text, Severity& value) { value = error_if(number(text, 1) == 1); }
     // One of a later release becomes Code::none.
     void get(std::string_view text, Code& value) { value = parse_code(text).value_or(Code::none); }
     void get(std::string_view text, Time& value) { value = Time{number(text, std::uint64_t{1} << 60)}; }
     void get(std::string_view text, Guid& value) { get(text, value.value); }
     void get(std::string_view text, PciAddress& value);
+    void get(std::string_view text, PciPath& value);
     void get(std::string_view text, std::string& value);
 
     std::string_view rest_;

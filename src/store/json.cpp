@@ -163,4 +163,32 @@ PciAddress address_from(const ParsedJson& value) {
     throw BadJson{quote(value.get<std::string>()) + " is not a PCI address"};
 }
 
+Json path_json(const PciPath& path) {
+    Json list = Json::array();
+    for (const auto& address : path)
+        list.push_back(address.str());
+    return list;
+}
+
+PciPath path_at(const ParsedJson& object, const char* key) {
+    PciPath path;
+    if (has(object, key))
+        for (const auto& address : array_at(object, key))
+            path.push_back(address_from(address));
+    return path;
+}
+
+Json endpoint_json(const PciEndpoint& endpoint) {
+    return {{"pci", endpoint.pci.str()},
+            {"pci_id", endpoint.pci_id},
+            {"numa_node", number_or_null(endpoint.numa_node)},
+            {"path", path_json(endpoint.path)}};
+}
+
+PciEndpoint endpoint_from(const ParsedJson& object) {
+    const PciAddress pci = address_from(member(object, "pci"));
+    return {pci, pci_path(devpath_of(path_at(object, "path")), pci), text_at(object, "pci_id"),
+            has(object, "numa_node") ? std::optional{number_at(object, "numa_node")} : std::nullopt};
+}
+
 } // namespace rdmaname

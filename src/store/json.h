@@ -1,8 +1,8 @@
 // What the JSON documents that we read and write have in common.
 #pragma once
 
-#include "model/card.h"
 #include "model/finding.h"
+#include "model/topology.h"
 
 #include <nlohmann/json.hpp>
 #include <stdexcept>
@@ -49,5 +49,11 @@ Json findings_json(const Findings& findings);
 void add_card(Json& object, const Card& card);
 Card card_from(const ParsedJson& object);
 PciAddress address_from(const ParsedJson& value);
+
+Json path_json(const PciPath& path);
+// Empty if the member is absent.
+PciPath path_at(const ParsedJson& object, const char* key);
+Json endpoint_json(const PciEndpoint& endpoint);
+PciEndpoint endpoint_from(const ParsedJson& object);
 
 } // namespace rdmaname

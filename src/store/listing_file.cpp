@@ -16,18 +16,6 @@ Json pkey_json(const Port& port) {
     return text_or_null(key ? key->str() : "");
 }
 
-Json path_json(const PciPath& path) {
-    Json list = Json::array();
-    for (const auto& address : path)
-        list.push_back(address.str());
-    return list;
-}
-
-void add_place(Json& json, const PciEndpoint& endpoint) {
-    json["numa_node"] = number_or_null(endpoint.numa_node);
-    json["path"] = path_json(endpoint.path);
-}
-
 Json device_json(const ListedDevice& listed) {
     const Details& details = listed.details;
     const Port first = details.ports.empty() ? Port{} : details.wired_ports().front();
@@ -39,6 +27,7 @@ Json device_json(const ListedDevice& listed) {
     json["pkey"] = pkey_json(first);
     json["path"] = path_json(listed.device.card.pci ? listed.device.endpoint().path : PciPath{});
     json["gpu"] = listed.gpus.empty() ? Json(nullptr) : Json(listed.gpus.front());
+    json["waived"] = listed.waived;
     json["firmware"] = text_or_null(details.firmware);
     json["rule"] = text_or_null(listed.rule);
     json["ports"] = Json::array();
@@ -69,35 +58,20 @@ Port port_from(const ParsedJson& json) {
     return port;
 }
 
-// The part of a DEVPATH from which pci_path() gives the same again.
-std::string devpath_from(const ParsedJson& json) {
-    std::string devpath;
-    if (has(json, "path"))
-        for (const auto& address : array_at(json, "path"))
-            devpath += "/" + address_from(address).str();
-    return devpath;
-}
-
-PciEndpoint endpoint_from(const ParsedJson& json, Link link = Link::unknown) {
-    const PciAddress pci = address_from(member(json, "pci"));
-    return {pci, pci_path(devpath_from(json), pci), text_at(json, "pci_id"),
-            has(json, "numa_node") ? std::optional{number_at(json, "numa_node")} : std::nullopt, link};
-}
-
 void read_idle_function(const ParsedJson& json, Listing& listing) {
     const PciFunction& function = listing.idle.emplace_back(
         PciFunction{address_from(member(json, "pci")), text_at(json, "pci_id"), text_or_empty(json, "driver"),
                     flag_at(json, "infiniband_class"), flag_at(json, "bonded"), flag_or_false(json, "ethernet_class"),
                     flag_or_false(json, "beside_switchdev")});
     if (has(json, "path"))
-        listing.topology.vacant.push_back(endpoint_from(json, function.link()));
+        listing.topology.idle.emplace_back(endpoint_from(json)).link = function.link();
 }
 
 ListedDevice device_from(const ParsedJson& json, std::uint32_t index) {
     ListedDevice listed;
     listed.device = {.index = index,
                      .name = text_at(json, "name"),
-                     .parent = devpath_from(json),
+                     .parent = devpath_of(path_at(json, "path")),
                      .sub_device = flag_or_false(json, "sub_device"),
                      .card = card_from(json)};
     listed.rule = text_or_empty(json, "rule");
@@ -197,16 +171,18 @@ std::string listing_json(const Listing& listing) {
                         {"bonded", function.bonded},
                         {"ethernet_class", function.ethernet_class},
                         {"beside_switchdev", function.beside_switchdev}});
-        const auto& vacant = listing.topology.vacant;
-        if (const auto endpoint = std::ranges::find(vacant, function.pci, &PciEndpoint::pci); endpoint != vacant.end())
-            add_place(idle.back(), *endpoint);
+        const auto& places = listing.topology.idle;
+        if (const auto endpoint = std::ranges::find(places, function.pci, &PciEndpoint::pci); endpoint != places.end())
+            idle.back().update(endpoint_json(*endpoint));
     }
     Json gpus = Json::array();
     for (const auto& gpu : listing.topology.gpus)
-        add_place(gpus.emplace_back(Json{{"pci", gpu.pci.str()}, {"pci_id", gpu.pci_id}}), gpu);
+        gpus.push_back(endpoint_json(gpu));
     Json missing = Json::array();
-    for (const auto& [name, pci, rule] : listing.missing)
-        missing.push_back({{"name", text_or_null(name)}, {"pci", text_or_null(pci ? pci->str() : "")}, {"rule", rule}});
+    Json waived = Json::array();
+    for (const auto& [name, pci, rule, is_waived] : listing.missing)
+        (is_waived ? waived : missing)
+            .push_back({{"name", text_or_null(name)}, {"pci", text_or_null(pci ? pci->str() : "")}, {"rule", rule}});
     return format_json({{"version", document_version},
                         {"host", listing.host_name},
                         {"machine", text_or_null(listing.machine_type)},
@@ -215,6 +191,7 @@ std::string listing_json(const Listing& listing) {
                         {"devices", devices},
                         {"lent", lent},
                         {"missing", missing},
+                        {"waived", waived},
                         {"gpus", gpus},
                         {"idle_functions", idle}});
 }

@@ -4,6 +4,7 @@
 #include "rules/syntax_error.h"
 #include "store/durable.h"
 #include "store/json.h"
+#include "store/upgrades.h"
 #include "system/failure.h"
 #include "system/files.h"
 
@@ -20,6 +21,8 @@ Json entry_json(const Entry& entry) {
         {"name", assignment.name},   {"pattern", assignment.pattern},   {"number", number_or_null(assignment.number)},
         {"start", assignment.start}, {"required", assignment.required}, {"rule", assignment.rule}};
     add_card(json, entry.card);
+    if (!entry.bridges.empty())
+        json["bridges"] = path_json(entry.bridges);
     return json;
 }
 
@@ -30,13 +33,31 @@ Entry entry_from(const ParsedJson& json) {
         assignment.number = number_at(json, "number");
     if (const auto problem = DeviceName::problem(assignment.name); problem && !assignment.keeps())
         throw BadJson{"the name " + quote(assignment.name) + " " + *problem};
-    return {card_from(json), assignment};
+    return {card_from(json), assignment, path_at(json, "bridges")};
+}
+
+constexpr std::array<std::string_view, 4> waiver_kinds{"card", "device", "count", "gpu"};
+
+Json waiver_json(const Waiver& waiver) {
+    return {{"pattern", waiver.pattern},
+            {"lack", lack_of(waiver)},
+            {"kind", waiver_kinds.at(static_cast<std::size_t>(waiver.kind))},
+            {"name", waiver.name},
+            {"place", waiver.place},
+            {"number", waiver.number}};
+}
+
+Waiver waiver_from(const ParsedJson& json) {
+    const auto kind = parse_enum<Waiver::Kind>(waiver_kinds, has(json, "kind") ? text_at(json, "kind") : "");
+    if (!kind)
+        return waiver_from_lack(text_at(json, "pattern"), text_at(json, "lack"));
+    return {*kind, text_at(json, "pattern"), text_at(json, "name"), text_at(json, "place"), number_at(json, "number")};
 }
 
 void check_unique(const std::vector<Entry>& entries) {
     std::set<std::string_view> names;
     std::set<std::pair<std::string_view, unsigned>> numbers;
-    for (const auto& [card, assignment] : entries)
+    for (const auto& [card, assignment, bridges] : entries)
         if ((!assignment.keeps() && !names.insert(assignment.name).second) ||
             (assignment.number && !numbers.emplace(assignment.pattern, *assignment.number).second))
             throw BadJson{"two cards have the name or number of " + quote(assignment.name)};
@@ -67,9 +88,14 @@ Record record_from(const ParsedJson& json) {
         record.accepted_idle.push_back(address_from(address));
     if (has(json, "waivers"))
         for (const auto& waiver : array_at(json, "waivers"))
-            record.waivers.push_back({text_at(waiver, "pattern"), text_at(waiver, "lack")});
+            record.waivers.push_back(waiver_from(waiver));
     if (has(json, "gpus"))
-        record.gpus = number_at(json, "gpus");
+        record.gpus.count = number_at(json, "gpus");
+    if (has(json, "gpu_places"))
+        for (const auto& gpu : array_at(json, "gpu_places"))
+            record.gpus.places.push_back(endpoint_from(gpu));
+    if (has(json, "job_link"))
+        record.job_link = parse_link(text_at(json, "job_link"));
     if (has(json, "shipped_rules")) {
         record.shipped.emplace();
         for (const auto& file : array_at(json, "shipped_rules"))
@@ -94,14 +120,19 @@ std::string format_record(const Record& record) {
         idle.push_back(address.str());
     Json waivers = Json::array();
     for (const auto& waiver : record.waivers)
-        waivers.push_back({{"pattern", waiver.pattern}, {"lack", waiver.lack}});
+        waivers.push_back(waiver_json(waiver));
+    Json gpus = Json::array();
+    for (const auto& gpu : record.gpus.places)
+        gpus.push_back(endpoint_json(gpu));
     return format_json({{"version", record_version},
                         {"machine", record.machine},
                         {"entries", entries},
                         {"others", others},
                         {"accepted_idle", idle},
                         {"waivers", waivers},
-                        {"gpus", record.gpus},
+                        {"gpus", record.gpus.count},
+                        {"gpu_places", gpus},
+                        {"job_link", record.job_link ? Json(to_string(*record.job_link)) : Json(nullptr)},
                         {"shipped_rules", record.shipped ? shipped_json(*record.shipped) : Json(nullptr)}});
 }
 

@@ -10,39 +10,57 @@ namespace rdmaname {
 
 namespace {
 
-RuleFile read_rule_file(const std::string& root, const std::string& path) {
-    if (is_mask(root, path))
-        return {path, "", ""};
-    try {
-        if (auto bytes = read_file(resolve_in(root, path), largest_rule_file))
-            return {path, std::move(*bytes), ""};
-        return {path, "", "it is a link to " + quote(read_link(path)) + ", which does not exist"};
-    } catch (const Failure& failure) {
-        const std::string_view message = failure.what();
-        return {path, "", "cannot read it" + std::string{message.substr(message.rfind(':'))}};
-    }
-}
+// For a user who may not read all that root can, `known` has what root has read.
+class RuleReader {
+public:
+    RuleReader(std::string root, const RuleFiles* known) : root_{std::move(root)}, known_{known} {}
 
-void read_directory(const std::string& root, const std::string& directory, std::vector<RuleFile>& files,
-                    std::size_t& budget) {
-    try {
-        for (const auto& name : list_directory(resolve_in(root, directory))) {
-            // Editors keep their locks and drafts in hidden files.
-            if (!name.ends_with(".rules") || name.starts_with('.'))
-                continue;
-            RuleFile file = read_rule_file(root, directory + "/" + name);
-            const std::size_t size = file.bytes.size() + file.path.size();
-            if (size > budget) {
-                files.push_back({file.path, "", "the rule files together are larger than 16 MiB"});
-                return;
-            }
-            budget -= size;
-            files.push_back(std::move(file));
+    void add_file(const std::string& path, std::vector<RuleFile>& files) const {
+        try {
+            auto bytes = is_mask(root_, path) ? "" : read_file(resolve_in(root_, path), largest_rule_file);
+            files.push_back(
+                bytes ? RuleFile{path, std::move(*bytes), ""}
+                      : RuleFile{path, "", "it is a link to " + quote(read_link(path)) + ", which does not exist"});
+        } catch (const Failure& failure) {
+            add_unread(path, failure, "cannot read it: ", files);
         }
-    } catch (const Failure& failure) {
-        files.push_back({directory, "", std::string{"cannot list it: "} + std::strerror(failure.error())});
     }
-}
+
+    void add_directory(const std::string& directory, std::vector<RuleFile>& files) {
+        try {
+            for (const auto& name : list_directory(resolve_in(root_, directory))) {
+                // Editors keep their locks and drafts in hidden files.
+                if (!name.ends_with(".rules") || name.starts_with('.'))
+                    continue;
+                const std::size_t before = files.size();
+                add_file(directory + "/" + name, files);
+                bytes_ += files.size() > before ? files.back().bytes.size() + files.back().path.size() : 0;
+                if (bytes_ > most_rule_bytes && files.size() > before) {
+                    files.back() = {files.back().path, "", "the rule files together are larger than 16 MiB"};
+                    return;
+                }
+            }
+        } catch (const Failure& failure) {
+            add_unread(directory, failure, "cannot list it: ", files);
+        }
+    }
+
+private:
+    void add_unread(const std::string& path, const Failure& failure, const char* problem,
+                    std::vector<RuleFile>& files) const {
+        if (!known_ || failure.error() != EACCES) {
+            files.push_back({path, "", problem + failure.cause()});
+            return;
+        }
+        for (const auto* list : {&known_->local, &known_->shipped})
+            std::ranges::copy_if(*list, std::back_inserter(files),
+                                 [&](const RuleFile& f) { return f.path == path || directory_name(f.path) == path; });
+    }
+
+    std::string root_;
+    const RuleFiles* known_;
+    std::size_t bytes_ = 0;
+};
 
 } // namespace
 
@@ -50,31 +68,11 @@ std::vector<std::string> rule_directories(const Paths& paths) {
     return {paths.admin_rules, paths.run + "/rules.d", paths.shipped_rules};
 }
 
-RuleFiles read_rule_files(const Paths& paths) {
+RuleFiles read_rule_files(const Paths& paths, const RuleFiles* known) {
     RuleFiles files;
-    std::size_t budget = most_rule_bytes;
+    RuleReader reader{paths.root, known};
     for (const auto& directory : rule_directories(paths))
-        read_directory(paths.root, directory, directory == paths.shipped_rules ? files.shipped : files.local, budget);
-    return files;
-}
-
-RuleFiles read_rule_files_or(const Paths& paths, const RuleFiles& known) {
-    const auto fill_in = [](std::vector<RuleFile>& files, const std::vector<RuleFile>& stand_ins) {
-        std::vector<RuleFile> filled;
-        for (auto& file : files) {
-            const auto stands_for = [&](const RuleFile& f) {
-                return f.path == file.path || directory_name(f.path) == file.path;
-            };
-            if (file.problem.ends_with(std::strerror(EACCES)))
-                std::ranges::copy_if(stand_ins, std::back_inserter(filled), stands_for);
-            else
-                filled.push_back(std::move(file));
-        }
-        files = std::move(filled);
-    };
-    RuleFiles files = read_rule_files(paths);
-    fill_in(files.local, known.local);
-    fill_in(files.shipped, known.shipped);
+        reader.add_directory(directory, directory == paths.shipped_rules ? files.shipped : files.local);
     return files;
 }
 
@@ -82,11 +80,12 @@ std::vector<RuleFile> read_rule_path(const std::string& path) {
     struct stat status {};
     if (stat(path.c_str(), &status) < 0)
         throw errno_failure(errno, "read", path);
-    if (!S_ISDIR(status.st_mode))
-        return {read_rule_file("", path)};
     std::vector<RuleFile> files;
-    std::size_t budget = most_rule_bytes;
-    read_directory("", path.ends_with('/') ? path.substr(0, path.size() - 1) : path, files, budget);
+    RuleReader reader{"", nullptr};
+    if (S_ISDIR(status.st_mode))
+        reader.add_directory(path.ends_with('/') ? path.substr(0, path.size() - 1) : path, files);
+    else
+        reader.add_file(path, files);
     return files;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "naming/state.h"
+#include "store/upgrades.h"
 #include "system/lock.h"
 
 namespace rdmaname {
@@ -13,6 +14,9 @@ struct StateFile {
     unsigned notes_logged = 0;    // the serial of the last note that went to the journal
     std::string record_problem;   // why the record could not be written
     Time written{};               // when the names in it were last planned
+    // Of the rules in force, by which they are known again if the snapshot is lost. 0 if it is not known.
+    std::uint64_t rules_hash = 0;
+    unsigned revision = planner_revision;
 
     bool operator==(const StateFile&) const = default;
 };
@@ -21,7 +25,8 @@ std::string format_state(const StateFile& file);
 // Nothing if it is damaged.
 std::optional<StateFile> parse_state(std::string_view text);
 
-// Nothing if there is none, or it is damaged: the record then gives the names back.
+// Upgraded, if it is of an earlier release. Nothing if there is none, or it is damaged: the record then gives the names
+// back.
 std::optional<StateFile> load_state(const Paths& paths);
 void save_state(const Lock& lock, const Paths& paths, const StateFile& file);
 

@@ -13,15 +13,26 @@ class Failure : public std::runtime_error {
 public:
     explicit Failure(const std::string& message, int error = 0) : std::runtime_error{message}, error_{error} {}
 
+    // "cannot open /x: Permission denied"
+    Failure(std::string_view action, std::string_view object, const std::string& cause, int error)
+        : Failure{fmt::format("cannot {} {}: {}", action, printable(object), cause), error} {
+        cause_length_ = cause.size();
+    }
+
     int error() const { return error_; }
+    // Without the action and its object, if those were given apart.
+    std::string cause() const {
+        const std::string message = what();
+        return message.substr(message.size() - std::min(cause_length_, message.size()));
+    }
 
 private:
     int error_;
+    std::size_t cause_length_ = std::string::npos;
 };
 
-// "cannot open /x: Permission denied"
 inline Failure errno_failure(int error, std::string_view action, std::string_view object) {
-    return Failure{"cannot " + std::string{action} + " " + printable(object) + ": " + std::strerror(error), error};
+    return {action, object, std::strerror(error), error};
 }
 
 } // namespace rdmaname

@@ -24,7 +24,7 @@ void close_directory(DIR* directory) {
 }
 
 Failure too_large(const std::string& path, std::size_t limit) {
-    return Failure{"cannot read " + printable(path) + ": it is larger than " + std::to_string(limit) + " bytes", EFBIG};
+    return {"read", path, fmt::format("it is larger than {} bytes", limit), EFBIG};
 }
 
 // Hands over at most `limit` bytes, and returns whether that was all.
@@ -72,7 +72,7 @@ std::optional<std::string> read_file(const std::string& path, std::size_t limit)
     if (S_ISDIR(status.st_mode))
         throw errno_failure(EISDIR, "read", path);
     if (!S_ISREG(status.st_mode))
-        throw Failure{"cannot read " + printable(path) + ": it is not a regular file", EINVAL};
+        throw Failure{"read", path, "it is not a regular file", EINVAL};
 
     // The size is only a hint: a file may grow, and those of /proc report none.
     std::string bytes;

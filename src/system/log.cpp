@@ -2,7 +2,6 @@
 
 #include "model/text.h"
 
-#include <array>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/sinks/syslog_sink.h>
@@ -10,17 +9,22 @@
 namespace rdmaname {
 namespace {
 
-LogEntry entry_in_hand;
+const LogFields* fields_in_hand = nullptr;
 
-spdlog::logger& logger() {
-    static spdlog::logger instance{"rdmaname"};
-    return instance;
+constexpr spdlog::level::level_enum level_of(Priority priority) {
+    return static_cast<spdlog::level::level_enum>(priority);
+}
+static_assert(level_of(Priority::debug) == spdlog::level::trace && level_of(Priority::error) == spdlog::level::err);
+
+spdlog::logger new_logger(const std::string& program) {
+    spdlog::logger logger{program};
+    logger.set_level(level_of(Priority::info));
+    return logger;
 }
 
-spdlog::level::level_enum level_of(Priority priority) {
-    using namespace spdlog::level;
-    constexpr std::array levels{err, warn, info, info, debug};
-    return levels.at(static_cast<std::size_t>(priority));
+spdlog::logger& logger() {
+    static spdlog::logger instance = new_logger("rdmaname");
+    return instance;
 }
 
 // "rdmaname: warning: ...". Errors, and what is only news, have no label.
@@ -40,17 +44,17 @@ public:
 
 void log(Priority priority, std::string_view message, const LogFields& fields) {
     const std::string line = printable(message);
-    entry_in_hand = {priority, &fields};
+    fields_in_hand = &fields;
     logger().log(level_of(priority), spdlog::string_view_t{line});
-    entry_in_hand = {};
+    fields_in_hand = nullptr;
 }
 
 void start_log(const std::string& program) {
-    logger() = spdlog::logger{program};
+    logger() = new_logger(program);
 }
 
 void log_verbosely() {
-    logger().set_level(spdlog::level::debug);
+    logger().set_level(level_of(Priority::debug));
 }
 
 void log_to_terminal() {
@@ -67,8 +71,8 @@ void log_to(std::shared_ptr<spdlog::sinks::sink> sink) {
     logger().sinks().push_back(std::move(sink));
 }
 
-const LogEntry& current_log_entry() {
-    return entry_in_hand;
+const LogFields& current_log_fields() {
+    return *fields_in_hand;
 }
 
 } // namespace rdmaname

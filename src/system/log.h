@@ -11,7 +11,8 @@ class sink;
 
 namespace rdmaname {
 
-enum class Priority { error, warning, notice, info, debug };
+// The lowest five of spdlog's levels, under the names that the journal has for them.
+enum class Priority { debug, info, notice, warning, error };
 
 // "RDMANAME_DEVICE=mlx5_ib0". Only the journal keeps these.
 using LogFields = std::vector<std::string>;
@@ -27,11 +28,7 @@ void log_to_terminal();
 void log_to_syslog();
 void log_to(std::shared_ptr<spdlog::sinks::sink> sink);
 
-// spdlog's messages have no fields, and its levels no "notice". A sink asks here for those of the one in hand.
-struct LogEntry {
-    Priority priority = Priority::info;
-    const LogFields* fields = nullptr;
-};
-const LogEntry& current_log_entry();
+// spdlog's messages have no fields. A sink asks here for those of the one in hand.
+const LogFields& current_log_fields();
 
 } // namespace rdmaname

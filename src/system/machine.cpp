@@ -14,12 +14,9 @@ namespace rdmaname {
 
 namespace {
 
-// FNV-1a. Both ids are confidential and the hash is shown to all; 64 bits of a random 128 do not give one away.
+// Both ids are confidential and the hash is shown to all; 64 bits of a random 128 do not give one away.
 std::string hashed(std::string_view id) {
-    std::uint64_t hash = 0xcbf29ce484222325;
-    for (const char c : "rdmaname:" + lower(id))
-        hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-    return hex(hash, 16);
+    return hex(fnv1a("rdmaname:" + lower(id)), 16);
 }
 
 // Firmware that has no UUID to give uses one of these on every board.

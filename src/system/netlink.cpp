@@ -4,6 +4,7 @@
 #include "system/machine.h"
 #include "system/netlink_request.h"
 
+#include <array>
 #include <cstdlib>
 #include <functional>
 #include <netlink/attr.h>
@@ -23,71 +24,48 @@ constexpr int attribute_contexts = 86;
 constexpr int attribute_device_type = 99;
 constexpr int attribute_name_assign_type = 101;
 
-template <typename Visitor>
-void each_attribute(nlattr* attribute, int remaining, Visitor visit) {
-    for (; nla_ok(attribute, remaining) != 0; attribute = nla_next(attribute, &remaining))
-        visit(attribute);
-}
+// By their types. Those of a later kernel, which are past the end, are left out.
+using Attributes = std::array<nlattr*, attribute_name_assign_type + 1>;
 
-template <typename Visitor>
-void each_attribute(nlmsghdr* message, Visitor visit) {
-    each_attribute(nlmsg_attrdata(message, 0), nlmsg_attrlen(message, 0), visit);
-}
+constexpr auto policy = [] {
+    std::array<nla_policy, std::tuple_size_v<Attributes>> types{};
+    types[RDMA_NLDEV_ATTR_DEV_INDEX].type = types[RDMA_NLDEV_ATTR_RES_PID].type = NLA_U32;
+    types[RDMA_NLDEV_ATTR_DEV_NAME].type = types[attribute_protocol].type = NLA_STRING;
+    types[RDMA_NLDEV_ATTR_NODE_GUID].type = NLA_U64;
+    types[attribute_name_assign_type].type = NLA_U8;
+    return types;
+}();
 
-template <typename Visitor>
-void each_attribute(nlattr* nest, Visitor visit) {
-    each_attribute(static_cast<nlattr*>(nla_data(nest)), nla_len(nest), visit);
-}
-
-std::string text_of(nlattr* attribute) {
-    const auto* text = static_cast<const char*>(nla_data(attribute));
-    return {text, strnlen(text, static_cast<std::size_t>(nla_len(attribute)))};
+// None, if one is not of its type.
+Attributes attributes_of(nlmsghdr* message) {
+    Attributes found{};
+    return nlmsg_parse(message, 0, found.data(), found.size() - 1, policy.data()) == 0 ? found : Attributes{};
 }
 
 std::optional<KernelDevice> parse_device(nlmsghdr* message) {
-    KernelDevice device;
-    bool has_index = false;
-    each_attribute(message, [&](nlattr* attribute) {
-        switch (nla_type(attribute)) {
-        case RDMA_NLDEV_ATTR_DEV_INDEX:
-            device.index = nla_get_u32(attribute);
-            has_index = true;
-            break;
-        case RDMA_NLDEV_ATTR_DEV_NAME:
-            device.name = text_of(attribute);
-            break;
-        case RDMA_NLDEV_ATTR_NODE_GUID:
-            device.guid = {nla_get_u64(attribute)};
-            break;
-        case attribute_protocol:
-            device.protocol = text_of(attribute);
-            break;
-        case attribute_device_type:
-            device.sub_device = true;
-            break;
-        case attribute_name_assign_type:
-            device.named_by_user = nla_get_u8(attribute) == 1;
-            break;
-        default:
-            break;
-        }
-    });
-    if (!has_index || device.name.empty())
+    const Attributes found = attributes_of(message);
+    nlattr* guid = found[RDMA_NLDEV_ATTR_NODE_GUID];
+    if (!found[RDMA_NLDEV_ATTR_DEV_INDEX] || !found[RDMA_NLDEV_ATTR_DEV_NAME])
         return std::nullopt;
-    return device;
+    return KernelDevice{nla_get_u32(found[RDMA_NLDEV_ATTR_DEV_INDEX]),
+                        nla_get_string(found[RDMA_NLDEV_ATTR_DEV_NAME]),
+                        {guid ? nla_get_u64(guid) : 0},
+                        found[attribute_protocol] ? nla_get_string(found[attribute_protocol]) : "",
+                        found[attribute_device_type] != nullptr,
+                        found[attribute_name_assign_type] && nla_get_u8(found[attribute_name_assign_type]) == 1};
 }
 
 void collect_pids(nlmsghdr* message, std::vector<std::uint32_t>& pids) {
-    each_attribute(message, [&](nlattr* table) {
-        if (nla_type(table) != attribute_contexts && nla_type(table) != RDMA_NLDEV_ATTR_RES_PD)
-            return;
-        each_attribute(table, [&](nlattr* row) {
-            each_attribute(row, [&](nlattr* field) {
-                if (nla_type(field) == RDMA_NLDEV_ATTR_RES_PID && !contains(pids, nla_get_u32(field)))
-                    pids.push_back(nla_get_u32(field));
-            });
-        });
-    });
+    const Attributes found = attributes_of(message);
+    nlattr* table = found[attribute_contexts] ? found[attribute_contexts] : found[RDMA_NLDEV_ATTR_RES_PD];
+    int left = table ? nla_len(table) : 0;
+    for (auto* row = table ? static_cast<nlattr*>(nla_data(table)) : nullptr; row && nla_ok(row, left) != 0;
+         row = nla_next(row, &left)) {
+        Attributes fields{};
+        if (nla_parse_nested(fields.data(), fields.size() - 1, row, policy.data()) == 0 &&
+            fields[RDMA_NLDEV_ATTR_RES_PID] && !contains(pids, nla_get_u32(fields[RDMA_NLDEV_ATTR_RES_PID])))
+            pids.push_back(nla_get_u32(fields[RDMA_NLDEV_ATTR_RES_PID]));
+    }
 }
 
 struct Request {

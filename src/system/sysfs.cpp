@@ -170,6 +170,10 @@ std::uint64_t rdma_generation(const Paths& paths) {
     return stat((paths.sys + "/class/infiniband").c_str(), &status) == 0 ? status.st_ino : 0;
 }
 
+std::optional<std::uint64_t> count_uevents(const Paths& paths) {
+    return parse_number<std::uint64_t>(read_attribute(paths.sys + "/kernel/uevent_seqnum").value_or(""));
+}
+
 std::string device_directory(const Paths& paths, const Device& device) {
     return paths.root.empty() ? paths.sys + device.devpath()
                               : resolve_in(paths.root, paths.sys + "/class/infiniband/" + device.name);
@@ -255,7 +259,8 @@ std::optional<unsigned> read_numa_node(const Paths& paths, const Card& card) {
     return card.pci ? numa_node_of(paths, paths.sys + "/bus/pci/devices/" + card.pci->str()) : std::nullopt;
 }
 
-PciBus read_pci_bus(const Paths& paths, const std::vector<Device>& devices, bool with_topology) {
+PciBus read_pci_bus(const Paths& paths, const std::vector<Device>& devices, Gpus gpus) {
+    const bool with_topology = gpus == Gpus::read;
     std::set<PciAddress> busy;
     for (const auto& device : devices)
         if (device.card.pci && device.card.kind != Kind::sf)
@@ -285,7 +290,7 @@ PciBus read_pci_bus(const Paths& paths, const std::vector<Device>& devices, bool
                         is_bonded_on_its_card(paths, *address, function), subclass_of(pci_class) == 0x0200,
                         is_beside_switchdev(paths, *address, devices)});
         if (with_topology && !idle.is_passed_through())
-            add_to_topology(paths, directory + name, {*address, {}, id, {}, idle.link()}, bus.topology.vacant);
+            add_to_topology(paths, directory + name, {*address, {}, id, {}, idle.link()}, bus.topology.idle);
     }
     // A domain past ffff has a longer name.
     std::ranges::sort(bus.topology.gpus, {}, &PciEndpoint::pci);

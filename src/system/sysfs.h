@@ -12,6 +12,9 @@ namespace rdmaname {
 // Tells one load of ib_core from the next, with which kernel indexes start again. 0 if it is not loaded.
 std::uint64_t rdma_generation(const Paths& paths);
 
+// Goes up whenever any device comes, goes or is renamed.
+std::optional<std::uint64_t> count_uevents(const Paths& paths);
+
 // Nothing if there is no device of that name. Only netlink knows its index, and whether it is a sub-device.
 std::optional<Device> read_device(const Paths& paths, const std::string& name);
 
@@ -24,8 +27,9 @@ std::vector<Port> read_port_links(const Paths& paths, const Device& device);
 enum class Keys { skip, read };
 Details read_details(const Paths& paths, const Device& device, Keys keys);
 
-// Sets Port::netdev, which asks no firmware either.
-void read_netdevs(const Paths& paths, const Device& device, Details& details);
+// Of its wired ports in order, the interfaces of its own function: those of a bond's device are not the bond. It works
+// for a function that is merged too.
+std::vector<std::string> read_own_interfaces(const Paths& paths, const Device& device);
 // Whether its function has a network interface in this namespace.
 bool has_interface_here(const Paths& paths, const Device& device);
 
@@ -55,7 +59,8 @@ struct PciBus {
 };
 
 // Throws Failure.
-PciBus read_pci_bus(const Paths& paths, const std::vector<Device>& devices, bool with_topology = false);
+enum class Gpus { skip, read };
+PciBus read_pci_bus(const Paths& paths, const std::vector<Device>& devices, Gpus gpus = Gpus::skip);
 std::optional<unsigned> read_numa_node(const Paths& paths, const Card& card);
 
 // Offline ones too.

@@ -7,17 +7,22 @@
 namespace rdmaname {
 namespace {
 
-std::string netdev_of(const Paths& paths, const std::string& self, const std::string& function, unsigned port) {
-    for (const auto& file : {self + "/ports/" + std::to_string(port) + "/gid_attrs/ndevs/0", self + "/parent"})
-        if (auto name = read_attribute_in(paths.root, file); !name.empty())
-            return name;
-    // An IPoIB interface is tied to its port only by dev_port. Its children have a "parent".
+// An IPoIB interface is tied to its port only by dev_port. Its children have a "parent".
+std::string netdev_by_port(const Paths& paths, const std::string& function, unsigned port) {
     const std::string net = resolve_in(paths.root, function + "/net") + "/";
     for (const auto& name : list_directory(net))
         if (read_attribute_in(paths.root, net + name + "/dev_port") == std::to_string(port - 1) &&
             !exists(net + name + "/parent"))
             return name;
     return {};
+}
+
+std::string netdev_of(const Paths& paths, const Device& device, unsigned port) {
+    const std::string self = device_directory(paths, device);
+    for (const auto& file : {fmt::format("{}/ports/{}/gid_attrs/ndevs/0", self, port), self + "/parent"})
+        if (auto name = read_attribute_in(paths.root, file); !name.empty())
+            return name;
+    return netdev_by_port(paths, paths.sys + device.parent, port);
 }
 
 // The function's other interfaces are representors, which are called "pf0vf1" and the like.
@@ -52,6 +57,15 @@ bool is_raw(const Paths& paths, const std::string& port, std::size_t ports) {
            (ports > most_sockets || exists(resolve_in(paths.root, port + "/gids")));
 }
 
+void read_netdevs(const Paths& paths, const Device& device, Details& details) {
+    const std::string parent = paths.sys + device.parent;
+    if (details.is_switchdev())
+        details.ports.back().netdev = uplink_of(paths, parent);
+    else
+        for (auto& port : details.ports)
+            port.netdev = netdev_of(paths, device, port.number);
+}
+
 } // namespace
 
 std::vector<Port> read_port_links(const Paths& paths, const Device& device) {
@@ -67,13 +81,18 @@ std::vector<Port> read_port_links(const Paths& paths, const Device& device) {
     return ports;
 }
 
-void read_netdevs(const Paths& paths, const Device& device, Details& details) {
-    const std::string parent = paths.sys + device.parent;
-    if (details.is_switchdev())
-        details.ports.back().netdev = uplink_of(paths, parent);
-    else
-        for (auto& port : details.ports)
-            port.netdev = netdev_of(paths, device_directory(paths, device), parent, port.number);
+std::vector<std::string> read_own_interfaces(const Paths& paths, const Device& device) {
+    const std::string function =
+        paths.sys + (device.parent.empty() ? "/bus/pci/devices/" + device.card.place() : device.parent);
+    const Details details{device.listed() ? read_port_links(paths, device) : std::vector<Port>{{1}}};
+    const auto ports = details.wired_ports();
+    std::vector<std::string> names;
+    for (const auto& port : ports) {
+        std::string name = ports.size() == 1 ? uplink_of(paths, function) : "";
+        name = name.empty() ? netdev_by_port(paths, function, port.number) : name;
+        names.push_back(device.card.kind == Kind::software ? netdev_of(paths, device, port.number) : name);
+    }
+    return names;
 }
 
 bool has_interface_here(const Paths& paths, const Device& device) {

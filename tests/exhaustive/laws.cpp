@@ -15,6 +15,10 @@ bool tells_of(const Findings& findings, Code code, const std::string& name) {
         findings, [&](const Finding& f) { return f.code == code && (f.device == name || has_text(f.message, name)); });
 }
 
+bool has_lent_card(const World& world) {
+    return contains(world.hardware, Condition::lent, &Hardware::condition);
+}
+
 // The commands that a hint offers as they stand, with nothing to be done first.
 std::vector<Step> advised_steps(const World& world, const Finding& finding) {
     using Kind = Step::Kind;
@@ -28,7 +32,7 @@ std::vector<Step> advised_steps(const World& world, const Finding& finding) {
     for (const auto sentence : split(finding.fix.advice, '.'))
         for (const auto& [command, step] : commands)
             if (has_text(sentence, "'rdmaname " + command + "'") && !has_text(lower(sentence), "then") &&
-                !has_text(sentence, "and run"))
+                !has_text(sentence, "and run") && !(has_text(sentence, "no device is lent") && has_lent_card(world)))
                 steps.push_back(step);
     return steps;
 }
@@ -102,7 +106,7 @@ private:
         for (std::size_t p = 0; p < world_.size(); p++)
             if (own(p).is_absent() && world_.part(p).is_required())
                 excused = excused &&
-                          (is_waived(p) || (world_.memory[p].excuse == Excuse::written_off && !is_count_short(world_)));
+                          (is_waived(p) || (world_.memory[p].excuse == Excuse::written_off && !rules_ask_for(world_, p)));
         require(!excused || !has_code(view_.verify, Code::missing), 3, "something is missing though all is excused");
     }
 
@@ -119,10 +123,10 @@ private:
         for (const auto& job : view_.job_of_gpu)
             require(job.empty() == view_.job.empty() && std::ranges::all_of(job, [&](auto& n) { return works(n); }), 4,
                     "exec --gpu fails, or hands out a port that does not work");
-        const bool has_pod = std::ranges::count(world_.hardware, Condition::lent, &Hardware::condition) > 0;
-        const bool never_had_any =
-            !world_.has_had_a_card && std::ranges::count(world_.hardware, Condition::dead, &Hardware::condition) == 0;
-        require(!view_.job.empty() || has_pod || never_had_any, 4, "verify --fabric passes, and exec does not run");
+        const bool has_dead_infiniband = world_.part(1).endpoint.link == Link::infiniband &&
+                                         contains(world_.hardware, Condition::dead, &Hardware::condition);
+        const bool never_had_any = !world_.has_had_a_card && !has_dead_infiniband;
+        require(!view_.job.empty() || has_lent_card(world_) || never_had_any, 4, "verify --fabric passes, and exec does not run");
     }
 
     void gpu_has_its_card(std::size_t p) {

@@ -62,6 +62,10 @@ bool is_a_smaller_azure_size(const Model& /*model*/, const OnBus& on_bus) {
     return !on_bus[2] && !on_bus[3];
 }
 
+bool azure_size_has(std::size_t edition, const OnBus& present, std::size_t part) {
+    return edition == 1 || present[2] || present[3] || (part == 0 && present[1]);
+}
+
 Model azure() {
     Model model{"azure"};
     for (unsigned n = 0; n < 4; n++)
@@ -77,6 +81,7 @@ Model azure() {
     model.machine.dmi[azure_dmi_field] = "7783-7084-3265-9085-8269-3286-77";
     model.is_hyper_v = true;
     model.looks_like_another = is_a_smaller_azure_size;
+    model.asks_for = azure_size_has;
     return model;
 }
 

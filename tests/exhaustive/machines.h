@@ -41,6 +41,9 @@ struct Model {
     // limits that rdmaname.rules(5) lists.
     bool (*looks_like_another)(const Model&, const std::vector<bool>& on_bus) = nullptr;
 
+    // Whether the rules ask for the absent card that a fixed name or {pos} is for. By default they do.
+    bool (*asks_for)(std::size_t edition, const std::vector<bool>& present, std::size_t part) = nullptr;
+
     bool has_gpus() const { return !parts.front().card; }
 };
 

@@ -1,123 +1,176 @@
 #include "product.h"
 
-#include "jobs/affinity.h"
+#include "engine/apply.h"
+#include "engine/audit.h"
+#include "engine/list_devices.h"
+#include "health/acceptance.h"
+#include "health/examination.h"
+#include "health/job_setup.h"
 #include "jobs/job_gpus.h"
-#include "jobs/selection.h"
-#include "model/text.h"
 #include "naming/recording.h"
-#include "naming/verdict.h"
 
 namespace rdmaname::exhaustive {
 namespace {
 
 constexpr const char* this_boot = "this boot";
 
-Plan plan_for(const World& world, const Rules& rules, Mode mode) {
-    return make_plan(rules, world.host(), world.record.get(), world.state(), world.now, mode);
+const Hardware& hardware_of(const World& world, const std::string& name) {
+    return *std::ranges::find(world.hardware, name, &Hardware::name);
 }
 
-void carry_out(World& world, Plan& plan) {
-    for (const auto& rename : plan.renames)
+class ModelAdapters final : public Adapters {
+public:
+    explicit ModelAdapters(const World& world) : world_{world} {}
+
+    Listing list(const PlanContext& context) override {
+        Listing listing = listing_of(context);
+        for (auto& listed : listing.devices)
+            listed.details.ports = {{1, listed.device.card.link}};
+        return listing;
+    }
+
+    void read_states(Listing& listing, const std::set<std::string>& names) override {
+        for (auto& listed : listing.devices)
+            if (names.contains(listed.device.name))
+                listed.details.ports.front().state =
+                    condition_of(listed.device.name) == Condition::down ? "down" : "active";
+    }
+
+    std::vector<std::optional<Finding>> probe(const std::vector<ProbeRequest>& requests) override {
+        std::vector<std::optional<Finding>> failures;
+        for (const auto& [name, port, try_rc] : requests) {
+            failures.emplace_back();
+            if (condition_of(name) == Condition::fatal || (port && condition_of(name) == Condition::down))
+                failures.back() = Finding{Code::unusable, Severity::error, name, name + " does not work"};
+        }
+        return failures;
+    }
+
+private:
+    Condition condition_of(const std::string& name) const { return hardware_of(world_, name).condition; }
+
+    const World& world_;
+};
+
+// The rules of a model outlive every plan.
+PlanContext read_and_plan(const World& world, Host host, std::size_t edition, Mode mode) {
+    PlanContext context;
+    context.rules = {std::shared_ptr<void>{}, &world.model->rules.at(edition)};
+    context.record = {RecordFile::Status::valid, *world.record, "", ""};
+    context.host = std::move(host);
+    context.now = world.now;
+    context.plan = make_plan(*context.rules, context.host, world.record.get(), world.state(), world.now, mode);
+    return context;
+}
+
+// It has waited for a card in transit, in vain.
+PlanContext read_as_a_reader(const World& world) {
+    Host host = world.host();
+    host.transit_is_loss = true;
+    return read_and_plan(world, host, world.in_force, Mode::name_new);
+}
+
+void make_renames(World& world, PlanContext& context) {
+    for (const auto& rename : context.plan.renames)
         world.rename(rename.index, rename.to.str());
-    plan.state = after_renames(plan);
-    plan.renames.clear();
-    world.store(plan.state);
+    context.plan.state = after_renames(context.plan);
+    context.plan.renames.clear();
+    world.store(context.plan.state);
 }
 
-void record(World& world, const Plan& plan, Forget forget = Forget::nothing) {
-    if (!may_record(plan.state, world.rules()))
+PlanContext reconcile(World& world, Mode mode) {
+    PlanContext context = read_and_plan(world, world.host(), world.in_force, mode);
+    make_renames(world, context);
+    return context;
+}
+
+void record(World& world, const PlanContext& context, Forget forget = Forget::nothing) {
+    if (!may_record(context.plan.state, *context.rules, *world.record))
         return;
-    if (const Record record = updated_record(*world.record, plan, this_boot, forget); record != *world.record)
+    const Selection job_ports = select_ports(ModelAdapters{world}.list(context), {});
+    if (const Record record = updated_record(*world.record, context.plan, {this_boot, forget, job_ports.link});
+        record != *world.record)
         world.record = share(record);
 }
 
-bool is_refused(const Plan& plan) {
-    return count(plan.conflicts, Severity::error) > 0;
+bool is_refused(const PlanContext& context) {
+    return count(blocking_findings(context), Severity::error) > 0;
 }
 
-const Hardware& hardware_of(const World& world, const Device& device) {
-    return *std::ranges::find(world.hardware, device.name, &Hardware::name);
+Findings examine(const World& world, const PlanContext& context, Findings findings, const Demands& demands) {
+    ModelAdapters adapters{world};
+    add_device_findings(findings, context, adapters, demands);
+    return findings;
 }
 
-Listing listing_of(const World& world, const Plan& plan, const Host& host) {
-    Listing listing{"", host.machine, {}, host.idle};
-    for (std::size_t d = 0; d < plan.state.devices.size(); d++) {
-        const Device& device = plan.state.devices[d].device;
-        const Rule* rule = plan.matches[d];
-        const char* state = hardware_of(world, device).condition == Condition::down ? "down" : "active";
-        listing.devices.push_back({device, {{{1, device.card.link, state}}}, "", rule && rule->fabric});
-        if (const GpuLine* line = plan.gpu_line(rule))
-            listing.devices.back().recorded_gpu = line->recorded_gpu(device);
-    }
-    listing.has_fabric_line = std::ranges::any_of(
-        world.rules().lines, [&](const Rule& rule) { return rule.fabric && !plan.is_inert(rule, host.machine); });
-    for (const auto& tracked : plan.state.unlisted)
-        if (tracked.device.presence == Presence::lent)
-            listing.lent.push_back({.device = tracked.device});
-    listing.topology = host.topology;
-    return listing;
+Job run_exec(const World& world, const PlanContext& context, std::optional<std::string> gpu) {
+    static const Paths unused;
+    ModelAdapters adapters{world};
+    const JobSetup setup = set_up_job(unused, context, adapters, {.consumers = {}, .gpu = std::move(gpu)});
+    return setup.faults.empty() ? setup.selection.entries(false) : Job{};
 }
 
 } // namespace
 
 void run_helper(World& world, Mode mode) {
-    Plan plan = plan_for(world, world.rules(), mode);
-    carry_out(world, plan);
+    reconcile(world, mode);
 }
 
 void run_service(World& world) {
-    Plan plan = plan_for(world, world.rules(), Mode::undo_foreign);
-    carry_out(world, plan);
-    record(world, plan);
+    PlanContext context = reconcile(world, Mode::undo_foreign);
+    ModelAdapters adapters{world};
+    if (const auto working = ask_devices(context, adapters, {}).ended; !working.empty()) {
+        for (const auto& device : working)
+            end_waiver(context.plan.state, device, world.now);
+        world.store(context.plan.state);
+        context = reconcile(world, Mode::undo_foreign);
+    }
+    record(world, context);
 }
 
 std::optional<std::vector<std::string>> run_plan(const World& world, Mode mode) {
-    const Plan plan = plan_for(world, world.model->rules.at(world.on_disk), mode);
-    if (is_refused(plan))
+    const PlanContext context = read_and_plan(world, world.host(), world.on_disk, mode);
+    if (is_refused(context))
         return std::nullopt;
     std::vector<std::string> names(world.size());
-    for (std::size_t d = 0; d < plan.state.devices.size(); d++)
-        names.begin()[&hardware_of(world, plan.state.devices[d].device) - world.hardware.data()] = plan.target_of(d);
+    for (const auto& device : context.host.devices)
+        names.begin()[&hardware_of(world, device.name) - world.hardware.data()] = context.plan.target_of(device);
     return names;
 }
 
 void run_apply(World& world, Mode mode) {
-    Plan plan = plan_for(world, world.model->rules.at(world.on_disk), mode);
-    if (is_refused(plan))
+    PlanContext context = read_and_plan(world, world.host(), world.on_disk, mode);
+    if (is_refused(context))
         return;
     world.in_force = world.on_disk;
-    carry_out(world, plan);
-    record(world, plan, mode == Mode::renumber ? Forget::numbers : Forget::nothing);
+    make_renames(world, context);
+    record(world, context);
 }
 
-Findings run_accept(World& world, const AcceptOptions& options) {
-    world.store(accepted(plan_for(world, world.rules(), Mode::name_new), world.host(), world.now, options.force));
-    Plan plan = plan_for(world, world.rules(), Mode::name_new);
-    carry_out(world, plan);
-    record(world, plan, Forget::unmanaged_names);
-    return check_plan(plan, world.rules(), world.host(), *world.record, this_boot, world.now);
+Findings run_accept(World& world, Acceptance acceptance, std::optional<std::size_t> part) {
+    PlanContext before = read_as_a_reader(world);
+    make_renames(world, before);
+    AcceptRequest request{acceptance};
+    if (part)
+        request.names = {world.hardware[*part].name};
+    ModelAdapters adapters{world};
+    world.store(state_after(request, ask_devices(before, adapters, request), before));
+    record(world, reconcile(world, Mode::name_new), request.names.empty() ? Forget::unmanaged_names : Forget::nothing);
+    const PlanContext after = read_as_a_reader(world);
+    return examine(world, after, name_faults(after), {.job_ports = request.acceptance == Acceptance::waive});
 }
 
 View look_at(const World& world) {
-    const Host host = world.host();
-    const Plan plan = plan_for(world, world.rules(), Mode::name_new);
+    const PlanContext context = read_as_a_reader(world);
+    const Findings of_names = name_findings(context, this_boot);
     View view;
-    view.settled = plan.state.settling.done;
-    view.verify = check_plan(plan, world.rules(), host, *world.record, this_boot, world.now);
-    for (const auto& tracked : plan.state.devices)
-        if (tracked.has_assigned_name() && hardware_of(world, tracked.device).condition == Condition::fatal)
-            view.verify.push_back({Code::unusable, error_if(tracked.assignment->required), tracked.device.name});
-
-    Listing listing = listing_of(world, plan, host);
-    const Selection selection = select_ports(listing, {});
-    view.verify_fabric = view.verify;
-    append(view.verify_fabric, selection.ports_down);
-    const bool runs = plan.awaited.missing.empty() && names_final(plan) && !selection.chosen.empty();
-    view.job = runs ? selection.entries(false) : Job{};
-    for (std::size_t gpu = 0; gpu < host.topology.gpus.size(); gpu++) {
-        const auto own = runs ? devices_of_gpu(listing, selection.names(), std::to_string(gpu)) : Affinity{};
-        view.job_of_gpu.emplace_back(own.devices.begin(), own.devices.end());
-    }
+    view.settled = context.plan.state.settling.done();
+    view.verify = examine(world, context, of_names, {});
+    view.verify_fabric = examine(world, context, of_names, {.job_ports = true});
+    view.job = run_exec(world, context, std::nullopt);
+    for (std::size_t gpu = 0; gpu < context.host.topology.gpus.size(); gpu++)
+        view.job_of_gpu.push_back(run_exec(world, context, std::to_string(gpu)));
+    Listing listing = ModelAdapters{world}.list(context);
     assign_gpus(listing);
     for (const auto& listed : listing.devices)
         view.gpus[listed.device.name] = listed.gpus;

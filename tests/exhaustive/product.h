@@ -1,7 +1,7 @@
 // The helper, the service and the verbs, less their files and locks.
 #pragma once
 
-#include "naming/mode.h"
+#include "health/acceptance.h"
 #include "world.h"
 
 namespace rdmaname::exhaustive {
@@ -14,12 +14,8 @@ void run_service(World& world);
 std::optional<std::vector<std::string>> run_plan(const World& world, Mode mode);
 void run_apply(World& world, Mode mode);
 
-struct AcceptOptions {
-    bool force = false;
-    std::string name{};
-};
-// Gives the findings that it prints.
-Findings run_accept(World& world, const AcceptOptions& options);
+// With `part`, for the name of its device. Gives the findings that it prints.
+Findings run_accept(World& world, Acceptance acceptance, std::optional<std::size_t> part = std::nullopt);
 
 // The devices that `exec` hands to UCX; none if it refuses.
 using Job = std::vector<std::string>;

@@ -11,6 +11,10 @@ bool is_counted(const World& world, std::size_t p) {
     return world.part(p).basis == Part::Basis::count;
 }
 
+bool is_settled(const World& world) {
+    return world.state().settling.done();
+}
+
 bool any_part(const World& world, auto test) {
     for (std::size_t p = 0; p < world.size(); p++)
         if (test(p))
@@ -30,18 +34,25 @@ void note_what_a_first_boot_cannot_tell(World& world) {
                     });
 }
 
-// Only the record asks for a counted card beyond `expect`, and for the GPUs beyond a usual number.
+// A counted card that the record does not know passes for the replacement of one that is absent.
+void note_newcomers(World& world) {
+    const auto has_one = [&](bool recorded) {
+        return any_part(world, [&](std::size_t p) {
+            return is_counted(world, p) && world.memory[p].recorded == recorded &&
+                   world.hardware[p].is_absent() == recorded;
+        });
+    };
+    world.misled = world.misled || (has_one(true) && has_one(false));
+}
+
+// With the GPUs that are left a usual number, the machine is taken for a smaller one.
 void note_plain_accept(World& world) {
-    const std::size_t gpus = world.host().topology.gpus.size();
     for (std::size_t p = 0; p < world.size(); p++) {
-        if (!world.hardware[p].is_absent())
+        if (!world.hardware[p].is_absent() || rules_ask_for(world, p))
             continue;
-        if (!world.part(p).card && gpus <= 2)
-            world.misled = true;
-        if (is_counted(world, p) && !is_count_short(world)) {
-            world.memory[p] = {.excuse = Excuse::written_off};
-            world.shifted = true;
-        }
+        world.memory[p] = {.excuse = Excuse::written_off};
+        world.shifted = world.shifted || is_counted(world, p);
+        world.misled = world.misled || !world.part(p).card;
     }
 }
 
@@ -66,8 +77,9 @@ void note_returns(World& world) {
     for (std::size_t p = 0; p < world.size(); p++) {
         const Hardware& own = world.hardware[p];
         Excuse& excuse = world.memory[p].excuse;
-        if (!own.is_absent() && !(excuse == Excuse::waived_by_name && own.is_broken()))
-            excuse = Excuse::none;
+        // The record hears of it only once names are final.
+        if (excuse != Excuse::none && !own.is_absent() && !(excuse == Excuse::waived_by_name && own.is_broken()))
+            excuse = is_settled(world) ? Excuse::none : Excuse::perhaps;
     }
 }
 
@@ -104,9 +116,11 @@ void remember(const Step& step, World& world, bool rules_changed, bool record_ch
         note_accept_force(world);
     if (step.kind == Kind::waive_by_name)
         world.memory[step.part].excuse = Excuse::waived_by_name;
+    if (step.is_boot() || step.kind == Kind::returns || step.kind == Kind::is_replaced)
+        note_newcomers(world);
     note_returns(world);
     note_what_a_first_boot_cannot_tell(world);
-    if (record_changed || step.kind == Kind::renumber)
+    if ((record_changed || step.kind == Kind::renumber) && is_settled(world))
         note_record(world);
 }
 
@@ -128,6 +142,21 @@ bool is_count_short(const World& world) {
     for (std::size_t p = 0; p < world.size(); p++)
         found += is_counted(world, p) && !world.hardware[p].name.empty() ? 1U : 0U;
     return found < world.model->expect.at(world.in_force);
+}
+
+bool rules_ask_for(const World& world, std::size_t p) {
+    std::vector<bool> present;
+    std::size_t gpus = 0;
+    for (std::size_t each = 0; each < world.size(); each++) {
+        present.push_back(!world.hardware[each].is_absent());
+        gpus += present.back() && !world.part(each).card ? 1U : 0U;
+    }
+    const auto gpu = world.part(p).gpu;
+    if (gpu || !world.part(p).card)
+        return gpus > 2 || (gpu && present[*gpu]);
+    if (is_counted(world, p))
+        return is_count_short(world);
+    return !world.model->asks_for || world.model->asks_for(world.in_force, present, p);
 }
 
 bool is_whole(const World& world) {

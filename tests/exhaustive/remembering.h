@@ -14,6 +14,8 @@ const Entry* entry_of(const World& world, std::size_t p);
 bool has_nameless_card(const World& world);
 // Whether fewer counted cards are there than their line expects.
 bool is_count_short(const World& world);
+// Whether it is not only the record that asks for this absent part.
+bool rules_ask_for(const World& world, std::size_t p);
 bool is_whole(const World& world);
 
 } // namespace rdmaname::exhaustive

@@ -99,7 +99,7 @@ void add_steps_of_part(std::vector<Step>& steps, const World& world, std::size_t
     for (const Kind kind : {Kind::turns_fatal, Kind::loses_link, Kind::is_lent})
         add(kind, is_in_use);
     add(own.bonded ? Kind::leaves_bond : Kind::is_bonded, is_in_use && functions_of(world, p).size() == 2);
-    add(Kind::waive_by_name, own.is_broken() && world.running);
+    add(Kind::waive_by_name, own.is_broken() && world.running && !world.misled);
 }
 
 Findings act(const Step& step, World& world) {
@@ -151,10 +151,10 @@ Findings act(const Step& step, World& world) {
         run_apply(world, step.mode());
         break;
     case Kind::waive_by_name:
-        return run_accept(world, {true, world.hardware[p].name});
+        return run_accept(world, Acceptance::waive, p);
     case Kind::accept:
     case Kind::accept_force:
-        return run_accept(world, {step.kind == Kind::accept_force});
+        return run_accept(world, step.kind == Kind::accept_force ? Acceptance::waive : Acceptance::forget);
     }
     return {};
 }

@@ -14,15 +14,14 @@ namespace {
 void round_times(State& state, Time now) {
     const auto round = [&](Time& time) { time = Time{time + std::chrono::seconds{1} < now ? 0 : time <= now ? 1 : 2}; };
     Settling& settling = state.settling;
-    for (auto* list : {&state.devices, &state.unlisted})
-        for (auto& tracked : *list) {
-            // The planner also asks whether it came after the names first were final.
-            tracked.last_repair = Time{tracked.arrived > settling.first_done ? 1 : 0};
-            round(tracked.arrived);
-            round(tracked.presence_since);
-            tracked.device.index = 0;
-            tracked.first_name = is_bond_name(tracked.first_name) ? "bond" : "";
-        }
+    for (auto& tracked : state.devices) {
+        // The planner also asks whether it came after the names first were final.
+        tracked.last_repair = Time{tracked.arrived > settling.first_done ? 1 : 0};
+        round(tracked.arrived);
+        round(tracked.presence_since);
+        tracked.device.index = 0;
+        tracked.first_name = is_bond_name(tracked.first_name) ? "bond" : "";
+    }
     for (Time* time : {&settling.last_required, &settling.last_optional, &settling.deadline})
         round(*time);
     if (settling.first_done)
@@ -62,12 +61,12 @@ Host World::host() const {
         } else if (own.name.empty()) {
             host.idle.push_back({endpoint.pci, endpoint.pci_id, "mlx5_core", endpoint.link == Link::infiniband,
                                  own.bonded, endpoint.link == Link::ethernet});
-            host.topology.vacant.push_back(endpoint);
+            host.topology.idle.push_back(endpoint);
         } else {
             Device device{own.index, own.name, part(p).devpath(), false, *part(p).card};
             device.card.guid.value += own.replaced ? 2 : 1;
             device.presence = own.is_listed() ? Presence::listed : Presence::lent;
-            (own.is_listed() ? host.devices : host.unlisted).push_back(std::move(device));
+            (own.is_listed() ? host.devices : host.lent).push_back(std::move(device));
         }
     }
     return host;

@@ -23,7 +23,7 @@ struct HostToSwap : ModelHost {
         tree.put(local_rules_path, "green pci=1:0.0\nred pci=2:0.0");
     }
 
-    ApplyResult apply(bool force = false) { return apply_rules(Lock{paths}, paths, kernel, Mode::apply, force); }
+    ApplyResult apply(bool force = false) { return apply_rules(Lock{paths}, paths, kernel, {Mode::apply, force}); }
 
     // The second of the swap's three renames is never made, as if the process were killed.
     void apply_halfway() {

@@ -8,7 +8,7 @@ namespace {
 
 Invocation parse(const Verb& verb, const std::vector<std::string>& arguments) {
     static NetlinkKernel kernel;
-    return parse_arguments(verb, arguments, kernel);
+    return parse_arguments(verb, arguments, {kernel});
 }
 
 } // namespace

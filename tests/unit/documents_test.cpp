@@ -1,7 +1,7 @@
 // Rule files that we hand to users: the examples in the manual, and what `init` prints.
 
+#include "init/starter.h"
 #include "model/text.h"
-#include "report/starter.h"
 #include "rivals/udev/import.h"
 #include "rules/lint/lint.h"
 #include "support/catch.h"

@@ -49,9 +49,10 @@ Boot sample_boot(const std::string& id = sample_boot_id) {
 StateFile sample_state() {
     const Device device{3, "mlx5_ib1", "/devices/pci0101:00/0101:00:00.0", false, sample_card};
     const PciFunction idle{PciAddress::parse("0103:00:00.0").value(), "15b3:101c", "mlx5_core", true, false};
-    return {.state = {.devices = {{device, "mlx5_0", 2150ms, sample_claim, true, true, 1, 600s, false}},
+    return {.state = {.devices = {{device, "mlx5_0", 2150ms, sample_claim, true, DeviceState::Renaming::pending, 1,
+                                   600s, false}},
                       .reservations = {{sample_vf, true, "0101:00:01.4"}},
-                      .settling = {true, true, 2150ms, 2300ms, 120s, true, {idle}, 120s},
+                      .settling = {Settling::Phase::done, 2150ms, 2300ms, 120s, {idle}, 120s},
                       .record_taken = true,
                       .had_record = true,
                       .accepted_idle = sample_record().accepted_idle,
@@ -94,7 +95,7 @@ TEST_CASE("Files of format version 1 open whole") {
     const Tree tree{{history_path, source_file("tests/samples/history-v1.jsonl")}};
     CHECK(History{tree.paths, sample_machine}.boots() == std::vector{sample_boot()});
     StateFile state = sample_state();
-    state.state.lacks_numa_nodes = true;
+    state.revision = 0;
     CHECK(parse_state(source_file("tests/samples/state-v1")) == state);
     CHECK(parse_state(format_state(state)) == state);
     CHECK(parse_snapshot(source_file("tests/samples/snapshot-v1")) == sample_snapshot());
@@ -106,11 +107,19 @@ TEST_CASE("The alternative names of version 1 open whole") {
     CHECK(parse_altnames(format_altnames(file)) == file);
 }
 
-TEST_CASE("Waivers and the count of GPUs read back from the record and the state") {
+TEST_CASE("Waivers, GPUs and the places of cards read back from the record and the state") {
     Record record = sample_record();
     StateFile file = sample_state();
-    file.state.waivers = record.waivers = {{"mlx5_ib{gpu}", "0103:00:00.0"}};
-    file.state.gpus = record.gpus = 8;
+    file.state.waivers = record.waivers = {{Waiver::Kind::card, "mlx5_ib{gpu}", "mlx5_ib2", "0103:00:00.0"},
+                                           {Waiver::Kind::device, "", "rxe\t0", "", 1},
+                                           {Waiver::Kind::count, "vf{n}", "kind=vf", "", 7},
+                                           {Waiver::Kind::gpu, "mlx5_ib{gpu}", "", "", 7}};
+    const PciPath bridges{{0, 0, 1}, {0, 1}};
+    file.state.gpus = record.gpus = {8, {{{0, 2}, {{0, 0, 1}, {0, 2}}, "10de:2330", 1}}};
+    file.state.reservations.front().entry.bridges = record.entries.front().bridges = bridges;
+    file.state.reservations.front().provisional = true;
+    file.state.devices.front().renaming = DeviceState::Renaming::blocked;
+    record.job_link = Link::infiniband;
     CHECK(parse_record(format_record(record)).record == record);
     CHECK(parse_state(format_state(file)) == file);
 }

@@ -28,7 +28,7 @@ Node azure_node(const std::string& site_rules = "") {
 
 std::string told(const Node& node) {
     std::vector<std::string> lines;
-    for (const auto& finding : check_plan(node.look(), node.rules, node.host, node.record, "", node.now))
+    for (const auto& finding : node.findings())
         lines.push_back(finding.str());
     return join(lines, "\n");
 }
@@ -96,8 +96,8 @@ TEST_CASE("accept --force waives one lack, moves no name, and ends when the card
         Node node{line};
         node.boot(azure_cards("1234"));
         node.boot(azure_cards("134"));
-        CHECK_THAT(told(node), mentions("ib1 (0102:00:00.0) is missing") && mentions("run 'rdmaname accept --force'"));
-        node.accept(true);
+        CHECK_THAT(told(node), mentions("ib1 (0102:00:00.0) is missing") && mentions("'rdmaname accept --force'"));
+        node.accept(Acceptance::waive);
         node.reboot();
         node.plug(azure_cards("431"));
         CHECK(node.names() == Names{"ib0", "ib2", "ib3"});
@@ -166,7 +166,7 @@ TEST_CASE("apply tells of a line that no longer names anything, and of rules tha
     ModelHost host;
     const auto apply = [&](const std::string& text) {
         host.tree.put(local_rules_path, text);
-        return apply_rules(Lock{host.paths}, host.paths, host.kernel, Mode::apply, false);
+        return apply_rules(Lock{host.paths}, host.paths, host.kernel);
     };
     host.tree.put("/sys/class/dmi/id/product_name", "XE9680");
     host.boot({on_bus(1), on_bus(2)});
@@ -183,7 +183,7 @@ TEST_CASE("the summary leads with the fault") {
         host.tree.put(local_rules_path, rules);
         host.reboot({on_bus(1)});
         const PlanContext context = host.serve();
-        return Verdict{context, audit(host.paths, context)}.summary();
+        return Verdict{context, audit(host.paths, host.kernel, context)}.summary();
     };
     CHECK(
         summary("ib{pos} pci=1:00.0,2:00.0,3:00.0 expect=3") ==

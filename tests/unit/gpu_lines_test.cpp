@@ -1,9 +1,9 @@
 // {gpu} lines over time, and what the verbs say of them.
+#include "init/starter.h"
 #include "model/text.h"
 #include "naming/advice.h"
 #include "naming/verdict.h"
 #include "report/plan_report.h"
-#include "report/starter.h"
 #include "store/listing_file.h"
 #include "support/catch.h"
 #include "support/server.h"
@@ -26,7 +26,7 @@ Names rails_of(const Node& node) {
 }
 
 std::string first_finding(const Node& node) {
-    return check_plan(node.look(), node.rules, node.host, node.record, "", node.now).at(0).str();
+    return node.findings().at(0).str();
 }
 
 // As under Hyper-V: the cards, and three seconds later the GPUs one by one.
@@ -35,7 +35,7 @@ void boot_with_late_gpus(const Server& server, Node& node) {
     node.plug(server.cards());
     node.now += std::chrono::seconds{3};
     for (const auto& gpu : server.gpus()) {
-        CHECK_FALSE(node.look().state.settling.done);
+        CHECK_FALSE(node.look().state.settling.done());
         node.host.topology.gpus.push_back(gpu);
         node.serve(std::chrono::seconds{1});
     }
@@ -63,14 +63,14 @@ TEST_CASE("a first boot says which GPU lacks its card, and records nothing of th
     CHECK(node.record.entries.empty());
     node.accept();
     CHECK(node.verdict() == Names{"error missing"});
-    node.accept(true);
+    node.accept(Acceptance::waive);
     CHECK(node.verdict() == Names{"warning waived"});
 
     Server::sample("dgx-a100").without(at("0c:00.0")).boot(node = Node{one_line + "rest{n} link=infiniband"});
     CHECK_THAT(first_finding(node), mentions("mlx5_ib0 or mlx5_ib1 is missing"));
     node.serve();
     CHECK(DeviceName::is_kernel_name(node.names().front()));
-    node.accept(true);
+    node.accept(Acceptance::waive);
     CHECK(node.verdict() == Names{"error missing"});
 }
 
@@ -81,7 +81,7 @@ TEST_CASE("the loss of a GPU's card says nothing against the numbers of the next
     dgx.boot(node);
     broken.boot(node);
     CHECK(node.verdict() == Names{"error missing"});
-    node.accept(true);
+    node.accept(Acceptance::waive);
     CHECK(node.verdict() == Names{"warning waived"});
 }
 
@@ -89,20 +89,19 @@ TEST_CASE("beside a lost card, the recorded name tells the GPU that the tree no 
     const Server dgx = Server::sample("dgx-a100");
     const auto gpu_of_neighbour = [](const Node& node) {
         const Plan plan = node.look();
-        const auto neighbour = std::ranges::find_if(
-            plan.state.devices, [](const DeviceState& t) { return t.device.card.pci == at("54:00.0"); });
-        return plan.gpu_lines.front().recorded_gpu(neighbour->device);
+        const auto slot = std::ranges::find(plan.slots, at("54:00.0"), &Slot::place);
+        return slot == plan.slots.end() ? std::nullopt : std::optional{slot->gpus.at(0)};
     };
     Node node{one_line};
     dgx.boot(node);
     dgx.without(at("4b:00.0")).boot(node);
     CHECK(gpu_of_neighbour(node) == 3U);
-    node.accept(true);
+    node.accept(Acceptance::waive);
     CHECK(gpu_of_neighbour(node) == 3U);
 
     dgx.without(at("4b:00.0")).boot(node = Node{one_line});
     CHECK_FALSE(gpu_of_neighbour(node));
-    CHECK_THAT(starter_rules(node.look(), node.host, false).text, mentions("does not tell the GPU of 0000:54:00.0"));
+    CHECK_THAT(starter_rules(node.look(), node.host).text, mentions("does not tell the GPU of 0000:54:00.0"));
 }
 
 TEST_CASE("a card whose driver failed keeps its place against its twin") {
@@ -143,7 +142,7 @@ TEST_CASE("a lost GPU is told by its recorded adapter") {
     server.boot(node);
     server.without(at("69:00.0")).boot(node);
     CHECK_THAT(first_finding(node), mentions("the GPU of mlx5_ib3 is missing"));
-    node.accept(true);
+    node.accept(Acceptance::waive);
     server.without(at("69:00.0")).boot(node);
     CHECK(node.verdict() == Names{"warning waived"});
     server.boot(node);
@@ -209,8 +208,7 @@ TEST_CASE("a record from a broken first boot is found out once the machine is wh
     dell.without(at("18:00.0")).boot(node);
     dell.boot(node);
     CHECK(contains(node.verdict(), "warning order"));
-    CHECK_THAT(check_plan(node.look(), node.rules, node.host, node.record, "", node.now).back().message,
-               mentions("would give rail0 to the card at 0000:18:00.0"));
+    CHECK_THAT(first_finding(node), mentions("would number rail{gpu} otherwise: rest4 would be rail0"));
 }
 
 TEST_CASE("a lone GPU has twins at every level, and a display adapter is not taken for a missing GPU") {
@@ -229,7 +227,8 @@ TEST_CASE("a line for another make of card is no warning, and init keeps a line'
     Node node{"mlx5_ib{gpu} link=infiniband fabric altname\nroce{gpu}_{nth} link=ethernet"};
     Server::sample("dgx-a100").boot(node);
     CHECK(node.verdict().empty());
-    CHECK_THAT(starter_rules(node.look(Mode::apply), node.host, true).text, mentions("expect=8 fabric altname\n"));
+    CHECK_THAT(starter_rules(node.look(Mode::apply), node.host, Pinning::present_names).text,
+               mentions("expect=8 fabric altname\n"));
 }
 
 TEST_CASE("sysfs gives the GPUs of a tree, and nothing in a damaged one stops the walk") {
@@ -242,12 +241,12 @@ TEST_CASE("sysfs gives the GPUs of a tree, and nothing in a damaged one stops th
                     {"/sys/bus/pci/devices/0000:f3:00.4/physfn", "-> ../0000:07:00.0"}};
     const Server server = Server::sample("dgx-a100");
     server.write_sysfs(tree);
-    const Topology found = read_pci_bus(tree.paths, {}, true).topology;
+    const Topology found = read_pci_bus(tree.paths, {}, Gpus::read).topology;
     REQUIRE(found.gpus.size() == 9);
     CHECK(found.gpus[1].path == server.gpus()[1].path);
     CHECK(found.gpus[1].numa_node == 3U);
     CHECK(found.gpus[8].path == PciPath{at("10000:01:00.0")});
-    CHECK(found.vacant.size() == 12);
+    CHECK(found.idle.size() == 12);
     CHECK(read_pci_bus(tree.paths, {}).topology.gpus.empty());
     CHECK(pci_path("/devices/LNXSYSTM:00/VMBUS:01/47505500-0001/pci0001:00/0001:00:00.0", at("0001:00:00.0")).size() ==
           1);
@@ -260,7 +259,7 @@ TEST_CASE("ten thousand functions are paired") {
         gpus.push_back({{domain, 2}, {{domain}, {domain, 2}}, "10de:2330", std::nullopt});
         cards.push_back({{domain, 1}, {{domain}, {domain, 1}}, "15b3:1021", std::nullopt});
     }
-    CHECK(pair_with_gpus(gpus, cards, {}).seats.at({4999, 1}).slot.gpu == 4999);
+    CHECK(pair_with_gpus(gpus, cards, {}).seats.at({4999, 1}).number.gpu == 4999);
 }
 
 TEST_CASE("plan works from a listing, and says at which level it paired") {
@@ -280,7 +279,8 @@ TEST_CASE("init offers a {gpu} line where that is whole, and says what a machine
     const auto init = [](const Server& server, bool keep_names = false) {
         Node node{""};
         server.boot(node);
-        Starter starter = starter_rules(node.look(Mode::apply), node.host, keep_names);
+        Starter starter = starter_rules(node.look(Mode::apply), node.host,
+                                        keep_names ? Pinning::present_names : Pinning::names_by_rules);
         const Names before = node.names();
         node.rules = rules_of(starter.text);
         node.act(Mode::apply);

@@ -1,6 +1,6 @@
 // Functions that lead only to the NVSwitches, and the advice of `plan`.
+#include "init/starter.h"
 #include "naming/advice.h"
-#include "report/starter.h"
 #include "store/vpd_cache.h"
 #include "support/catch.h"
 #include "support/model_kernel.h"
@@ -21,7 +21,7 @@ Names advice_for(const std::string& rules, const std::vector<Card>& cards) {
     Node node{rules};
     node.boot(cards);
     Names codes;
-    for (const auto& finding : advise_on(node.look(Mode::apply)))
+    for (const auto& finding : advise_on(node.look(Mode::apply), {}))
         codes.push_back(to_string(finding.code));
     return codes;
 }

@@ -77,9 +77,9 @@ TEST_CASE("Devices that no line matches, kept ones and sub-devices are not touch
 
     CHECK(node.names() == Names{"mlx5_1", "mlx5_2", "mlx5_0", "d0"});
     const Plan plan = node.look();
-    CHECK(plan.rule_of(0) == "/etc/test.rules:1");
-    CHECK(plan.rule_of(1).empty());
-    CHECK(plan.rule_of(2).empty());
+    CHECK(plan.state.devices[0].origin() == "/etc/test.rules:1");
+    CHECK(plan.state.devices[1].origin().empty());
+    CHECK(plan.state.devices[2].origin().empty());
 }
 
 TEST_CASE("A fixed name that fits two devices stays with its holder, else goes to the first") {

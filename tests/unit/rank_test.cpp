@@ -26,7 +26,7 @@ struct RankHost {
     std::string of_gpu(const std::string& gpu) const { return told(devices_of_gpu(listing, all(), gpu)); }
 
     std::string of_rank(const Variables& variables, const std::vector<unsigned>& cpus = {0}) const {
-        return told(devices_of_rank(listing, all(), tree.paths, variables, cpus));
+        return told(devices_of_rank(listing, all(), tree.paths, {variables, cpus}));
     }
 
     Listing listing;
@@ -66,7 +66,7 @@ TEST_CASE("--gpu takes a number or an address, and a shared card serves both its
 TEST_CASE("cards that a container was not given keep their places") {
     RankHost host{"azure-ndv4"};
     for (const std::size_t withheld : {0U, 3U, 4U, 5U, 6U, 7U})
-        host.listing.topology.vacant.push_back(host.listing.devices[withheld].device.endpoint());
+        host.listing.topology.idle.push_back(host.listing.devices[withheld].device.endpoint());
     host.listing.devices = {host.listing.devices[1], host.listing.devices[2]};
     CHECK(host.of_gpu("1") == "dev1");
     CHECK_THAT(host.of_gpu("0"), mentions("all: none of them is known to serve GPU 0"));

@@ -102,7 +102,8 @@ TEST_CASE_METHOD(ModelHost, "Edited rules are pending until the next boot, and a
     CHECK(kernel.names() == Names{"rail0", "ib0"});
     CHECK(tree.text(record_path) == record);
     tree.put(local_rules_path, "rail{n} link=infiniband");
-    CHECK_THAT(audit(paths, read_and_plan(paths, kernel)).at(0).fix.advice, mentions("this version is in force"));
+    CHECK_THAT(audit(paths, kernel, read_and_plan(paths, kernel)).at(0).fix.advice,
+               mentions("this version is in force"));
 }
 
 TEST_CASE_METHOD(ModelHost, "New shipped rules change no recorded name, even at a reboot") {

@@ -69,9 +69,9 @@ TEST_CASE("The first InfiniBand card is awaited if a line would name it") {
     Node node{"ib{n} link=infiniband driver=mlx5_core"};
     node.host.idle = {idle_at(1)};
     node.now = 20s;
-    CHECK_FALSE(node.look().state.settling.done);
+    CHECK_FALSE(node.look().state.settling.done());
     node.rules = rules_of("ib{n} driver=hfi1");
-    CHECK(node.look().state.settling.done);
+    CHECK(node.look().state.settling.done());
 }
 
 TEST_CASE("A hot-plug has a deadline of its own") {
@@ -96,7 +96,7 @@ TEST_CASE("A settled device keeps its name when another goes, and a reload gives
     node.unplug(on_bus(3));
     node.plug({on_bus(3), on_bus(1), on_bus(2)});
     CHECK(node.names() == Names{"ib2", "ib0", "ib1"});
-    CHECK(node.state.settling.done);
+    CHECK(node.state.settling.done());
 }
 
 TEST_CASE("Devices that are not required delay nothing, and are still numbered in order") {

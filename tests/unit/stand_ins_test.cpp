@@ -1,7 +1,7 @@
 // Cards that have no device in the kernel's list: merged into a bond, or lent to a pod.
 #include "naming/advice.h"
 #include "naming/verdict.h"
-#include "store/state_file.h"
+#include "store/upgrades.h"
 #include "support/catch.h"
 #include "support/node.h"
 
@@ -40,15 +40,15 @@ void finish_bond(Node& node, unsigned bus) {
 }
 
 void lend(Node& node, const Card& card) {
-    node.host.unlisted.push_back(*std::ranges::find(node.host.devices, card, &Device::card));
-    node.host.unlisted.back().presence = Presence::lent;
+    node.host.lent.push_back(*std::ranges::find(node.host.devices, card, &Device::card));
+    node.host.lent.back().presence = Presence::lent;
     node.unplug(card);
 }
 
 void give_back(Node& node, const Card& card) {
-    const auto lent = std::ranges::find(node.host.unlisted, card, &Device::card);
+    const auto lent = std::ranges::find(node.host.lent, card, &Device::card);
     node.host.devices.emplace_back(*lent).presence = Presence::listed;
-    node.host.unlisted.erase(lent);
+    node.host.lent.erase(lent);
     node.act(Mode::move_provisional);
 }
 
@@ -160,7 +160,7 @@ TEST_CASE("New rules reach a lent card when it is back, and apply says so") {
     node.boot({on_bus(1), on_bus(2)});
     lend(node, on_bus(1));
     node.rules = rules_of("new{n} link=infiniband");
-    CHECK_THAT(advise_on(node.act(Mode::apply)).at(0).str(), mentions("It becomes new0 when it is back"));
+    CHECK_THAT(advise_on(node.act(Mode::apply), {}).at(0).str(), mentions("It becomes new0 when it is back"));
     CHECK(node.names() == Names{"new1"});
     give_back(node, on_bus(1));
     CHECK(node.names() == Names{"new0", "new1"});
@@ -172,7 +172,7 @@ TEST_CASE("A card that dies in a pod is missing") {
     lend(node, on_bus(2));
     node.serve();
     CHECK(node.verdict().empty());
-    node.host.unlisted.clear();
+    node.host.lent.clear();
     CHECK(node.verdict() == Names{"error missing"});
 }
 
@@ -200,10 +200,8 @@ TEST_CASE("Inside a namespace only what is there is judged") {
 TEST_CASE("An upgrade names no device that the release before left unnamed") {
     Node node{"ib0 pci=01:00.0"};
     node.boot({on_bus(1), on_bus(2)});
-    // The first line as that release wrote it, and rules that it could not follow.
-    std::string text = format_state({.state = node.state, .record_problem = ""});
-    text.erase(text.find("\t1\t\n"), 3);
-    node.state = parse_state(text).value().state;
+    // Rules that it could not follow.
+    upgrade_state(node.state, planner_revision - 1, {});
     node.rules = rules_of("ib0 pci=01:00.0\nib1 pci=02:00.0");
     node.serve();
     CHECK(node.names() == Names{"ib0", "mlx5_0"});

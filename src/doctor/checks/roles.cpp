@@ -121,14 +121,10 @@ bool is_for_jobs(const Facts& facts, const Adapter& adapter, const PortFacts& po
 
 std::vector<std::string> fabric_ports(const Facts& facts) {
     std::vector<std::string> ports;
-    for (const PortRole role : {PortRole::job, PortRole::candidate}) {
-        for (const auto& adapter : facts.adapters)
-            for (const auto& port : adapter.ports)
-                if (port.role == role && DeviceName::parse(adapter.name) && !is_withheld(facts, adapter))
-                    ports.push_back(adapter.name + ":" + std::to_string(port.number));
-        if (!ports.empty())
-            break;
-    }
+    for (const auto& adapter : facts.adapters)
+        for (const auto& port : adapter.ports)
+            if (port.role == facts.role_for_jobs && DeviceName::parse(adapter.name) && !is_withheld(facts, adapter))
+                ports.push_back(fmt::format("{}:{}", adapter.name, port.number));
     std::ranges::sort(ports, natural_less);
     return ports;
 }

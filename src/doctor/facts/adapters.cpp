@@ -119,6 +119,7 @@ void gather_adapters(Reader& reader, const Paths& paths, std::optional<Listing> 
 
     reader.begin(Layer::port);
     read_all_details(reader, paths, listing);
+    facts.role_for_jobs = role_that_jobs_use(listing);
     for (const auto& listed : listing.devices)
         facts.adapters.push_back(adapter_of(reader, listing, listed));
     for (auto& listed : listing.withheld) {

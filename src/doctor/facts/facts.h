@@ -156,6 +156,7 @@ struct Unread {
 
 struct Facts {
     System system;
+    PortRole role_for_jobs = PortRole::job;
     std::vector<Adapter> adapters; // in PCI order, and those without a function last
     std::map<std::string, Module> absent_modules;
     Ofed ofed;

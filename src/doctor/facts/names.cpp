@@ -3,6 +3,7 @@
 #include "doctor/facts/sources.h"
 #include "engine/audit.h"
 #include "engine/list_devices.h"
+#include "engine/steady_reading.h"
 #include "rivals/rivals.h"
 #include "store/rule_directories.h"
 #include "system/failure.h"
@@ -29,9 +30,13 @@ std::optional<Listing> gather_names(Reader& reader, const Paths& paths, Facts& f
     try {
         if (facts.system.live) {
             NetlinkKernel kernel;
-            const PlanContext context = read_consistently(paths, kernel);
-            facts.naming = audit(paths, context);
-            return list_port_links(paths, context);
+            Listing listing;
+            read_steadily(paths, kernel, {}, [&](const PlanContext& context) {
+                facts.naming = audit(paths, kernel, context);
+                listing = list_port_links(paths, context);
+                return listing.has_all_ports();
+            });
+            return listing;
         }
         gather_from_files(reader, paths, facts);
     } catch (const Failure& failure) {

@@ -10,7 +10,7 @@ namespace {
 std::string sample_name(const Rule& rule) {
     const unsigned expected = rule.expect.empty() ? 1 : rule.expect.back();
     const unsigned last = rule.start + std::max(expected, static_cast<unsigned>(rule.positions.size())) - 1;
-    return rule.name.render({.n = last, .pos = last, .pf = "mlx5_ib0", .slot = {0, rule.per_gpu - 1}});
+    return rule.name.render({.n = last, .pos = last, .pf = "mlx5_ib0", .gpu = {0, rule.per_gpu - 1}});
 }
 
 bool other_vendor(const ValueSet& set) {

@@ -1,13 +1,19 @@
 #include "support/model_kernel.h"
 
+#include "cli/command_line.h"
 #include "engine/audit.h"
 #include "engine/reconcile.h"
+#include "engine/steady_reading.h"
 #include "helper/event.h"
 #include "model/text.h"
+#include "system/files.h"
 #include "system/log.h"
 
+#include <fcntl.h>
 #include <filesystem>
+#include <fstream>
 #include <spdlog/sinks/ostream_sink.h>
+#include <sys/wait.h>
 
 namespace rdmaname::test {
 
@@ -15,39 +21,115 @@ ModelKernel::ModelKernel(const Tree& tree) : tree_{tree} {
     tree_.put("/sys/class/infiniband/", "");
 }
 
-void ModelKernel::show(const Device& device) const {
+std::string ModelKernel::directory_of(const PciAddress& function) const {
+    return "/sys/devices/pci" + devpath_of(paths.contains(function) ? paths.at(function) : PciPath{function});
+}
+
+Device& ModelKernel::device_of(const Card& card) {
+    return devices_.at(static_cast<std::size_t>(std::ranges::find(devices_, card, &Device::card) - devices_.begin()));
+}
+
+// The verbs node stays in sight while the device is lent.
+void ModelKernel::show(const Device& device) {
     const std::string self = "/sys" + device.devpath();
+    const std::string node = fmt::format("uverbs{}", device.index);
+    tree_.put("/sys" + device.parent + "/infiniband/", "");
+    tree_.put("/sys" + device.parent + "/infiniband_verbs/" + node + "/ibdev", device.name);
+    tree_.put("/sys/class/infiniband_verbs/" + node, "-> ../.." + device.parent + "/infiniband_verbs/" + node);
+    tree_.put("/dev/infiniband/" + node, "");
+    tree_.put("/sys/kernel/uevent_seqnum", std::to_string(++uevents_));
+    if (!device.listed())
+        return;
     tree_.put(self + "/board_id", device.card.board_id);
     tree_.put(self + "/ports/1/link_layer", std::string{to_string(device.card.link)});
+    tree_.put(self + "/ports/1/state", down_.contains(device.card.pci.value()) ? "1: DOWN" : "4: ACTIVE");
     tree_.put("/sys/class/infiniband/" + device.name, "-> ../.." + device.devpath());
 }
 
-void ModelKernel::hide(const Device& device) const {
-    std::filesystem::remove(tree_.paths.sys + "/class/infiniband/" + device.name);
-    std::filesystem::remove_all(tree_.paths.sys + device.devpath());
+void ModelKernel::hide(const Device& device) {
+    const std::string node = fmt::format("/uverbs{}", device.index);
+    for (const auto& path :
+         {"/sys/class/infiniband/" + device.name, "/sys/class/infiniband_verbs" + node, "/dev/infiniband" + node,
+          "/sys" + device.parent + "/infiniband_verbs" + node, "/sys" + device.devpath()})
+        std::filesystem::remove_all(tree_.root + path);
+    std::error_code not_empty;
+    std::filesystem::remove(tree_.paths.sys + device.parent + "/infiniband", not_empty);
+    tree_.put("/sys/kernel/uevent_seqnum", std::to_string(++uevents_));
 }
 
-std::string ModelKernel::plug(const Card& card) {
+void ModelKernel::add_function(const PciEndpoint& function, const std::string& pci_class) {
+    const std::string directory = directory_of(function.pci);
+    if (exists(tree_.root + directory + "/class"))
+        return;
+    tree_.put(directory + "/class", "0x" + pci_class + "00");
+    tree_.put(directory + "/vendor", "0x" + function.pci_id.substr(0, 4));
+    tree_.put(directory + "/device", "0x" + function.pci_id.substr(5));
+    tree_.put(directory + "/numa_node", function.numa_node ? std::to_string(*function.numa_node) : "-1");
+    tree_.put("/sys/bus/pci/devices/" + function.pci.str(), "-> ../../.." + directory.substr(4));
+    if (function.pci_id.starts_with("15b3"))
+        tree_.put(directory + "/driver", "-> ../mlx5_core");
+}
+
+void ModelKernel::remove_function(const PciAddress& address) {
+    std::filesystem::remove_all(tree_.root + directory_of(address));
+    std::filesystem::remove(tree_.paths.sys + "/bus/pci/devices/" + address.str());
+}
+
+std::string ModelKernel::plug(const Card& card, const std::string& stem) {
     unsigned number = 0;
-    while (contains(names(), "mlx5_" + std::to_string(number)))
+    while (contains(devices_, stem + std::to_string(number), &Device::name))
         number++;
+    const PciAddress pci = card.pci.value();
+    add_function({pci, {}, card.pci_id, card.numa_node}, card.link == Link::infiniband ? "0207" : "0200");
+    if (card.physfn && read_link(tree_.root + directory_of(pci) + "/physfn").empty())
+        tree_.put(directory_of(pci) + "/physfn", "-> ../" + card.physfn->str());
     const Device& device = devices_.emplace_back(
-        Device{next_index_++, "mlx5_" + std::to_string(number), "/devices/pci/" + card.place(), false, card});
-    const std::string function = "/sys" + device.parent;
-    tree_.put(function + "/vendor", "0x" + card.pci_id.substr(0, 4));
-    tree_.put(function + "/device", "0x" + card.pci_id.substr(5));
-    tree_.put(function + "/driver", "-> ../" + card.driver);
-    if (card.physfn)
-        tree_.put(function + "/physfn", "-> ../" + card.physfn->str());
+        Device{next_index_++, stem + std::to_string(number), directory_of(pci).substr(4), false, card});
     show(device);
     return device.devpath();
 }
 
+void ModelKernel::detach(const Card& card) {
+    hide(device_of(card));
+    std::erase(devices_, Device{device_of(card)});
+}
+
 void ModelKernel::unplug(const Card& card) {
-    const auto device = std::ranges::find(devices_, card, &Device::card);
-    hide(devices_.at(static_cast<std::size_t>(device - devices_.begin())));
-    std::filesystem::remove_all(tree_.paths.sys + device->parent);
-    devices_.erase(device);
+    detach(card);
+    remove_function(card.pci.value());
+}
+
+void ModelKernel::lend(const Card& card) {
+    tree_.put("/sys/module/ib_core/parameters/netns_mode", "N");
+    hide(device_of(card));
+    device_of(card).presence = Presence::lent;
+    show(device_of(card));
+}
+
+std::string ModelKernel::give_back(const Card& card) {
+    hide(device_of(card));
+    device_of(card).presence = Presence::listed;
+    show(device_of(card));
+    return device_of(card).devpath();
+}
+
+void ModelKernel::set_link(const Card& card, const std::string& state) {
+    if (state == "down")
+        down_.insert(card.pci.value());
+    else
+        down_.erase(card.pci.value());
+    tree_.put("/sys" + device_of(card).devpath() + "/ports/1/state", state == "down" ? "1: DOWN" : "4: ACTIVE");
+}
+
+ProbeResult ModelKernel::probe(const ProbeRequest& request) const {
+    using Reached = ProbeResult::Reached;
+    const auto device = std::ranges::find(devices_, request.name, &Device::name);
+    if (device == devices_.end() || !device->listed())
+        return {Reached::not_listed};
+    if (fatal.contains(device->card.pci.value()))
+        return {Reached::not_opened, EAGAIN};
+    return request.port && down_.contains(device->card.pci.value()) ? ProbeResult{Reached::port_not_active, 0, "down"}
+                                                                    : ProbeResult{Reached::all};
 }
 
 void ModelKernel::unplug_all() {
@@ -57,7 +139,7 @@ void ModelKernel::unplug_all() {
 
 std::string ModelKernel::rename(const std::string& from, const std::string& to) {
     const auto device = std::ranges::find(devices_, from, &Device::name);
-    if (device == devices_.end() || contains(names(), to))
+    if (device == devices_.end() || contains(devices_, to, &Device::name))
         throw std::logic_error{"the kernel refuses to rename " + from + " to " + to};
     hide(*device);
     device->name = to;
@@ -67,6 +149,7 @@ std::string ModelKernel::rename(const std::string& from, const std::string& to) 
 
 std::vector<std::string> ModelKernel::names() const {
     auto sorted = devices_;
+    std::erase_if(sorted, [](const Device& d) { return !d.listed(); });
     std::ranges::sort(sorted, [](const Device& a, const Device& b) { return std::is_lt(pci_order(a.card, b.card)); });
     std::vector<std::string> list;
     std::ranges::transform(sorted, std::back_inserter(list), &Device::name);
@@ -75,21 +158,26 @@ std::vector<std::string> ModelKernel::names() const {
 
 std::vector<KernelDevice> ModelKernel::list() {
     std::vector<KernelDevice> listed;
-    std::ranges::transform(devices_, std::back_inserter(listed), [&](const Device& d) { return *get(d.index); });
+    for (const auto& device : devices_)
+        if (device.listed())
+            listed.push_back({device.index, device.name, device.card.guid});
+    if (const auto action = std::exchange(after_listing, {}))
+        action();
     return listed;
 }
 
 std::optional<KernelDevice> ModelKernel::get(std::uint32_t index) {
     const auto device = std::ranges::find(devices_, index, &Device::index);
-    return device == devices_.end() ? std::nullopt
-                                    : std::optional{KernelDevice{index, device->name, device->card.guid}};
+    return device == devices_.end() || !device->listed()
+               ? std::nullopt
+               : std::optional{KernelDevice{index, device->name, device->card.guid}};
 }
 
 int ModelKernel::rename(std::uint32_t index, const DeviceName& name) {
     if (const int error = before_rename ? before_rename(name.str()) : 0; error != 0)
         return error;
     const auto device = get(index);
-    if (!device || contains(names(), name.str()))
+    if (!device || contains(devices_, name.str(), &Device::name))
         return device ? EEXIST : ENODEV;
     rename(device->name, name.str());
     return 0;
@@ -156,9 +244,35 @@ void ModelHost::boot(const std::vector<Card>& cards) {
     serve(settle_timeout);
 }
 
+ModelHost::Outcome ModelHost::run(const std::string& words, bool as_root) {
+    const auto split_words = words_of(words);
+    const auto carry_out = [&] {
+        const Platform platform{kernel, paths, [&](const ProbeRequest& r) { return kernel.probe(r); }, as_root};
+        return static_cast<int>(run_command_line({split_words.begin(), split_words.end()}, platform));
+    };
+    std::fflush(stdout);
+    const Fd terminal{dup(STDOUT_FILENO)};
+    dup2(Fd{open((tree.root + "/out").c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600)}.get(), STDOUT_FILENO);
+    logged.str("");
+    int status = 0;
+    if (!words.starts_with("exec")) {
+        status = carry_out();
+    } else if (const pid_t child = fork(); child == 0) {
+        std::ofstream log{tree.root + "/log"};
+        log_to(std::make_shared<spdlog::sinks::ostream_sink_st>(log, true));
+        _exit(carry_out());
+    } else {
+        waitpid(child, &status, 0);
+        status = WEXITSTATUS(status);
+        logged << tree.text("/log");
+    }
+    dup2(terminal.get(), STDOUT_FILENO);
+    return {status, tree.text("/out"), logged.str()};
+}
+
 std::vector<std::string> ModelHost::verdict() {
     std::vector<std::string> codes;
-    for (const auto& finding : audit(paths, read_consistently(paths, kernel)))
+    for (const auto& finding : audit(paths, kernel, read_consistently(paths, kernel)))
         codes.push_back(to_string(finding.severity) + " " + to_string(finding.code));
     return codes;
 }

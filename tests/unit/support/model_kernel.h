@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/recorder.h"
+#include "ibverbs/probe.h"
 #include "support/cards.h"
 #include "support/tree.h"
 
@@ -14,10 +15,22 @@ class ModelKernel final : public Kernel {
 public:
     explicit ModelKernel(const Tree& tree);
 
-    // Under the kernel's next free name. Gives its DEVPATH.
-    std::string plug(const Card& card);
+    // Under the kernel's next free name, or with a bond's. Gives its DEVPATH.
+    std::string plug(const Card& card, const std::string& stem = "mlx5_");
+    // Takes the RDMA device away, and leaves the PCI function.
+    void detach(const Card& card);
     void unplug(const Card& card);
+    // A PCI function with no RDMA device, such as a GPU.
+    void add_function(const PciEndpoint& function, const std::string& pci_class);
+    void remove_function(const PciAddress& address);
+    // To another network namespace, in exclusive mode, and back.
+    void lend(const Card& card);
+    std::string give_back(const Card& card);
+    void set_link(const Card& card, const std::string& state);
     void unplug_all();
+    std::string directory_of(const PciAddress& function) const;
+    // What libibverbs would make of a device.
+    ProbeResult probe(const ProbeRequest& request) const;
     // As somebody else would. Gives the new DEVPATH.
     std::string rename(const std::string& from, const std::string& to);
     // In PCI order.
@@ -38,17 +51,24 @@ public:
     unsigned registrations_awaited = 0;
     std::map<std::string, unsigned> interfaces; // by name and by alternative name
     bool has_altnames = true;
+    std::map<PciAddress, PciPath> paths; // of the functions that are below bridges
+    std::set<PciAddress> fatal;          // whose devices do not open
     // Called with the new name before each of our renames. What it returns, if not 0, is the kernel's errno.
     std::function<int(const std::string&)> before_rename;
     std::function<std::vector<std::uint32_t>()> list_users;
     std::function<void()> on_sleep;
+    // Called once, after the next list() has been answered.
+    std::function<void()> after_listing;
 
 private:
-    void show(const Device& device) const;
-    void hide(const Device& device) const;
+    Device& device_of(const Card& card);
+    void show(const Device& device);
+    void hide(const Device& device);
 
     const Tree& tree_;
-    std::vector<Device> devices_;
+    std::vector<Device> devices_; // lent ones too
+    std::set<PciAddress> down_;
+    unsigned uevents_ = 0;
     std::uint32_t next_index_ = 0;
 };
 
@@ -70,7 +90,15 @@ struct ModelHost {
     // Those of `verify`, without libibverbs: "error missing".
     std::vector<std::string> verdict();
 
-    Tree tree{{"/run/", ""}, {"/var/lib/", ""}, {"/etc/machine-id", "1234"}};
+    struct Outcome {
+        int status = 0;
+        std::string out;
+        std::string log;
+    };
+    // A whole command line, without the program's name. `exec` runs in a child.
+    Outcome run(const std::string& words, bool as_root = true);
+
+    Tree tree{{"/run/", ""}, {"/run/udev/", ""}, {"/var/lib/", ""}, {"/etc/machine-id", "1234"}};
     const Paths& paths = tree.paths;
     const std::string shipped_path = paths.shipped_rules + "/90-mlx5.rules";
     ModelKernel kernel{tree};

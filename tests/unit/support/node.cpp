@@ -31,7 +31,7 @@ void Node::appear(const Card& card) {
     const std::string parent =
         card.pci && parents.contains(*card.pci) ? parents.at(*card.pci) : "/devices/" + card.place();
     host.devices.push_back({next_index_++, "mlx5_" + std::to_string(number), parent, false, card});
-    std::erase_if(host.topology.vacant, [&](const PciEndpoint& f) { return f.pci == card.pci; });
+    std::erase_if(host.topology.idle, [&](const PciEndpoint& f) { return f.pci == card.pci; });
     std::erase_if(host.idle, [&](const PciFunction& f) { return f.pci == card.pci; });
 }
 
@@ -73,8 +73,8 @@ Plan Node::act(Mode mode, std::optional<std::size_t> steps) {
 void Node::serve(Time later, Forget forget) {
     now += later;
     act(Mode::undo_foreign);
-    if (may_record(state, rules))
-        record = parse_record(format_record(updated_record(record, look(), std::to_string(boots_), forget))).record;
+    if (may_record(state, rules, record))
+        record = parse_record(format_record(updated_record(record, look(), {std::to_string(boots_), forget}))).record;
 }
 
 void Node::reboot() {
@@ -92,8 +92,8 @@ void Node::boot(const std::vector<Card>& cards) {
     serve(settle_timeout);
 }
 
-void Node::accept(bool waive) {
-    state = accepted(look(), host, now, waive);
+void Node::accept(Acceptance acceptance) {
+    state = accepted(look(), host, now, acceptance);
     serve(Time{0}, Forget::unmanaged_names);
 }
 
@@ -113,9 +113,17 @@ Names Node::names() const {
     return names;
 }
 
+Findings Node::findings() const {
+    const Plan plan = look();
+    Findings found = find_name_faults(plan, now);
+    append(found, compare_with_fresh_install(plan, rules, host, now));
+    append(found, compare_with_last_boot(plan, record, std::to_string(boots_)));
+    return found;
+}
+
 Names Node::verdict() const {
     Names verdict;
-    for (const auto& finding : check_plan(look(), rules, host, record, std::to_string(boots_), now))
+    for (const auto& finding : findings())
         verdict.push_back(to_string(finding.severity) + " " + to_string(finding.code));
     return verdict;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "naming/accepting.h"
 #include "naming/recording.h"
 #include "support/cards.h"
 
@@ -30,11 +31,12 @@ public:
     void reboot();
     // Reboots with these cards, and serves until nothing is awaited any more.
     void boot(const std::vector<Card>& cards);
-    void accept(bool waive = false);
+    void accept(Acceptance acceptance = Acceptance::forget);
 
     std::string name_of(const Card& card) const;
     // In PCI order.
     Names names() const;
+    Findings findings() const;
     // "error missing", "warning order"...
     Names verdict() const;
 

@@ -65,7 +65,7 @@ void Server::power_on(Node& node, bool with_gpus) const {
     for (const auto& function : functions)
         if (function.card) {
             node.parents[function.endpoint.pci] = function.devpath;
-            node.host.topology.vacant.push_back(function.endpoint);
+            node.host.topology.idle.push_back(function.endpoint);
         }
 }
 
@@ -73,7 +73,7 @@ void Server::boot(Node& node, unsigned seed) const {
     power_on(node);
     // With an odd seed each function comes with its device, as under Hyper-V.
     if (seed % 2 == 1)
-        node.host.topology.vacant.clear();
+        node.host.topology.idle.clear();
     auto order = cards();
     std::ranges::shuffle(order, std::mt19937{seed});
     node.plug(order);

@@ -1,4 +1,4 @@
-#include "naming/pairing.h"
+#include "naming/identity.h"
 
 #include <algorithm>
 
@@ -83,6 +83,31 @@ Pairs pair_optional(const Cards& devices, const Cards& entries, const std::vecto
             e = *next++;
     }
     return pairs;
+}
+
+Pairs find_reservations(const State& state, Kind kind) {
+    std::vector<std::size_t> open;
+    Cards devices;
+    for (std::size_t d = 0; d < state.devices.size(); d++)
+        if (const DeviceState& tracked = state.devices[d]; !(tracked.settled && tracked.assignment) &&
+                                                           tracked.device.card.kind == kind &&
+                                                           !tracked.device.sub_device) {
+            open.push_back(d);
+            devices.push_back(&tracked.device.card);
+        }
+    std::vector<std::size_t> reserved;
+    Cards entries;
+    for (std::size_t v = 0; v < state.reservations.size(); v++)
+        if (const Card& card = state.reservations[v].entry.card; card.kind == kind) {
+            reserved.push_back(v);
+            entries.push_back(&card);
+        }
+    Pairs found(state.devices.size());
+    const Pairs pairs = pair_by_identity(devices, entries);
+    for (std::size_t i = 0; i < pairs.size(); i++)
+        if (const auto e = pairs[i])
+            found[open[i]] = reserved[*e];
+    return found;
 }
 
 } // namespace rdmaname

@@ -1,8 +1,8 @@
-#include "report/starter.h"
+#include "init/starter.h"
 
+#include "init/gpu_offer.h"
 #include "model/text.h"
 #include "naming/advice.h"
-#include "report/gpu_offer.h"
 
 #include <utility>
 
@@ -39,12 +39,16 @@ Pin pin_of(const std::string& name, const Device& device) {
     return {name, std::nullopt, &device};
 }
 
-// What the {gpu} lines of the file name, by the kernel's index.
-using GpuNames = std::map<std::uint32_t, std::string>;
+// Null unless a {gpu} line of the file names it.
+const std::string* name_after_gpu(const Device& device, const GpuNames& names) {
+    const auto found =
+        device.card.kind == Kind::physical && device.card.pci ? names.find(*device.card.pci) : names.end();
+    return found == names.end() || device.sub_device ? nullptr : &found->second;
+}
 
 // Empty if it is to be offered one.
-std::string name_to_pin(const DeviceState& tracked, bool keep_names) {
-    if (keep_names && !DeviceName::problem(tracked.device.name))
+std::string name_to_pin(const DeviceState& tracked, Pinning pinning) {
+    if (pinning == Pinning::present_names && !DeviceName::problem(tracked.device.name))
         return tracked.device.name;
     return tracked.assignment ? tracked.assignment->name : "";
 }
@@ -59,30 +63,27 @@ bool is_to_be_pinned(const DeviceState& tracked) {
     return !device.card.internal && device.presence != Presence::merged && !needs_kernel_name(device.card);
 }
 
-std::vector<Pin> pins_of(const Plan& plan, const GpuNames& gpu_names, bool keep_names) {
+std::vector<Pin> pins_of(const Plan& plan, const GpuNames& gpu_names, Pinning pinning) {
     std::map<std::string, unsigned> next_number; // past the highest: a gap may be the name of an absent card
     std::map<std::optional<PciAddress>, unsigned> on_function;
-    for (const DeviceState* tracked : plan.state.all()) {
-        const Device& device = tracked->device;
-        const auto by_gpu = gpu_names.find(device.index);
-        if (const Pin pin =
-                pin_of(by_gpu == gpu_names.end() ? name_to_pin(*tracked, keep_names) : by_gpu->second, device);
-            pin.number)
+    for (const auto& tracked : plan.state.devices) {
+        const Device& device = tracked.device;
+        const std::string* by_gpu = name_after_gpu(device, gpu_names);
+        if (const Pin pin = pin_of(by_gpu ? *by_gpu : name_to_pin(tracked, pinning), device); pin.number)
             next_number[pin.stem] = std::max(next_number[pin.stem], *pin.number + 1);
         on_function[device.card.pci] += device.card.kind == Kind::physical && !device.sub_device ? 1 : 0;
     }
 
     std::vector<Pin> pins;
-    for (const DeviceState* tracked : plan.state.all()) {
-        const Device& device = tracked->device;
-        if (gpu_names.contains(device.index) || !is_to_be_pinned(*tracked))
+    for (const auto& tracked : plan.state.devices) {
+        const Device& device = tracked.device;
+        if (name_after_gpu(device, gpu_names) || !is_to_be_pinned(tracked))
             continue;
-        const std::string name = name_to_pin(*tracked, keep_names);
+        const std::string name = name_to_pin(tracked, pinning);
         const std::string stem = offered_stem(device.card);
         Pin pin = name.empty() ? Pin{stem, next_number[stem]++, &device} : pin_of(name, device);
         pin.alone = device.card.pci && on_function[device.card.pci] == 1;
-        const DeviceState* listed = plan.state.find(device.index);
-        if (const Rule* rule = listed ? plan.matches.begin()[listed - plan.state.devices.data()] : nullptr)
+        if (const Rule* rule = tracked.rule())
             pin.options = std::string{rule->fabric ? " fabric" : ""} + (rule->altname ? " altname" : "");
         pins.push_back(pin);
     }
@@ -136,13 +137,12 @@ std::string unpinned_lines(const Plan& plan, const GpuNames& gpu_names) {
     std::set<const Rule*> carried; // in the order of the rules
     std::map<std::string, unsigned> kept;
     bool unnamed_vfs = false;
-    for (std::size_t d = 0; d < plan.matches.size(); d++) {
-        const DeviceState& tracked = plan.state.devices[d];
+    for (const auto& tracked : plan.state.devices) {
         const Card& card = tracked.device.card;
-        if (gpu_names.contains(tracked.device.index))
+        if (!tracked.device.listed() || name_after_gpu(tracked.device, gpu_names))
             continue;
-        if (tracked.assignment && plan.matches[d] && (!tracked.assignment->required || tracked.assignment->keeps()))
-            carried.insert(plan.matches[d]);
+        if (tracked.assignment && tracked.rule() && (!tracked.assignment->required || tracked.assignment->keeps()))
+            carried.insert(tracked.rule());
         else if (!tracked.assignment && card.kind == Kind::physical && needs_kernel_name(card))
             kept[card.driver]++;
         unnamed_vfs = unnamed_vfs || (!tracked.assignment && card.kind == Kind::vf);
@@ -159,12 +159,18 @@ std::string unpinned_lines(const Plan& plan, const GpuNames& gpu_names) {
     return text + (unnamed_vfs ? "\n# To name VFs after their parent:\n#{pf}v{vf} kind=vf\n" : "");
 }
 
+std::vector<std::string> places_in_doubt(const Plan& plan, const GpuLine& line) {
+    std::vector<std::string> places;
+    for (const std::size_t d : line.candidates)
+        if (plan.state.devices[d].rule() == line.rule && !plan.slot_of(d))
+            places.push_back(plan.state.devices[d].device.card.place());
+    return places;
+}
+
 std::string doubt_lines(const Plan& plan) {
     std::vector<std::string> places;
     for (const auto& line : plan.gpu_lines)
-        for (const DeviceState* tracked : plan.state.all())
-            if (line.refused.contains(tracked->device.index))
-                places.push_back(tracked->device.card.place());
+        append(places, places_in_doubt(plan, line));
     return places.empty() ? ""
                           : "#\n# The PCI tree does not tell the GPU of " + list_in_words(places) +
                                 ", so any free number is offered below.\n# Replace it with the number that such a card "
@@ -181,29 +187,25 @@ struct GpuLines {
 GpuLines gpu_lines_of(const Plan& plan, const Host& host) {
     GpuLines lines;
     for (const auto& line : plan.gpu_lines)
-        if (!line.is_inert() && line.refused.empty()) {
+        if (!line.is_inert() && places_in_doubt(plan, line).empty()) {
             lines.text += "\n# As in " + line.rule->origin + ".\n" + line.rule->str() + "\n";
-            lines.names.insert(line.names.begin(), line.names.end());
+            lines.names.merge(names_after_gpus(plan, line));
         }
     if (!lines.text.empty())
         return {lines.text, lines.names, find_twins(plan)};
 
-    const auto assignment_of = [&](std::uint32_t index) {
-        const DeviceState* tracked = plan.state.find(index);
-        return tracked && tracked->assignment ? &*tracked->assignment : nullptr;
-    };
     GpuOffer offer = offer_gpu_line(host, [&](const Device& device) {
-        const Assignment* assignment = assignment_of(device.index);
+        const auto& assignment = plan.state.find(device.index)->assignment;
         if (assignment && !assignment->keeps())
             return split_number(assignment->name).first;
         return needs_kernel_name(device.card) ? device.card.driver : offered_stem(device.card);
     });
     if (offer.line.empty())
         return {.findings = std::move(offer.findings)};
-    const bool changes_a_name = std::ranges::any_of(offer.names, [&](const auto& entry) {
-        const Assignment* assignment = assignment_of(entry.first);
-        const DeviceState* tracked = plan.state.find(entry.first);
-        return assignment ? assignment->name != entry.second : !tracked || needs_kernel_name(tracked->device.card);
+    const bool changes_a_name = std::ranges::any_of(plan.state.devices, [&](const DeviceState& t) {
+        const std::string* name = name_after_gpu(t.device, offer.names);
+        return name &&
+               (t.assignment ? t.assignment->name != *name : !t.device.listed() || needs_kernel_name(t.device.card));
     });
     if (changes_a_name)
         return {"\n# To name the adapters after their GPUs, which changes their names, use this line in place of "
@@ -217,7 +219,7 @@ GpuLines gpu_lines_of(const Plan& plan, const Host& host) {
 
 } // namespace
 
-Starter starter_rules(const Plan& plan, const Host& host, bool keep_names) {
+Starter starter_rules(const Plan& plan, const Host& host, Pinning pinning) {
     std::string text = "# Pins this machine's RDMA devices to their PCI addresses. Edit the names, save this as\n"
                        "# /etc/rdmaname/rules.d/50-site.rules, and run 'rdmaname plan'. See rdmaname.rules(5).\n";
     const Dmi& dmi = host.machine.dmi;
@@ -225,7 +227,7 @@ Starter starter_rules(const Plan& plan, const Host& host, bool keep_names) {
         text += "#\n# If the image also boots on other types of machine, add to each line:\n#   dmi.product_name=" +
                 spell_value(printable(product->second)) + "\n";
 
-    const GpuLines gpu_lines = keep_names ? GpuLines{} : gpu_lines_of(plan, host);
+    const GpuLines gpu_lines = pinning == Pinning::present_names ? GpuLines{} : gpu_lines_of(plan, host);
     Findings findings = plan.awaited.missing;
     for (const auto& finding : gpu_lines.findings)
         if (finding.code != Code::missing || plan.awaited.missing.empty())
@@ -237,7 +239,7 @@ Starter starter_rules(const Plan& plan, const Host& host, bool keep_names) {
                 "These rules are for the machine without it. For an image, run 'rdmaname init' on a whole one.";
         text += "#\n# Warning: " + printable(finding.message) + ".\n# " + printable(finding.fix.advice) + "\n";
     }
-    return {text + doubt_lines(plan) + pinned_lines(pins_of(plan, gpu_lines.names, keep_names)) + gpu_lines.text +
+    return {text + doubt_lines(plan) + pinned_lines(pins_of(plan, gpu_lines.names, pinning)) + gpu_lines.text +
                 unpinned_lines(plan, gpu_lines.names),
             findings};
 }

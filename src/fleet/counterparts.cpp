@@ -1,4 +1,4 @@
-#include "fleet/slots.h"
+#include "fleet/counterparts.h"
 
 #include <algorithm>
 
@@ -56,25 +56,25 @@ std::vector<std::size_t> positions_of(const Cards& cards, const Cards& typical) 
 
 } // namespace
 
-std::vector<Slot> slots_of(const FleetNode& node, const FleetNode& typical) {
-    std::vector<Slot> slots(node.devices.size());
-    std::map<std::string_view, Slot> by_place;
+std::vector<Counterpart> counterparts_of(const FleetNode& node, const FleetNode& typical) {
+    std::vector<Counterpart> counterparts(node.devices.size());
+    std::map<std::string_view, Counterpart> by_place;
     auto typical_cards = cards_by_model(typical);
     for (const auto& [model, cards] : cards_by_model(node)) {
         const auto positions = positions_of(cards, typical_cards[model]);
         for (std::size_t c = 0; c < cards.size(); c++) {
-            const Slot slot{model, positions[c], {}};
-            slots[static_cast<std::size_t>(cards[c] - node.devices.data())] = slot;
-            by_place.emplace(cards[c]->place, slot);
+            const Counterpart counterpart{model, positions[c], {}};
+            counterparts[static_cast<std::size_t>(cards[c] - node.devices.data())] = counterpart;
+            by_place.emplace(cards[c]->place, counterpart);
         }
     }
-    for (std::size_t d = 0; d < slots.size(); d++)
+    for (std::size_t d = 0; d < counterparts.size(); d++)
         if (const NodeDevice& device = node.devices[d]; !device.is_card()) {
             const auto parent = by_place.find(device.place);
-            slots[d] = parent == by_place.end() ? Slot{device.place, 0, {}} : parent->second;
-            slots[d].child = device.child;
+            counterparts[d] = parent == by_place.end() ? Counterpart{device.place, 0, {}} : parent->second;
+            counterparts[d].child = device.child;
         }
-    return slots;
+    return counterparts;
 }
 
 } // namespace rdmaname

@@ -1,9 +1,7 @@
 // Which of today's devices is which of the cards that we remember.
 #pragma once
 
-#include "model/card.h"
-
-#include <vector>
+#include "naming/state.h"
 
 namespace rdmaname {
 
@@ -20,5 +18,9 @@ Pairs pair_required(const std::vector<const Card*>& devices, const std::vector<c
 // By identity; the devices left over take the entries left over, in the order given by `preference`.
 Pairs pair_optional(const std::vector<const Card*>& devices, const std::vector<const Card*>& entries,
                     const std::vector<std::size_t>& preference);
+
+// For each device of the state that is of this kind and has not settled, the position of its reservation, by identity.
+// The reservations are in PCI order.
+Pairs find_reservations(const State& state, Kind kind);
 
 } // namespace rdmaname

@@ -7,10 +7,13 @@
 
 namespace rdmaname {
 
+using GpuNames = std::map<PciAddress, std::string>;
+GpuNames names_after_gpus(const Plan& plan, const GpuLine& line);
+
 struct GpuOffer {
-    std::string line;                             // empty if none gives each GPU its adapters
-    std::map<std::uint32_t, std::string> names{}; // by the kernel's index
-    Findings findings{};                          // twins; or with no line, what the machine lacks for one
+    std::string line; // empty if none gives each GPU its adapters
+    GpuNames names{};
+    Findings findings{}; // twins; or with no line, what the machine lacks for one
 };
 
 // `stem_of` gives the start of the name for a card.

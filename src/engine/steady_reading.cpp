@@ -1,0 +1,80 @@
+#include "engine/steady_reading.h"
+
+#include "store/applying.h"
+#include "system/sysfs.h"
+
+namespace rdmaname {
+namespace {
+
+// A reader cannot see the lock, so it gives a writer this long. Past that, the writer was killed and the names are
+// wrong.
+constexpr Time longest_write = std::chrono::seconds{3};
+
+bool writer_is_at_work(const Paths& paths, const PlanContext& context) {
+    const auto& stored = context.stored_state;
+    if (load_state(paths) != stored || load_snapshot(paths) != context.stored_snapshot)
+        return true;
+    const auto is_pending = [&](const Rename& rename) {
+        const DeviceState* tracked = stored->state.find(rename.index);
+        return tracked && tracked->awaits_rename();
+    };
+    return stored && context.now < stored->written + longest_write &&
+           (is_applying(paths) || std::ranges::any_of(context.plan.renames, is_pending));
+}
+
+// A card that has its final name already is back, after a bond, a loan or a driver reload, and udev has yet to run.
+bool writer_is_due(const PlanContext& context) {
+    const auto is_just_back = [&](const Rename& rename) {
+        const DeviceState* tracked = context.plan.state.find(rename.index);
+        return tracked->settled && std::max(tracked->arrived, tracked->presence_since) == context.now;
+    };
+    return context.stored_state && !context.host.confined && std::ranges::any_of(context.plan.renames, is_just_back);
+}
+
+bool still_has_its_devices(Kernel& kernel, const Host& host) {
+    std::map<std::uint32_t, std::string> names;
+    for (auto& device : host.devices.empty() ? std::vector<KernelDevice>{} : kernel.list())
+        names.emplace(device.index, std::move(device.name));
+    return std::ranges::all_of(host.devices, [&](const Device& device) { return names[device.index] == device.name; });
+}
+
+} // namespace
+
+PlanContext read_consistently(const Paths& paths, Kernel& kernel, PlanRequest request) {
+    // Health checks are given little time, so a reader is less patient than the service.
+    constexpr Time longest_transit = transit_timeout / 2;
+    request.as_given = !request.rule_files;
+    const Time start = kernel.now();
+    for (Time last_transit = start;; kernel.sleep(std::chrono::milliseconds{20})) {
+        request.transit_is_loss = kernel.now() >= start + longest_transit;
+        PlanContext context = read_and_plan(paths, kernel, request);
+        if (context.plan.state.count(Presence::in_transit) > 0)
+            last_transit = context.now;
+        else if (context.now >= last_transit + longest_write ||
+                 !(writer_is_due(context) || writer_is_at_work(paths, context)))
+            return context;
+    }
+}
+
+PlanContext read_steadily(const Paths& paths, Kernel& kernel, const PlanRequest& request,
+                          const std::function<bool(const PlanContext&)>& look) {
+    // A look at hung firmware takes longer than the first limit, and so is not repeated.
+    constexpr Time longest_looking = std::chrono::seconds{3};
+    constexpr Time longest_in_all = std::chrono::seconds{15};
+    // A device is out of order just before the event that tells of its change.
+    constexpr Time event_delay = std::chrono::milliseconds{50};
+    const Time start = kernel.now();
+    for (Time looking{0};;) {
+        const auto events = count_uevents(paths);
+        PlanContext context = read_consistently(paths, kernel, request);
+        const bool is_in_order = look(context);
+        if (!is_in_order)
+            kernel.sleep(event_delay);
+        looking += kernel.now() - context.now;
+        if (count_uevents(paths) == events || (is_in_order && still_has_its_devices(kernel, context.host)) ||
+            looking >= longest_looking || kernel.now() >= start + longest_in_all)
+            return context;
+    }
+}
+
+} // namespace rdmaname

@@ -1,0 +1,26 @@
+// The forms of `accept`. All throw Failure.
+#pragma once
+
+#include "health/adapters.h"
+#include "naming/accepting.h"
+
+namespace rdmaname {
+
+struct AcceptRequest {
+    Acceptance acceptance = Acceptance::forget;
+    std::vector<std::string> names{}; // waive only these, and take no new baseline
+};
+
+// What must be asked of the adapters first, which is not done under a lock.
+struct DeviceWaivers {
+    std::vector<Waiver> begun;
+    std::vector<Device> ended;
+};
+DeviceWaivers ask_devices(const PlanContext& context, Adapters& adapters, const AcceptRequest& request);
+
+State state_after(const AcceptRequest& request, const DeviceWaivers& waivers, const PlanContext& context);
+
+// Both, and it records the outcome. Gives why that could not be written, if it could not.
+std::string accept_hardware(const Paths& paths, Kernel& kernel, Adapters& adapters, const AcceptRequest& request);
+
+} // namespace rdmaname

@@ -1,0 +1,34 @@
+#include "health/device_checks.h"
+
+#include "model/text.h"
+#include "naming/missing.h"
+
+namespace rdmaname {
+
+std::optional<DeviceCheck> check_of(const DeviceState& tracked, const State& state) {
+    const Device& device = tracked.device;
+    if (!device.listed())
+        return std::nullopt;
+    if (const Waiver* waiver = state.waiver_of(device))
+        return DeviceCheck{
+            {device.name, waiver->number > 0 ? std::optional{waiver->number} : std::nullopt}, Severity::warning, true};
+    return tracked.has_assigned_name() ? std::optional{DeviceCheck{{device.name}, error_if(tracked.is_required())}}
+                                       : std::nullopt;
+}
+
+void add_outcome(Findings& findings, const DeviceCheck& check, std::optional<Finding> failure) {
+    if (check.is_waived && !failure)
+        std::erase(findings, waived_device(check.request.name));
+    if (check.is_waived || !failure)
+        return;
+    failure->severity = check.severity;
+    if (!contains(findings, *failure))
+        findings.push_back(std::move(*failure));
+}
+
+void advise_waiving(Finding& finding) {
+    if (finding.severity == Severity::error && DeviceName::parse(finding.device))
+        finding.fix.advice += " To run this machine without it, use 'rdmaname accept --force " + finding.device + "'.";
+}
+
+} // namespace rdmaname

@@ -1,0 +1,29 @@
+// What `env` and `exec` have in common.
+#pragma once
+
+#include "health/adapters.h"
+#include "jobs/consumers.h"
+
+namespace rdmaname {
+
+struct JobRequest {
+    std::vector<std::string> consumers = default_consumers;
+    std::vector<std::string> globs{};
+    std::optional<std::string> gpu{};
+    bool by_rank = false;
+};
+
+struct JobSetup {
+    Selection selection; // this rank's; if it is empty, it says why
+    Environment environment{};
+    // What is missing or not final. `env` warns of these, and `exec` refuses.
+    std::vector<std::string> faults{};
+    bool saw_every_device = true;
+};
+
+// Takes no lock, and asks the firmware only of the devices that it selects. Throws Failure.
+JobSetup set_up_job(const Paths& paths, Kernel& kernel, Adapters& adapters, const JobRequest& request);
+// The same on a host that has been read.
+JobSetup set_up_job(const Paths& paths, const PlanContext& context, Adapters& adapters, const JobRequest& request);
+
+} // namespace rdmaname

@@ -1,0 +1,105 @@
+#include "support/server_host.h"
+
+#include "helper/event.h"
+#include "model/text.h"
+#include "store/json.h"
+
+#include <filesystem>
+
+namespace rdmaname::test {
+namespace {
+
+std::string path_to(unsigned bus) {
+    return fmt::format("0000:00:{:02x}.0/0000:{:02x}:00.0", bus >> 4, bus);
+}
+
+std::string gpu_at(unsigned bus) {
+    return path_to(bus) + " 0302 10de:2330 0\n";
+}
+
+} // namespace
+
+std::string card_line(unsigned bus) {
+    return path_to(bus) + " 0207 15b3:101c 0 link=ib\n";
+}
+
+std::string pairs_tree() {
+    std::string text;
+    for (const unsigned bus : {0x12U, 0x13U, 0x22U, 0x23U})
+        text += card_line(bus) + gpu_at(bus + 6);
+    return text;
+}
+
+std::string singles_tree(unsigned gpus) {
+    std::string text;
+    for (unsigned port = 1; port <= gpus; port++)
+        text += card_line(16 * port + 2) + gpu_at(16 * port + 8);
+    return text;
+}
+
+ServerHost::ServerHost(const std::string& tree_text, const std::string& rules) : server{Server::parse(tree_text)} {
+    tree.put(shipped_path, source_file("rules/90-mlx5.rules"));
+    tree.put(local_rules_path, rules);
+    for (const auto& function : server.functions)
+        kernel.paths[function.endpoint.pci] = function.endpoint.path;
+}
+
+const ServerFunction& ServerHost::part(unsigned bus) const {
+    for (const auto& function : server.functions)
+        if (function.endpoint.pci.bus == bus)
+            return function;
+    throw std::logic_error{"nothing is on that bus"};
+}
+
+void ServerHost::boot_without(const std::vector<unsigned>& buses) {
+    reboot({});
+    std::vector<Card> cards;
+    for (const auto& function : server.functions) {
+        kernel.remove_function(function.endpoint.pci);
+        if (contains(buses, function.endpoint.pci.bus))
+            continue;
+        kernel.add_function(function.endpoint, function.pci_class);
+        if (function.card)
+            cards.insert(cards.begin(), *function.card);
+    }
+    for (const auto& each : cards)
+        plug(each);
+    serve();
+    serve(settle_timeout);
+}
+
+void ServerHost::forget_record() {
+    std::filesystem::remove_all(paths.var);
+}
+
+void ServerHost::lose(unsigned bus) {
+    if (part(bus).card)
+        kernel.unplug(card(bus));
+    else
+        kernel.remove_function(part(bus).endpoint.pci);
+    serve();
+}
+
+void ServerHost::regain(unsigned bus) {
+    kernel.add_function(part(bus).endpoint, part(bus).pci_class);
+    if (part(bus).card)
+        plug(card(bus));
+    serve();
+    serve(settle_timeout);
+}
+
+std::string ServerHost::codes_of(const std::string& words) {
+    const Outcome outcome = run(words + " --json");
+    std::set<std::string> codes;
+    const ParsedJson document = parse_json(outcome.out.empty() ? R"({"findings": []})" : outcome.out);
+    for (const auto& finding : array_at(document, "findings"))
+        codes.insert(" " + text_at(finding, "code"));
+    return std::to_string(outcome.status) + join({codes.begin(), codes.end()}, "");
+}
+
+std::string ServerHost::ports_of(const std::string& options) {
+    const Outcome outcome = run("exec " + options + " -- printenv UCX_NET_DEVICES");
+    return std::string{trim(outcome.out + outcome.log)};
+}
+
+} // namespace rdmaname::test
