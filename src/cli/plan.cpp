@@ -39,7 +39,7 @@ Exit run_plan(const Invocation& invocation) {
     const PlanContext context = machine ? plan_for_listing(*machine, *request.rule_files)
                                         : read_consistently(invocation.paths, invocation.kernel, request);
 
-    PlanReport report = report_plan(context.plan, blocking_findings(context), PlanReport::Stage::proposed);
+    PlanReport report = report_plan(context.plan, plan_findings(context), PlanReport::Stage::proposed);
     report.rules_changed = changes_rules(context);
     if (invocation.has("verbose"))
         explain_plan(report, context.plan, *context.rules, context.host);

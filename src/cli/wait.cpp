@@ -6,12 +6,12 @@
 #include "engine/steady_reading.h"
 #include "model/text.h"
 #include "naming/settling.h"
-#include "naming/verdict.h"
 #include "report/terminal.h"
 #include "report/verdict_report.h"
 #include "system/directory_watch.h"
 #include "system/failure.h"
 #include "system/machine.h"
+#include "verdict/names.h"
 
 namespace rdmaname {
 

@@ -2,12 +2,13 @@
 
 #include "engine/inventory.h"
 #include "engine/reconcile.h"
-#include "naming/advice.h"
 #include "store/applying.h"
 #include "store/rule_directories.h"
 #include "system/failure.h"
 #include "system/files.h"
 #include "system/sysfs.h"
+#include "verdict/advice.h"
+#include "verdict/missing.h"
 
 namespace rdmaname {
 
@@ -99,7 +100,7 @@ void commit(const Lock& lock, const Paths& paths, Kernel& kernel, PlanContext& c
 
 } // namespace
 
-Findings blocking_findings(const PlanContext& context) {
+Findings plan_findings(const PlanContext& context) {
     if (!context.rules->errors.empty())
         return context.rules->errors;
     Findings findings = context.plan.conflicts;
@@ -107,6 +108,7 @@ Findings blocking_findings(const PlanContext& context) {
     if (context.stored_state)
         append(findings, find_lines_that_name_none(context.plan, context.stored_state->state, *context.rules,
                                                    context.host.machine));
+    append(findings, as_warnings(tell_what_is_missing(context.plan, context.host)));
     return findings;
 }
 
@@ -123,7 +125,7 @@ ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, co
     context.require_record(paths);
 
     result.plan = context.plan;
-    result.findings = blocking_findings(context);
+    result.findings = plan_findings(context);
     if (count(result.findings, Severity::error) > 0) {
         result.outcome = ApplyResult::Outcome::faulty;
         return result;

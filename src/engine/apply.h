@@ -20,8 +20,9 @@ struct ApplyResult {
     Findings findings; // the errors among them are why nothing was done
 };
 
-// Why this plan cannot be applied, what it leaves unnamed, and what is unwise in it.
-Findings blocking_findings(const PlanContext& context);
+// Why this plan cannot be applied, what it leaves unnamed, and what is unwise in it. What is missing stops no rename,
+// and comes as warnings.
+Findings plan_findings(const PlanContext& context);
 
 // Whether its rules mean something else than those in force.
 bool changes_rules(const PlanContext& context);

@@ -2,9 +2,9 @@
 
 #include "engine/altnames.h"
 #include "model/text.h"
-#include "naming/verdict.h"
 #include "rivals/rivals.h"
 #include "store/rule_directories.h"
+#include "verdict/names.h"
 
 namespace rdmaname {
 
@@ -91,7 +91,7 @@ Findings name_faults(const PlanContext& context) {
                  "renaming is switched off by rdmaname=0 on the kernel command line", "Remove it there, and reboot."}};
     Findings findings = context.rules->errors;
     if (!context.inactive())
-        append(findings, find_name_faults(context.plan, context.now));
+        append(findings, find_name_faults(context.plan, context.host, context.now));
     return findings;
 }
 

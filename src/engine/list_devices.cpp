@@ -4,6 +4,7 @@
 #include "system/device_queries.h"
 #include "system/machine.h"
 #include "system/sysfs.h"
+#include "verdict/missing.h"
 
 namespace rdmaname {
 
@@ -89,7 +90,7 @@ Listing listing_of(const PlanContext& context) {
                                               });
     for (const auto& line : plan.gpu_lines)
         append(listing.gpu_counts, line.rule->gpu_counts);
-    listing.missing = plan.awaited.absent;
+    listing.missing = missing_devices(plan);
     listing.has_waiver = !plan.state.waivers.empty();
     listing.topology = host.topology;
     listing.confined = host.confined;

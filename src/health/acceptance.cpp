@@ -25,14 +25,12 @@ unsigned port_to_watch(const Listing& listing, const ListedDevice& listed) {
 
 // Nothing if it is waived already.
 std::optional<Waiver> waiver_for(const std::string& name, const PlanContext& context, Adapters& adapters) {
-    const Awaited& awaited = context.plan.awaited;
-    if (const auto card = std::ranges::find_if(
-            awaited.waivable, [&](const Waiver& w) { return w.kind == Waiver::Kind::card && w.name == name; });
-        card != awaited.waivable.end())
-        return *card;
+    for (const auto& lack : context.plan.awaited.lacks)
+        if (lack.kind == Lack::Kind::card && lack.waiver && lack.waiver->name == name)
+            return lack.is_waived ? std::nullopt : lack.waiver;
     Listing listing = adapters.list(context);
     const auto listed = std::ranges::find(listing.devices, name, [](const ListedDevice& l) { return l.device.name; });
-    if (listed == listing.devices.end() ? contains(awaited.waived, name, &Finding::device) : listed->waived)
+    if (listed != listing.devices.end() && listed->waived)
         return std::nullopt;
     if (listed == listing.devices.end() || listed->device.sub_device)
         throw Failure{"there is no device " + quote(name) + " to waive; 'rdmaname list' shows the names"};

@@ -3,6 +3,7 @@
 
 #include "engine/plan_context.h"
 #include "ibverbs/probe.h"
+#include "model/listing.h"
 
 namespace rdmaname {
 

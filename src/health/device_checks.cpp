@@ -1,7 +1,7 @@
 #include "health/device_checks.h"
 
 #include "model/text.h"
-#include "naming/missing.h"
+#include "verdict/missing.h"
 
 namespace rdmaname {
 

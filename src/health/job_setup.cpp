@@ -4,8 +4,8 @@
 #include "engine/steady_reading.h"
 #include "jobs/affinity.h"
 #include "model/text.h"
-#include "naming/verdict.h"
 #include "report/no_devices.h"
+#include "verdict/names.h"
 
 namespace rdmaname {
 namespace {

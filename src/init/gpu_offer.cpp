@@ -1,7 +1,8 @@
 #include "init/gpu_offer.h"
 
 #include "jobs/job_ports.h"
-#include "naming/advice.h"
+#include "verdict/advice.h"
+#include "verdict/missing.h"
 
 #include <algorithm>
 
@@ -40,8 +41,8 @@ GpuOffer try_line(const std::string& line, const Host& host) {
     const Rules rules = parse_rules({{{"the offered line", line, ""}}, {}});
     const Record none;
     const Plan plan = make_plan(rules, host, &none, {}, {}, Mode::apply);
-    if (plan.gpu_lines.empty() || !plan.awaited.missing.empty())
-        return {.line = "", .findings = plan.awaited.missing};
+    if (plan.gpu_lines.empty() || plan.awaited.any())
+        return {.line = "", .findings = tell_what_is_missing(plan, host)};
     return {line, names_after_gpus(plan, plan.gpu_lines.front()), find_twins(plan)};
 }
 

@@ -2,7 +2,8 @@
 
 #include "init/gpu_offer.h"
 #include "model/text.h"
-#include "naming/advice.h"
+#include "verdict/advice.h"
+#include "verdict/missing.h"
 
 #include <utility>
 
@@ -228,13 +229,14 @@ Starter starter_rules(const Plan& plan, const Host& host, Pinning pinning) {
                 spell_value(printable(product->second)) + "\n";
 
     const GpuLines gpu_lines = pinning == Pinning::present_names ? GpuLines{} : gpu_lines_of(plan, host);
-    Findings findings = plan.awaited.missing;
+    Findings findings = tell_what_is_missing(plan, host);
+
     for (const auto& finding : gpu_lines.findings)
-        if (finding.code != Code::missing || plan.awaited.missing.empty())
+        if (finding.code != Code::missing || plan.awaited.lacks.empty())
             findings.push_back(finding);
     for (auto& finding : findings) {
         finding.severity = Severity::warning;
-        if (finding.code == Code::missing)
+        if (finding.code != Code::twin)
             finding.fix =
                 "These rules are for the machine without it. For an image, run 'rdmaname init' on a whole one.";
         text += "#\n# Warning: " + printable(finding.message) + ".\n# " + printable(finding.fix.advice) + "\n";

@@ -52,6 +52,12 @@ bool has_code(const Findings& findings, Code code) {
     return std::ranges::count(findings, code, &Finding::code) > 0;
 }
 
+Findings as_warnings(Findings findings) {
+    for (auto& finding : findings)
+        finding.severity = Severity::warning;
+    return findings;
+}
+
 Severity gravest(const Findings& findings) {
     return findings.empty() ? Severity::note : std::ranges::max_element(findings, {}, &Finding::severity)->severity;
 }

@@ -99,6 +99,7 @@ inline Finding unknown(std::string text) {
 
 std::size_t count(const Findings& findings, Severity severity);
 bool has_code(const Findings& findings, Code code);
+Findings as_warnings(Findings findings);
 // Severity::note if there is none.
 Severity gravest(const Findings& findings);
 // "ok", "unknown", "warning" or "error".

@@ -56,9 +56,10 @@ State accepted(const Plan& plan, const Host& host, Time now, Acceptance acceptan
     const auto finds_them_usual = [&](const GpuLine& l) {
         return !l.has_cards || l.rule->is_usual_gpu_count(gpus.size());
     };
-    if (acceptance == Acceptance::waive)
-        append(state.waivers, plan.awaited.waivable);
-    else if (state.gpus && std::ranges::all_of(plan.gpu_lines, finds_them_usual))
+    for (const auto& lack : plan.awaited.lacks)
+        if (acceptance == Acceptance::waive && lack.waiver && !lack.is_waived)
+            state.waivers.push_back(*lack.waiver);
+    if (acceptance == Acceptance::forget && state.gpus && std::ranges::all_of(plan.gpu_lines, finds_them_usual))
         state.gpus = {static_cast<unsigned>(gpus.size()), gpus};
     state.settling.timed_out = false;
     state.settling.awaited_functions.clear();

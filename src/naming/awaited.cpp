@@ -1,7 +1,5 @@
 #include "naming/awaited.h"
 
-#include "model/text.h"
-#include "naming/missing.h"
 #include "naming/stand_ins.h"
 
 namespace rdmaname {
@@ -10,11 +8,10 @@ namespace {
 
 using Kinds = Waiver::Kind;
 
-bool is_about(const Waiver& waiver, const Lack& lack, const Waiver& wanted) {
+// Whether the waiver is for what `wanted` would waive.
+bool is_about(const Waiver& waiver, const Waiver& wanted) {
     if (waiver.kind == Kinds::gpu || wanted.kind == Kinds::gpu)
         return waiver.kind == wanted.kind && waiver.place == wanted.place;
-    if (waiver.name.empty() && waiver.place.empty())
-        return waiver.pattern == wanted.pattern && !lack.is_recorded;
     if (waiver.kind == Kinds::count || wanted.kind == Kinds::count)
         return waiver.kind == wanted.kind && waiver.pattern == wanted.pattern && waiver.name == wanted.name;
     return waiver.is_for(wanted.name, wanted.place);
@@ -23,7 +20,8 @@ bool is_about(const Waiver& waiver, const Lack& lack, const Waiver& wanted) {
 // A count stays waived while it is no further from what is expected than it was.
 bool is_enough(const Waiver& waiver, const Lack& lack) {
     const unsigned found = lack.waiver.value().number;
-    return waiver.kind == Kinds::device || (lack.is_excess ? found == waiver.number : found >= waiver.number);
+    const bool is_excess = lack.kind == Lack::Kind::count && found > lack.rule->expect.back();
+    return waiver.kind == Kinds::device || (is_excess ? found == waiver.number : found >= waiver.number);
 }
 
 void keep(Awaited& awaited, const Waiver& waiver) {
@@ -31,72 +29,80 @@ void keep(Awaited& awaited, const Waiver& waiver) {
         awaited.waivers.push_back(waiver);
 }
 
-// Returns whether it is waived.
-bool add_lack(Awaited& awaited, Lack lack, const State& state) {
-    for (const auto& waiver : state.waivers) {
-        if (!lack.waiver || !is_about(waiver, lack, *lack.waiver))
+// Returns whether it is waived. `slot` is that of a card.
+bool add_lack(Awaited& awaited, Lack lack, const State& state, const Slot* slot = nullptr) {
+    for (const auto& waiver : lack.waiver ? state.waivers : std::vector<Waiver>{}) {
+        const bool is_for_whole_line = waiver.name.empty() && waiver.place.empty() && waiver.kind != Kinds::gpu;
+        if (is_for_whole_line
+                ? waiver.pattern != lack.waiver->pattern || lack.waiver->kind == Kinds::gpu || (slot && slot->recorded)
+                : !is_about(waiver, *lack.waiver))
             continue;
-        const bool is_waived = is_enough(waiver, lack);
-        keep(awaited, is_waived && waiver.kind != Kinds::device ? *lack.waiver : waiver);
-        if (!is_waived)
-            continue;
-        awaited.waived.push_back(waived_lack(lack));
-        for (auto& device : lack.absent)
-            device.waived = true;
-        append(awaited.absent, lack.absent);
-        return true;
+        const bool lifts_it = is_enough(waiver, lack);
+        keep(awaited, lifts_it && waiver.kind != Kinds::device ? *lack.waiver : waiver);
+        lack.is_waived = lack.is_waived || lifts_it;
     }
-    awaited.missing.push_back(std::move(lack.finding));
-    awaited.patterns.merge(lack.patterns);
-    awaited.only_functions = false;
-    append(awaited.absent, lack.absent);
-    if (lack.waiver)
-        awaited.waivable.push_back(*lack.waiver);
-    return false;
+    if (!lack.is_waived)
+        awaited.patterns.insert(slot ? slot->assignment.pattern : lack.rule->name.pattern());
+    return awaited.lacks.emplace_back(std::move(lack)).is_waived;
 }
 
 void add_gpus(Awaited& awaited, const Layout& layout, const State& state, const Host& host) {
+    const auto gpus = static_cast<unsigned>(layout.gpus.size());
     for (const auto& line : layout.gpu_lines) {
+        const std::string& pattern = line.rule->name.pattern();
         if (line.rule->optional || !line.has_cards || line.is_inert())
             continue;
-        for (unsigned gpu = 0; gpu < layout.gpus.size(); gpu++)
-            if (!contains(host.topology.gpus, layout.gpus[gpu].pci, &PciEndpoint::pci))
-                add_lack(awaited, absent_gpu(gpu, line, layout, host), state);
-        if (line.doubts_gpu_count)
-            add_lack(awaited, wrong_gpu_count(line, layout, state), state);
-        for (const auto& group : line.pairing.groups)
-            if (group.is_short() && !line.doubts_gpu_count)
-                if (Lack lack = cards_in_doubt(line, group, layout); !lack.absent.empty())
-                    add_lack(awaited, std::move(lack), state);
+        for (unsigned gpu = 0; gpu < gpus; gpu++)
+            if (const PciAddress& pci = layout.gpus[gpu].pci; !contains(host.topology.gpus, pci, &PciEndpoint::pci))
+                add_lack(awaited, {Lack::Kind::gpu, line.rule, gpu, Waiver{Kinds::gpu, pattern, "", pci.str()}}, state);
+        if (line.doubts_gpu_count) {
+            const Waiver waiver{Kinds::gpu, pattern, "", "", gpus};
+            add_lack(awaited,
+                     {Lack::Kind::gpu_count, line.rule, 0, line.has_record ? std::optional{waiver} : std::nullopt},
+                     state);
+        }
+        for (std::size_t group = 0; group < line.pairing.groups.size() && !line.doubts_gpu_count; group++)
+            if (!layout.slots_in_doubt(line, line.pairing.groups[group]).empty())
+                add_lack(awaited, {Lack::Kind::cards_in_doubt, line.rule, group}, state);
     }
 }
 
-void add_cards(Awaited& awaited, Layout& layout, const State& state, const Host& host) {
-    for (auto& slot : layout.slots) {
-        if (slot.status == Slot::Status::absent && slot.assignment.required &&
-            add_lack(awaited, absent_card(slot, layout, state, host), state))
-            slot.status = Slot::Status::waived;
+// Its card is there under another name, as after a first boot with half the GPUs.
+bool is_misnumbered(const Slot& slot, const State& state) {
+    const auto is_its_card = [&](const DeviceState& t) { return t.device.card.pci == slot.place; };
+    return !slot.recorded && slot.place && slot.rule->follows_gpus() && std::ranges::any_of(state.devices, is_its_card);
+}
+
+void add_cards(Awaited& awaited, Layout& layout, const State& state) {
+    for (std::size_t s = 0; s < layout.slots.size(); s++) {
+        Slot& slot = layout.slots[s];
         for (const auto& waiver : state.waivers)
             if (slot.status == Slot::Status::in_doubt && waiver.kind == Kinds::card &&
                 waiver.name == slot.assignment.name)
                 keep(awaited, waiver);
+        if (slot.status != Slot::Status::absent || !slot.assignment.required)
+            continue;
+        const Waiver waiver{Kinds::card, slot.assignment.pattern, slot.assignment.name,
+                            slot.place ? slot.place->str() : ""};
+        if (add_lack(
+                awaited,
+                {Lack::Kind::card, slot.rule, s, is_misnumbered(slot, state) ? std::nullopt : std::optional{waiver}},
+                state, &slot))
+            slot.status = Slot::Status::waived;
+        else
+            awaited.patterns.insert(slot.counts.begin(), slot.counts.end());
     }
-    for (const auto& shortfall : layout.shortfalls) {
-        const auto is_told = [&](const Slot& s) { return s.rule == shortfall.rule && s.is_lacking(); };
-        const unsigned found = shortfall.found + static_cast<unsigned>(std::ranges::count_if(layout.slots, is_told));
-        if (!shortfall.rule->is_expected(found))
-            add_lack(awaited, wrong_count(shortfall, found), state);
+    for (std::size_t s = 0; s < layout.shortfalls.size(); s++) {
+        const Rule& rule = *layout.shortfalls[s].rule;
+        const auto is_told = [&](const Slot& slot) { return slot.rule == &rule && slot.is_lacking(); };
+        const unsigned found =
+            layout.shortfalls[s].found + static_cast<unsigned>(std::ranges::count_if(layout.slots, is_told));
+        if (!rule.is_expected(found))
+            add_lack(awaited,
+                     {Lack::Kind::count, &rule, s,
+                      Waiver{Kinds::count, rule.name.pattern(), rule.conditions_str(), "", found}},
+                     state);
     }
-}
-
-// Whether they work again is not for the planner to say.
-void add_broken_devices(Awaited& awaited, const State& state) {
-    for (const auto& waiver : state.waivers)
-        if (waiver.kind == Kinds::device)
-            keep(awaited, waiver);
-    for (const auto& tracked : state.devices)
-        if (const Device& device = tracked.device; device.listed() && state.waiver_of(device))
-            awaited.waived.push_back(waived_device(device.name));
 }
 
 // Not if another card has taken the name for now: this function may yet bring its owner.
@@ -150,12 +156,8 @@ void add_idle_functions(Awaited& awaited, const Layout& layout, const State& sta
             continue;
         awaited.functions.push_back(function);
         awaited.patterns.merge(patterns);
-        if (contains(awaited.absent, function.pci, &MissingDevice::pci))
-            continue;
-        awaited.missing.push_back(
-            {Code::missing, Severity::error, "",
-             "the adapter at " + function.pci.str() + " (" + printable(function.pci_id) + ") has no RDMA device",
-             "Look for the cause in dmesg. If it is meant to have none, run 'rdmaname accept'."});
+        awaited.lacks.push_back(
+            {Lack::Kind::function, nullptr, static_cast<std::size_t>(&function - host.idle.data())});
     }
 }
 
@@ -166,8 +168,11 @@ Awaited find_awaited(Layout& layout, const State& state, const Rules& rules, con
     if (host.confined)
         return awaited;
     add_gpus(awaited, layout, state, host);
-    add_cards(awaited, layout, state, host);
-    add_broken_devices(awaited, state);
+    add_cards(awaited, layout, state);
+    // Whether such a device works again is not for the planner to say.
+    for (const auto& waiver : state.waivers)
+        if (waiver.kind == Kinds::device)
+            keep(awaited, waiver);
     add_idle_functions(awaited, layout, state, rules, host);
     return awaited;
 }

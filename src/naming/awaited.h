@@ -1,20 +1,36 @@
 // What should be here and is not.
 #pragma once
 
-#include "model/listing.h"
+#include "model/text.h"
 #include "naming/slots.h"
 
 namespace rdmaname {
 
+struct Lack {
+    // With what `position` is a position in.
+    enum class Kind {
+        card,           // Layout::slots
+        cards_in_doubt, // the groups of its line
+        count,          // Layout::shortfalls
+        gpu,            // Layout::gpus
+        gpu_count,
+        function, // Host::idle
+    };
+
+    Kind kind = Kind::card;
+    const Rule* rule = nullptr;
+    std::size_t position = 0;
+    std::optional<Waiver> waiver{}; // that lifts it; none, if devices would be left without names
+    bool is_waived = false;
+};
+
 struct Awaited {
-    Findings missing;
-    std::set<std::string> patterns; // the counts that are incomplete for it
+    std::vector<Lack> lacks;
+    std::set<std::string> patterns; // the counts that are incomplete for those that are not waived
     std::vector<PciFunction> functions;
-    bool only_functions = true;
-    std::vector<MissingDevice> absent{}; // those of the findings that are known by name or address
-    Findings waived{};
-    std::vector<Waiver> waivers{};  // those that are still needed, each as it now reads
-    std::vector<Waiver> waivable{}; // what `accept --force` would add
+    std::vector<Waiver> waivers{}; // those that are still needed, each as it now reads
+
+    bool any() const { return contains(lacks, false, &Lack::is_waived); }
 };
 
 // Marks the slots that are waived.

@@ -124,7 +124,8 @@ private:
         const PairingOptions options{rule_.per_gpu, rule_.name.uses(Placeholder::Source::nth)};
         const GpuPairing& pairing = line_.pairing = pair_with_gpus(layout_.gpus, functions, options);
         // One that is meant to have no device leaves its place, unless a GPU would then go without.
-        if (!written_off.empty() && (!pairing.is_paired() || std::ranges::any_of(pairing.groups, &GpuGroup::is_short))) {
+        if (!written_off.empty() &&
+            (!pairing.is_paired() || std::ranges::any_of(pairing.groups, &GpuGroup::is_short))) {
             append(functions, written_off);
             line_.pairing = pair_with_gpus(layout_.gpus, functions, options);
         }

@@ -50,6 +50,12 @@ void note_departure(State& state, const DeviceState& tracked, const Host& host, 
                    printable(tracked.assignment->name) + " (" + card.place() + ") is gone");
 }
 
+bool has_its_reservation(const DeviceState& tracked, const State& state) {
+    return std::ranges::any_of(state.reservations, [&](const ReservedName& v) {
+        return same_address(v.entry.card, tracked.device.card) && same_slot(v.entry.assignment, *tracked.assignment);
+    });
+}
+
 // Makes the state's devices those of the host and their stand-ins, and returns the indexes of the host's new ones.
 std::set<std::uint32_t> follow_host(State& state, const Host& host, Time now) {
     std::vector<Device> stand_ins = find_stand_ins(state, host, now);
@@ -72,6 +78,8 @@ std::set<std::uint32_t> follow_host(State& state, const Host& host, Time now) {
             state.reservations.push_back({tracked.entry()});
             left.push_back(*tracked.assignment);
             note_departure(state, tracked, host, now);
+        } else if (tracked.is_required() && has_its_reservation(tracked, state)) {
+            left.push_back(*tracked.assignment);
         }
     }
     state.devices = std::move(present);
@@ -145,8 +153,9 @@ void note_gpus(Plan& plan, const Rules& rules, const Host& host, Time now) {
 
 // A record of required cards says that the idle functions beside them were not needed last time.
 bool record_excuses(const Awaited& awaited, const State& state) {
-    return awaited.missing.empty() ||
-           (awaited.only_functions && state.had_record && !state.settling.timed_out && !awaited.patterns.empty());
+    const auto is_excused = [](const Lack& lack) { return lack.is_waived || lack.kind == Lack::Kind::function; };
+    return !awaited.any() || (std::ranges::all_of(awaited.lacks, is_excused) && state.had_record &&
+                              !state.settling.timed_out && !awaited.patterns.empty());
 }
 
 void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mode) {
@@ -156,7 +165,7 @@ void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mod
         state.settling.awaited_functions = host.idle;
     plan.awaited = find_awaited(plan, state, rules, host);
     if (!state.settling.done())
-        state.settling.phase = plan.awaited.missing.empty() ? Phase::quiet : Phase::awaiting;
+        state.settling.phase = plan.awaited.any() ? Phase::awaiting : Phase::quiet;
     state.settling.awaited_functions = plan.awaited.functions;
     if (!state.record_taken)
         return;
@@ -166,7 +175,7 @@ void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mod
     } else if (!state.settling.done() && record_excuses(plan.awaited, state) && agrees_with_record(state)) {
         settle_hardware(state, now);
         state.settling.awaited_functions.clear();
-        plan.awaited.missing.clear();
+        std::erase_if(plan.awaited.lacks, [](const Lack& lack) { return !lack.is_waived; });
         plan.awaited.functions.clear();
         plan.awaited.patterns.clear();
     }

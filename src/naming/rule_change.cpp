@@ -31,7 +31,8 @@ void unsettle(State& state, DeviceState& tracked) {
 
 void review_settled(State& state, const Rules& rules, const Host& host) {
     for (auto& tracked : state.devices)
-        if (tracked.settled && !(tracked.assignment && renew(*tracked.assignment, tracked.device.card, rules, host.machine)))
+        if (tracked.settled &&
+            !(tracked.assignment && renew(*tracked.assignment, tracked.device.card, rules, host.machine)))
             unsettle(state, tracked);
 
     rename_absent_cards(state, rules, host);
@@ -101,7 +102,8 @@ std::vector<ReservedName*> absent_cards(State& state, const Rules& rules, const 
                 absent.push_back(&reservation);
         }
     // As when a VM moves to another host.
-    return !state.settling.first_done && state.had_record && newcomers >= absent.size() ? std::vector<ReservedName*>{} : absent;
+    return !state.settling.first_done && state.had_record && newcomers >= absent.size() ? std::vector<ReservedName*>{}
+                                                                                        : absent;
 }
 
 } // namespace
@@ -140,10 +142,16 @@ void rename_absent_cards(State& state, const Rules& rules, const Host& host) {
         // If its new name is in doubt, it is missed by the old one.
         if (named.is_required())
             reservation->entry.assignment = *named.assignment;
-        const auto has_that_name = [&](const Assignment& other) { return same_slot(other, reservation->entry.assignment); };
+        const auto has_that_name = [&](const Assignment& other) {
+            return same_slot(other, reservation->entry.assignment);
+        };
         const bool is_taken =
-            std::ranges::any_of(whole.devices, [&](const DeviceState& t) { return &t != &named && t.assignment && has_that_name(*t.assignment); }) ||
-            std::ranges::any_of(state.reservations, [&](const ReservedName& v) { return v.superseded_at.empty() && has_that_name(v.entry.assignment); });
+            std::ranges::any_of(
+                whole.devices,
+                [&](const DeviceState& t) { return &t != &named && t.assignment && has_that_name(*t.assignment); }) ||
+            std::ranges::any_of(state.reservations, [&](const ReservedName& v) {
+                return v.superseded_at.empty() && has_that_name(v.entry.assignment);
+            });
         if (named.rule() && named.rule()->requires_card(named.device.card) && !is_taken)
             reservation->superseded_at.clear();
     }

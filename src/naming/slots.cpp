@@ -1,8 +1,8 @@
 #include "naming/slots.h"
 
+#include "model/text.h"
 #include "naming/expects.h"
 #include "naming/gpu_line.h"
-#include "naming/stand_ins.h"
 
 namespace rdmaname {
 namespace {
@@ -39,6 +39,15 @@ const Slot* Layout::slot_of(std::size_t device) const {
 const GpuLine* Layout::gpu_line(const Rule* rule) const {
     const auto found = std::ranges::find(gpu_lines, rule, &GpuLine::rule);
     return found == gpu_lines.end() ? nullptr : &*found;
+}
+
+std::vector<const Slot*> Layout::slots_in_doubt(const GpuLine& line, const GpuGroup& group) const {
+    std::vector<const Slot*> found;
+    for (const auto& slot : slots)
+        if (slot.status == Slot::Status::in_doubt && slot.rule == line.rule && !slot.gpus.empty() &&
+            contains(group.gpus, slot.gpus.front()))
+            found.push_back(&slot);
+    return found;
 }
 
 bool Layout::is_inert(const Rule& rule, const Machine& machine) const {

@@ -59,6 +59,7 @@ struct Layout {
     // Both null for a line without {gpu}. The first also for a device whose number is in doubt.
     const Slot* slot_of(std::size_t device) const;
     const GpuLine* gpu_line(const Rule* rule) const;
+    std::vector<const Slot*> slots_in_doubt(const GpuLine& line, const GpuGroup& group) const;
     // Whether the line has nothing to say on this machine.
     bool is_inert(const Rule& rule, const Machine& machine) const;
 };

@@ -80,20 +80,15 @@ std::string why_this_gpu(const GpuLine& line, const Slot* slot, const Plan& plan
 
 } // namespace
 
-PlanReport report_plan(const Plan& plan, const Findings& blocking_findings, Stage stage) {
-    PlanReport report{stage, {}, blocking_findings};
-    const bool rules_broken = has_code(blocking_findings, Code::rules);
+PlanReport report_plan(const Plan& plan, const Findings& findings, Stage stage) {
+    PlanReport report{stage, {}, findings};
+    const bool rules_broken = has_code(findings, Code::rules);
     for (const DeviceState* tracked : plan.state.listed()) {
         const Device& device = tracked->device;
         report.devices.push_back({device,
                                   stage == Stage::refused || rules_broken ? device.name : plan.target_of(device),
                                   tracked->origin(),
                                   {}});
-    }
-    append(report.findings, plan.awaited.waived);
-    for (Finding finding : rules_broken ? Findings{} : plan.awaited.missing) {
-        finding.severity = Severity::warning;
-        report.findings.push_back(finding);
     }
     return report;
 }

@@ -21,8 +21,7 @@ struct PlanReport {
     bool rules_changed = false;
 };
 
-// What is awaited comes as warnings: it stops no rename.
-PlanReport report_plan(const Plan& plan, const Findings& blocking_findings, PlanReport::Stage stage);
+PlanReport report_plan(const Plan& plan, const Findings& findings, PlanReport::Stage stage);
 
 // Adds why each line did or did not match, and why the device has that name.
 void explain_plan(PlanReport& report, const Plan& plan, const Rules& rules, const Host& host);

@@ -105,8 +105,8 @@ private:
         bool excused = view_.settled && !world_.misled && !has_nameless_card(world_);
         for (std::size_t p = 0; p < world_.size(); p++)
             if (own(p).is_absent() && world_.part(p).is_required())
-                excused = excused &&
-                          (is_waived(p) || (world_.memory[p].excuse == Excuse::written_off && !rules_ask_for(world_, p)));
+                excused = excused && (is_waived(p) ||
+                                      (world_.memory[p].excuse == Excuse::written_off && !rules_ask_for(world_, p)));
         require(!excused || !has_code(view_.verify, Code::missing), 3, "something is missing though all is excused");
     }
 
@@ -126,7 +126,8 @@ private:
         const bool has_dead_infiniband = world_.part(1).endpoint.link == Link::infiniband &&
                                          contains(world_.hardware, Condition::dead, &Hardware::condition);
         const bool never_had_any = !world_.has_had_a_card && !has_dead_infiniband;
-        require(!view_.job.empty() || has_lent_card(world_) || never_had_any, 4, "verify --fabric passes, and exec does not run");
+        require(!view_.job.empty() || has_lent_card(world_) || never_had_any, 4,
+                "verify --fabric passes, and exec does not run");
     }
 
     void gpu_has_its_card(std::size_t p) {

@@ -94,7 +94,7 @@ void record(World& world, const PlanContext& context, Forget forget = Forget::no
 }
 
 bool is_refused(const PlanContext& context) {
-    return count(blocking_findings(context), Severity::error) > 0;
+    return count(plan_findings(context), Severity::error) > 0;
 }
 
 Findings examine(const World& world, const PlanContext& context, Findings findings, const Demands& demands) {

@@ -42,7 +42,12 @@ void note_newcomers(World& world) {
                    world.hardware[p].is_absent() == recorded;
         });
     };
-    world.misled = world.misled || (has_one(true) && has_one(false));
+    if (!has_one(true) || !has_one(false))
+        return;
+    world.misled = true;
+    for (std::size_t p = 0; p < world.size(); p++)
+        if (is_counted(world, p))
+            world.memory[p].name.clear();
 }
 
 // With the GPUs that are left a usual number, the machine is taken for a smaller one.
@@ -85,11 +90,11 @@ void note_returns(World& world) {
 
 void note_record(World& world) {
     for (std::size_t p = 0; p < world.size(); p++)
-        if (const Entry* entry = entry_of(world, p); entry && world.part(p).is_required()) {
+        if (const Entry* entry = entry_of(world, p); entry && world.part(p).is_required() && world.memory[p].excuse != Excuse::written_off) {
             Memory& memory = world.memory[p];
             memory.recorded = true;
             world.has_had_a_card = world.has_had_a_card || world.part(p).gpu || !world.model->has_gpus();
-            if (memory.name.empty())
+            if (memory.name.empty() && (!world.misled || entry->assignment.name == world.hardware[p].name))
                 memory.name = entry->assignment.name;
             if (const auto gpu = world.part(p).gpu; gpu && !world.hardware[*gpu].is_absent())
                 world.memory[*gpu].recorded = true;

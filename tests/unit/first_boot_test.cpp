@@ -2,13 +2,13 @@
 #include "engine/apply.h"
 #include "engine/audit.h"
 #include "model/text.h"
-#include "naming/verdict.h"
 #include "report/verdict_report.h"
 #include "rivals/udev/import.h"
 #include "rules/lint/lint.h"
 #include "support/catch.h"
 #include "support/model_kernel.h"
 #include "support/node.h"
+#include "verdict/names.h"
 
 namespace rdmaname::test {
 namespace {

@@ -1,13 +1,13 @@
 // {gpu} lines over time, and what the verbs say of them.
 #include "init/starter.h"
 #include "model/text.h"
-#include "naming/advice.h"
-#include "naming/verdict.h"
 #include "report/plan_report.h"
 #include "store/listing_file.h"
 #include "support/catch.h"
 #include "support/server.h"
 #include "system/sysfs.h"
+#include "verdict/advice.h"
+#include "verdict/names.h"
 
 namespace rdmaname::test {
 namespace {
@@ -208,7 +208,7 @@ TEST_CASE("a record from a broken first boot is found out once the machine is wh
     dell.without(at("18:00.0")).boot(node);
     dell.boot(node);
     CHECK(contains(node.verdict(), "warning order"));
-    CHECK_THAT(first_finding(node), mentions("would number rail{gpu} otherwise: rest4 would be rail0"));
+    CHECK_THAT(first_finding(node), mentions("would number rail{gpu} otherwise: rest5 would be rail0"));
 }
 
 TEST_CASE("a lone GPU has twins at every level, and a display adapter is not taken for a missing GPU") {

@@ -1,9 +1,9 @@
 // Cards that have no device in the kernel's list: merged into a bond, or lent to a pod.
-#include "naming/advice.h"
-#include "naming/verdict.h"
 #include "store/upgrades.h"
 #include "support/catch.h"
 #include "support/node.h"
+#include "verdict/advice.h"
+#include "verdict/names.h"
 
 #include <random>
 

@@ -1,9 +1,9 @@
 #include "support/node.h"
 
 #include "naming/recording.h"
-#include "naming/verdict.h"
 #include "store/record_file.h"
 #include "store/state_file.h"
+#include "verdict/names.h"
 
 #include <stdexcept>
 
@@ -115,7 +115,7 @@ Names Node::names() const {
 
 Findings Node::findings() const {
     const Plan plan = look();
-    Findings found = find_name_faults(plan, now);
+    Findings found = find_name_faults(plan, host, now);
     append(found, compare_with_fresh_install(plan, rules, host, now));
     append(found, compare_with_last_boot(plan, record, std::to_string(boots_)));
     return found;

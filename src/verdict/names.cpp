@@ -1,9 +1,10 @@
-#include "naming/verdict.h"
+#include "verdict/names.h"
 
 #include "model/text.h"
-#include "naming/advice.h"
 #include "naming/recording.h"
 #include "naming/settling.h"
+#include "verdict/advice.h"
+#include "verdict/missing.h"
 
 namespace rdmaname {
 
@@ -129,15 +130,14 @@ bool named_by_rdma_core(std::string_view name) {
 
 } // namespace
 
-Findings find_name_faults(const Plan& plan, Time now) {
+Findings find_name_faults(const Plan& plan, const Host& host, Time now) {
     Findings findings;
     if (!plan.state.settling.done())
         findings.push_back(unsettled(plan, now));
-    append(findings, plan.awaited.missing);
+    append(findings, tell_what_is_missing(plan, host));
     append(findings, plan.conflicts);
     add_wrong_names(findings, plan, now);
     append(findings, plan.state.warnings);
-    append(findings, plan.awaited.waived);
     return findings;
 }
 

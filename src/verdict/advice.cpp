@@ -1,4 +1,4 @@
-#include "naming/advice.h"
+#include "verdict/advice.h"
 
 #include "model/text.h"
 

@@ -1,0 +1,17 @@
+// How each thing that the machine lacks is told, and what is advised.
+#pragma once
+
+#include "model/listing.h"
+#include "naming/plan.h"
+
+namespace rdmaname {
+
+// The error `missing` or the warning `waived` for each.
+Findings tell_what_is_missing(const Plan& plan, const Host& host);
+// The one among those for a device that is there and does not work.
+Finding waived_device(const std::string& name);
+
+// Those that are known by name or address.
+std::vector<MissingDevice> missing_devices(const Plan& plan);
+
+} // namespace rdmaname
