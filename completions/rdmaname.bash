@@ -70,7 +70,7 @@ _rdmaname() {
 		fi
 		case $verb in
 		'' | help) _rdmaname_offer '' "${verbs[@]}" ;;
-		verify | env | exec | selftest) [[ ${COMP_WORDS[COMP_CWORD]} == : ]] || _rdmaname_offer_devices ;;
+		verify | env | exec | selftest | accept) [[ ${COMP_WORDS[COMP_CWORD]} == : ]] || _rdmaname_offer_devices ;;
 		check | import | compare) compopt -o default ;;
 		esac
 		;;

@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # Sourced by the scripts here, in packaging/ and in bench/. Gives each $root, the
-# checkout, and $work, a scratch directory. Builds go to $work, so that a run
-# under sudo leaves nothing of root's in the checkout.
+# checkout, and $work, a scratch directory. Packages are built in $work. The
+# builds of the tests are kept in build/, and belong to the user also after sudo.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 work=$(mktemp -d -t rdmaname.XXXXXX)
-trap 'rm -rf "$work"' EXIT
+trap 'rm -rf "$work"; [[ -z ${SUDO_UID:-} || ! -d $root/build ]] || chown -R --from=root "$SUDO_UID:$SUDO_GID" "$root/build"' EXIT
 
 say() {
 	printf '==> %s\n' "$*" >&2
@@ -55,6 +55,11 @@ install_build_dependencies() {
 	say "Installing the build dependencies"
 	refresh_package_lists
 	(cd "$root" && apt_get build-dep ${1:+-a "$1"} ./packaging)
+}
+
+# build_preset NAME: compiles only what has changed since the last time.
+build_preset() {
+	(cd "$root" && { [[ -e build/$1/build.ninja ]] || cmake --preset "$1"; } && cmake --build --preset "$1")
 }
 
 # copy_source DIR

@@ -6,6 +6,12 @@ function(rdmaname_library folder)
     add_library(${name} STATIC ${sources})
     target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(${name} PUBLIC ${ARGN})
+    if(RDMANAME_PRECOMPILE AND folder STREQUAL "model")
+        target_precompile_headers(${name} PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set>
+                                                  <string> <unordered_map> <vector> <fmt/format.h>)
+    elseif(RDMANAME_PRECOMPILE)
+        target_precompile_headers(${name} REUSE_FROM rdmaname_model)
+    endif()
 endfunction()
 
 function(rdmaname_program name folder)

@@ -1,18 +1,9 @@
 # shellcheck shell=bash disable=SC2154 # packaging/build sets the variables.
 
-# Generated, so that the version is written down once, in CMakeLists.txt.
-debian_changelog() {
-	cat <<-CHANGELOG
-		rdmaname ($version) unstable; urgency=medium
-
-		  * Build of version $version; the commit log lists the changes.
-
-		 -- $(sed -n 's/^Maintainer: //p' "$root/packaging/debian/control")  $(date -Ru -d "@${SOURCE_DATE_EPOCH:-$EPOCHSECONDS}")
-	CHANGELOG
-}
-
 build() {
 	local tree=$work/rdmaname options=(terse crossbuildcanrunhostbinaries)
+	[[ $(head -n 1 "$root/packaging/debian/changelog") == "rdmaname ($version) "* ]] ||
+		die "packaging/debian/changelog has no entry for version $version, which CMakeLists.txt gives"
 	install_build_dependencies ${arch:+"$arch"}
 	[[ -z $arch ]] || install_packages qemu-user
 	if $quick; then
@@ -23,7 +14,6 @@ build() {
 	say "Building rdmaname $version"
 	copy_source "$tree"
 	cp -r "$tree/packaging/debian" "$tree/"
-	debian_changelog >"$tree/debian/changelog"
 	(cd "$tree" && DEB_BUILD_OPTIONS="${options[*]} ${DEB_BUILD_OPTIONS:-}" \
 		RDMANAME_CMAKE_OPTIONS="-DRDMANAME_WERROR=$RDMANAME_WERROR -DCMAKE_UNITY_BUILD=$unity" \
 		dpkg-buildpackage --build=binary --no-sign --no-pre-clean ${arch:+--host-arch "$arch"} >&2)

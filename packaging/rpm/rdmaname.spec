@@ -12,7 +12,7 @@
 %global reload_udev [ ! -S /run/udev/control ] || udevadm control --reload || :
 
 Name:           rdmaname
-Version:        0.2.0
+Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Stable names for RDMA devices
 License:        MIT
@@ -20,6 +20,7 @@ Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  /usr/bin/go-md2man
 BuildRequires:  cmake >= 3.20
+BuildRequires:  cmake(fmt)
 BuildRequires:  cmake(nlohmann_json)
 BuildRequires:  cmake(spdlog)
 BuildRequires:  make
@@ -165,5 +166,19 @@ fi
 %{_mandir}/man8/rdmaname*.8*
 
 %changelog
+* Tue Dec 29 2026 The rdmaname authors <authors@rdmaname.invalid> - 0.3.0-1
+- Add "rdmaname accept --force NAME", which takes one broken device out of the
+  ports for jobs until it works again.
+- Keep the name, the place and the GPU of a card that is absent or waived,
+  through accept, new rules and --renumber. "accept --force" now waives a
+  counted card that it used to forget.
+- Give each GPU its own card in list, env and exec while another GPU or card
+  is lost, lent or waived.
+- Fail "verify --fabric" if a port for jobs does not open or all are gone, and
+  "wait" if a conflict leaves a required card unnamed.
+- Look again if devices are renamed, lent or bonded while they are read.
+- Keep an alternative name on its own function in a bond, put back one that
+  was moved, and remove only those that rdmaname has added.
+
 * Fri Dec 25 2026 The rdmaname authors <authors@rdmaname.invalid> - 0.2.0-1
-- The commit log lists the changes.
+- Name adapters after their GPUs, and add exec, alternative names and waivers.

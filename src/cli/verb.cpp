@@ -18,8 +18,9 @@ std::vector<Option> options_of(const Verb& verb) {
     return options;
 }
 
-UsageError bad_option(const std::vector<Option>& options, const std::string& word, bool lacks_value) {
-    if (lacks_value)
+// `code` is what getopt_long() has returned.
+UsageError bad_option(const std::vector<Option>& options, const std::string& word, int code) {
+    if (code == ':')
         return UsageError{quote(word) + " needs a value."};
     std::vector<std::string> names;
     names.reserve(options.size());
@@ -107,7 +108,7 @@ Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments,
             throw bad_option(options,
                              letter ? std::string{'-', static_cast<char>(optopt)}
                                     : argv[static_cast<std::size_t>(optind) - 1],
-                             code == ':');
+                             code);
         }
         invocation.options.emplace(row->name, optarg ? optarg : "");
     }

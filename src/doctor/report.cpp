@@ -23,7 +23,7 @@ std::string summary_of(const Diagnosis& diagnosis) {
                                   ? "no fault found, but not all could be checked"
                                   : "no fault found";
     return verdict_word(diagnosis.findings) + ": " + count_of(adapters.size(), "adapter") +
-           (broken > 0 ? ", " + std::to_string(broken) + " broken; " : "; ") + found;
+           (broken > 0 ? fmt::format(", {} broken; ", broken) : "; ") + found;
 }
 
 // "infiniband, partition key 0x800b"

@@ -102,9 +102,9 @@ void take_inventory(const Paths& paths, Kernel& kernel, const State& known, Host
 std::vector<std::string> users_of(const Paths& paths, Kernel& kernel, std::uint32_t index) {
     std::vector<std::string> users;
     for (const std::uint32_t pid : kernel.users(index)) {
-        const std::string name = read_attribute(paths.proc + "/" + std::to_string(pid) + "/comm").value_or("a process");
+        const std::string name = read_attribute(fmt::format("{}/{}/comm", paths.proc, pid)).value_or("a process");
         if (name != DeviceQueries::process_name)
-            users.push_back(printable(name) + " (pid " + std::to_string(pid) + ")");
+            users.push_back(fmt::format("{} (pid {})", printable(name), pid));
     }
     return users;
 }

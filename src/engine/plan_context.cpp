@@ -7,6 +7,8 @@
 #include "system/mounts.h"
 #include "system/sysfs.h"
 
+#include <fmt/format.h>
+
 namespace rdmaname {
 
 namespace {
@@ -122,7 +124,7 @@ void PlanContext::require_record(const Paths& paths) const {
 }
 
 std::string PlanContext::boot(const Paths& paths) const {
-    return boot_id(paths) + "+" + std::to_string((stored_state ? stored_state->created : now).count());
+    return fmt::format("{}+{}", boot_id(paths), (stored_state ? stored_state->created : now).count());
 }
 
 StateFile PlanContext::state_file(State state) const {

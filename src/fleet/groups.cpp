@@ -102,7 +102,7 @@ const FleetNode* typical_node(const HardwareType& type) {
 std::string describe_hardware(const Models& models) {
     std::vector<std::string> pieces;
     for (auto model = models.begin(); model != models.end(); model = models.upper_bound(*model))
-        pieces.push_back(std::to_string(models.count(*model)) + " x " + std::string{*model});
+        pieces.push_back(fmt::format("{} x {}", models.count(*model), *model));
     return pieces.empty() ? "no RDMA device" : join(pieces, ", ");
 }
 

@@ -26,13 +26,12 @@ std::string keys_of(const Details& details) {
     return text;
 }
 
-NodeDevice node_device_from(const ListedDevice& listed, bool tells_gpu) {
+NodeDevice node_device_from(const ListedDevice& listed, const Listing& listing) {
+    const bool tells_gpu = listing.machine.cpus && !listed.details.ports.empty();
     const Card& card = listed.device.card;
     const Details& details = listed.details;
     const auto place = card.parent() ? card.parent() : card.pci;
-    const std::string child = card.sf   ? "SF " + std::to_string(*card.sf)
-                              : card.vf ? "VF " + std::to_string(*card.vf)
-                                        : "";
+    const std::string child = card.sf ? fmt::format("SF {}", *card.sf) : card.vf ? fmt::format("VF {}", *card.vf) : "";
     return {model_of(card),
             place ? place->str() : "",
             child,
@@ -57,7 +56,7 @@ FleetNode node_from(Listing listing) {
     node.devices.reserve(listing.devices.size());
     for (const auto& listed : listing.devices) {
         // A listing without "cpus" is of a release that did not know GPUs.
-        node.devices.push_back(node_device_from(listed, listing.machine.cpus && !listed.details.ports.empty()));
+        node.devices.push_back(node_device_from(listed, listing));
         node.guid_sum += listed.device.card.guid.value;
     }
     for (const auto& function : listing.idle)

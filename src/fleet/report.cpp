@@ -55,7 +55,7 @@ std::string how_they_split(const Difference& difference) {
         if (value_groups.size() < most_value_groups)
             value_groups.push_back(value_group.value + " on " + fold_names(value_group.nodes));
     if (const std::size_t more = difference.value_groups.size() - value_groups.size(); more > 0)
-        value_groups.push_back(std::to_string(more) + " more");
+        value_groups.push_back(fmt::format("{} more", more));
     return "there is no majority for the " + std::string{words_for(difference.aspect).noun} + " of " +
            fold_names(difference.devices) + ": " + join(value_groups, "; ");
 }
@@ -136,7 +136,7 @@ std::string fleet_summary(const Comparison& comparison, const Findings& findings
            (split            ? "no majority"
             : differing == 0 ? "none differs"
                              : std::to_string(differing) + (differing == 1 ? " differs" : " differ")) +
-           (comparison.lost.empty() ? "" : "; " + std::to_string(comparison.lost.size()) + " more could not be read");
+           (comparison.lost.empty() ? "" : fmt::format("; {} more could not be read", comparison.lost.size()));
 }
 
 Json group_json(const Group& group) {

@@ -16,8 +16,7 @@ std::vector<PortName> expand_globs(const PlanContext& context, Adapters& adapter
     const Listing listing = adapters.list(context);
     std::vector<PortName> names;
     for (const auto& [glob, port] : asked) {
-        const auto matches =
-            has_wildcard(glob) ? select_ports(listing, {glob}).entries(false) : std::vector<std::string>{};
+        const auto matches = has_wildcard(glob) ? select_ports(listing, {glob}).devices() : std::vector<std::string>{};
         for (const auto& name : matches.empty() ? std::vector{glob} : matches)
             names.push_back({name, port});
     }

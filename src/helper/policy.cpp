@@ -18,7 +18,7 @@ std::optional<std::string> onboard_suffix(const std::string& parent) {
     const auto index = parse_number<unsigned>(read_attribute(file).value_or(""));
     if (!index || *index > highest)
         return std::nullopt;
-    return "o" + std::to_string(*index);
+    return fmt::format("o{}", *index);
 }
 
 bool is_multifunction(const std::string& function) {
@@ -31,7 +31,7 @@ bool is_multifunction(const std::string& function) {
 // rdma_rename does not compare the bus.
 unsigned vf_number_by_slot(const std::string& physfn, const PciAddress& vf) {
     for (unsigned number = 0;; number++) {
-        const auto address = PciAddress::parse(base_name(read_link(physfn + "/virtfn" + std::to_string(number))));
+        const auto address = PciAddress::parse(base_name(read_link(fmt::format("{}/virtfn{}", physfn, number))));
         if (!address)
             return 0;
         if (address->slot == vf.slot && address->function == vf.function)
@@ -60,12 +60,12 @@ std::optional<std::string> pci_suffix(std::string function) {
     const bool ari = read_attribute(function + "/ari_enabled") == "1";
     const unsigned number = address->function + (ari ? 8U * address->slot : 0U);
 
-    std::string suffix = address->domain != 0 ? "P" + std::to_string(address->domain) : "";
-    suffix += "p" + std::to_string(address->bus) + "s" + std::to_string(address->slot);
+    std::string suffix = address->domain != 0 ? fmt::format("P{}", address->domain) : "";
+    suffix += fmt::format("p{}s{}", address->bus, address->slot);
     // A VF of a card with one function thus asks for its parent's name.
     if (number != 0 || is_multifunction(function))
-        suffix += "f" + std::to_string(number) + (vf ? "v" + std::to_string(*vf) : "");
-    return sf ? suffix + "S" + std::to_string(*sf) : suffix;
+        suffix += fmt::format("f{}{}", number, (vf ? fmt::format("v{}", *vf) : ""));
+    return sf ? fmt::format("{}S{}", suffix, *sf) : suffix;
 }
 
 } // namespace
@@ -79,7 +79,7 @@ std::optional<Policy> parse_policy(std::string_view word) {
 std::optional<std::string> policy_name(Policy policy, const KernelDevice& device, const std::string& parent) {
     std::optional<std::string> suffix;
     if (policy == Policy::guid && device.guid.known())
-        suffix = "x" + hex(device.guid.value, 16);
+        suffix = fmt::format("x{:016x}", device.guid.value);
     if (policy == Policy::onboard || policy == Policy::fallback)
         suffix = onboard_suffix(parent);
     // The fallback never tries the GUID.

@@ -4,6 +4,7 @@
 #include "system/sysfs.h"
 
 #include <cstring>
+#include <fmt/format.h>
 
 namespace rdmaname {
 namespace {
@@ -41,7 +42,7 @@ Problem why_not_opened(const Paths& paths, const std::string& name, const ProbeR
 }
 
 Problem problem_of(const Paths& paths, const ProbeRequest& request, const ProbeResult& result) {
-    const std::string port = "port " + std::to_string(request.port.value_or(1));
+    const std::string port = fmt::format("port {}", request.port.value_or(1));
     switch (result.reached) {
     case ProbeResult::Reached::no_answer:
         return {"does not answer: libibverbs hung or crashed on it", "Look for a firmware fault in dmesg."};

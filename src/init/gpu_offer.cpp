@@ -5,6 +5,7 @@
 #include "verdict/missing.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace rdmaname {
 namespace {
@@ -33,7 +34,7 @@ std::string line_for(const std::string& stem, const Card& card, const GpuPairing
         std::ranges::any_of(pairing.seats, [](const auto& seat) { return seat.second.number.nth > 0; });
     return stem + (several ? "{gpu}_{nth}" : "{gpu}") + " driver=" + spell_value(card.driver) +
            (card.link == Link::unknown ? "" : " link=" + std::string{to_string(card.link)}) +
-           (pairing.per_gpu > 1 ? " per_gpu=" + std::to_string(pairing.per_gpu) : "") + " fabric";
+           (pairing.per_gpu > 1 ? fmt::format(" per_gpu={}", pairing.per_gpu) : "") + " fabric";
 }
 
 // As at a first boot with no other line.

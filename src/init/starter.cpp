@@ -114,8 +114,8 @@ std::string run_lines(const std::vector<Pin>& run) {
     const auto has_own_device = [](const Pin& pin) { return pin.device->presence != Presence::merged; };
     text += " kind=physical";
     if (const auto expected = std::ranges::count_if(run, has_own_device); expected > 0)
-        text += " expect=" + std::to_string(expected);
-    return text + (run.size() > 1 && first.number != 0U ? " start=" + std::to_string(*first.number) : "") +
+        text += fmt::format(" expect={}", expected);
+    return text + (run.size() > 1 && first.number != 0U ? fmt::format(" start={}", *first.number) : "") +
            first.options + "\n";
 }
 
@@ -153,8 +153,9 @@ std::string unpinned_lines(const Plan& plan, const GpuNames& gpu_names) {
     for (const Rule* rule : carried)
         text += "\n# As in " + rule->origin + ". These devices are not pinned to an address.\n" + rule->str() + "\n";
     for (const auto& [driver, count] : kept)
-        text += "\n# The libraries for these look for the kernel's names.\nkeep driver=" + driver +
-                " kind=physical expect=" + std::to_string(count) + "\n";
+        text += fmt::format(
+            "\n# The libraries for these look for the kernel's names.\nkeep driver={} kind=physical expect={}\n",
+            driver, count);
     if (std::ranges::any_of(plan.state.devices, [](const auto& t) { return t.device.card.internal && !t.assignment; }))
         text += "\n# The internal functions, which lead only to this machine's NVSwitches, are left out.\n";
     return text + (unnamed_vfs ? "\n# To name VFs after their parent:\n#{pf}v{vf} kind=vf\n" : "");

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <fmt/format.h>
 
 namespace rdmaname {
 namespace {
@@ -45,8 +46,8 @@ Affinity devices_that_serve(Listing& listing, const std::set<std::string>& selec
             own.insert(listed.device.name);
     if (own.empty() && listing.has_waiver)
         return nearest_devices(listing, selected, listing.topology.gpus[gpu]);
-    return own.empty() ? all_of(selected, "none of them is known to serve GPU " + std::to_string(gpu) + " (" +
-                                              listing.topology.gpus[gpu].pci.str() + ")")
+    return own.empty() ? all_of(selected, fmt::format("none of them is known to serve GPU {} ({})", gpu,
+                                                      listing.topology.gpus[gpu].pci.str()))
                        : Affinity{own};
 }
 

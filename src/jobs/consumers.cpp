@@ -29,7 +29,7 @@ std::optional<std::string> exact_prefix(const Selection& selection) {
 void add_variable(Environment& environment, const DeviceVariable& variable, const Selection& selection) {
     const std::string name{variable.name};
     const auto warn = [&](const std::string& text) { environment.warnings.push_back(name + ": " + text); };
-    auto list = selection.entries(variable.with_ports);
+    auto list = variable.with_ports ? selection.ports() : selection.devices();
     if (variable.lists_are_new && list.size() > 1) {
         if (const auto prefix = exact_prefix(selection))
             list = {*prefix};
@@ -37,16 +37,16 @@ void add_variable(Environment& environment, const DeviceVariable& variable, cons
             warn("before release 2.6.0 a list selects nothing; names with a prefix of their own avoid that");
     }
     if (list.size() > variable.most_entries) {
-        warn("only " + std::to_string(variable.most_entries) + " of these " + std::to_string(list.size()) +
-             (variable.fails_past_most ? " entries are given, since it fails on more" : " entries are read"));
+        warn(
+            fmt::format("only {} of these {}{}", variable.most_entries, list.size(),
+                        variable.fails_past_most ? " entries are given, since it fails on more" : " entries are read"));
         list.resize(variable.fails_past_most ? variable.most_entries : list.size());
     }
     environment.variables.emplace_back(name, std::string{variable.exact_mark} + join(list, {&variable.separator, 1}));
 
     for (const auto& item : selection.chosen) {
         if (item.name.size() > variable.longest_name)
-            warn(item.name + " is longer than " + std::to_string(variable.longest_name) +
-                 " bytes and will not be found");
+            warn(fmt::format("{} is longer than {} bytes and will not be found", item.name, variable.longest_name));
         for (const auto& other : selection.others)
             if (variable.exact_mark.empty() && also_selects(variable.matching, item.name, other))
                 warn(item.name + " also selects " + printable(other) + ", since " + std::string{variable.consumers[0]} +

@@ -48,7 +48,7 @@ PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& po
         return PortRole::interface_elsewhere;
     if (listed.on_fabric_line)
         return PortRole::job;
-    if (is_azure_network_vf(card.pci_id, ethernet, is_azure(host.machine.dmi)) ||
+    if ((is_azure(host.machine.dmi) && is_azure_network_vf(card.pci_id, port.link)) ||
         (card.pci_id.starts_with(mellanox) && port.under_netvsc))
         return PortRole::accelerated_networking;
     // Whoever moved its interface into this namespace means it to be used.
@@ -105,8 +105,8 @@ std::string why_unused(PortRole role) {
     return reasons.at(static_cast<std::size_t>(role));
 }
 
-bool is_azure_network_vf(const std::string& pci_id, bool ethernet, bool on_azure) {
-    return ethernet && is_mellanox_vf(pci_id) && on_azure;
+bool is_azure_network_vf(const std::string& pci_id, Link link) {
+    return link != Link::infiniband && is_mellanox_vf(pci_id);
 }
 
 } // namespace rdmaname

@@ -48,7 +48,7 @@ std::string why_unused(PortRole role);
 constexpr const char* switchdev_advice = "In switchdev mode a function's own ports carry no RDMA. Make a VF or a "
                                          "sub-function on it, and mark its line 'fabric'.";
 
-// Azure's VF for ordinary traffic, told by its PCI id. It has no way to another VM's RDMA device.
-bool is_azure_network_vf(const std::string& pci_id, bool ethernet, bool on_azure);
+// On Azure: the VF for ordinary traffic, told by its PCI id. It has no way to another VM's RDMA device.
+bool is_azure_network_vf(const std::string& pci_id, Link link);
 
 } // namespace rdmaname

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fmt/format.h>
 
 namespace rdmaname {
 namespace {
@@ -37,8 +38,8 @@ std::optional<unsigned> local_rank(const Variables& variables) {
 std::size_t position_of(std::string_view entry, const std::vector<DriverGpu>& gpus, const std::string& setting) {
     if (const auto index = parse_number<unsigned>(entry)) {
         if (*index >= gpus.size())
-            throw Failure{setting + " names GPU " + std::to_string(*index) + ", and this process can use " +
-                          count_of(gpus.size(), "GPU") + ", numbered from 0"};
+            throw Failure{fmt::format("{} names GPU {}, and this process can use {}, numbered from 0", setting, *index,
+                                      count_of(gpus.size(), "GPU"))};
         return *index;
     }
     if (!entry.starts_with("GPU-"))
@@ -124,8 +125,8 @@ RankGpu gpu_of_rank(const Paths& paths, const Variables& variables, const std::v
     if (!rank)
         return {.doubt = "no launcher has set a local rank, such as SLURM_LOCALID or LOCAL_RANK"};
     if (*rank >= visible.size())
-        return {.doubt = "local rank " + std::to_string(*rank) + " must share one of " +
-                         count_of(visible.size(), "GPU") + ", and only the program knows which"};
+        return {.doubt = fmt::format("local rank {} must share one of {}, and only the program knows which", *rank,
+                                     count_of(visible.size(), "GPU"))};
     return {visible[*rank].pci};
 }
 

@@ -15,7 +15,7 @@ using Test = std::function<bool(const ListedDevice&, const Port&)>;
 
 bool glob_selects(const std::string& glob, const ListedDevice& listed, const Port& port) {
     return glob_matches(glob, listed.device.name) ||
-           glob_matches(glob, listed.device.name + ":" + std::to_string(port.number));
+           glob_matches(glob, fmt::format("{}:{}", listed.device.name, port.number));
 }
 
 void add_ports_down(Selection& selection, const ListedDevice& listed, const std::vector<unsigned>& chosen) {
@@ -28,7 +28,7 @@ void add_ports_down(Selection& selection, const ListedDevice& listed, const std:
     for (const auto& port : listed.details.ports) {
         if (!contains(chosen, port.number) || port.state.empty() || port.active())
             continue;
-        const std::string which = name + ":" + std::to_string(port.number) + " (" + listed.device.card.place() + ")";
+        const std::string which = fmt::format("{}:{} ({})", name, port.number, listed.device.card.place());
         if (port.state == "down")
             add(which + " has no link", port.link == Link::infiniband
                                             ? "Check the cable and the switch. A link can take a minute after the boot."
@@ -108,16 +108,22 @@ std::string why_no_job_port(const Listing& listing) {
 
 } // namespace
 
-std::vector<std::string> Selection::entries(bool with_ports) const {
+std::vector<std::string> Selection::ports() const {
     std::vector<std::string> list;
-    for (const auto& [name, ports] : chosen)
-        for (std::size_t i = 0; i < (with_ports ? ports.size() : 1); i++)
-            list.push_back(with_ports ? name + ":" + std::to_string(ports[i]) : name);
+    for (const auto& item : chosen)
+        for (const unsigned port : item.ports)
+            list.push_back(fmt::format("{}:{}", item.name, port));
+    return list;
+}
+
+std::vector<std::string> Selection::devices() const {
+    std::vector<std::string> list(chosen.size());
+    std::ranges::transform(chosen, list.begin(), &Item::name);
     return list;
 }
 
 std::set<std::string> Selection::names() const {
-    const auto list = entries(false);
+    const auto list = devices();
     return {list.begin(), list.end()};
 }
 

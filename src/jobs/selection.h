@@ -24,8 +24,9 @@ struct Selection {
     std::string why_empty;
     std::optional<Link> link{}; // of a port that is chosen
 
-    // "mlx5_ib0:1" for each port, or the names alone.
-    std::vector<std::string> entries(bool with_ports) const;
+    // In number order: "mlx5_ib0:1" for each port, and the names alone.
+    std::vector<std::string> ports() const;
+    std::vector<std::string> devices() const;
     std::set<std::string> names() const;
     // The other chosen ones join `others`.
     Selection narrowed_to(const std::set<std::string>& kept) const;

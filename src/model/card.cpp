@@ -33,7 +33,7 @@ std::optional<Link> parse_link(std::string_view text) {
 std::string Card::place() const {
     if (!pci)
         return "no PCI address";
-    return pci->str() + (sf ? " SF " + std::to_string(*sf) : "");
+    return pci->str() + (sf ? fmt::format(" SF {}", *sf) : "");
 }
 
 bool same_address(const Card& a, const Card& b) {

@@ -23,7 +23,7 @@ std::optional<std::string> DeviceName::problem(std::string_view text) {
     if (!is_letter(text.front()))
         return "does not start with a letter";
     if (text.size() > longest)
-        return "is longer than " + std::to_string(longest) + " bytes";
+        return fmt::format("is longer than {} bytes", longest);
     if (is_temporary(text))
         return "is reserved for temporary use";
     return std::nullopt;

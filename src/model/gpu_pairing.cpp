@@ -27,11 +27,11 @@ std::string place_of(const PciEndpoint& endpoint, Level level) {
     case Level::root_port:
         return endpoint.path.size() > 1 ? "the root port " + top.str() : "";
     case Level::root_bus:
-        return "the root bus " + hex(top.domain, 4) + ":" + hex(top.bus, 2);
+        return fmt::format("the root bus {:04x}:{:02x}", top.domain, top.bus);
     case Level::numa_node:
         break;
     }
-    return endpoint.numa_node ? "NUMA node " + std::to_string(*endpoint.numa_node) : "";
+    return endpoint.numa_node ? fmt::format("NUMA node {}", *endpoint.numa_node) : "";
 }
 
 std::vector<Functions> cards_of(const std::vector<PciEndpoint>& functions) {

@@ -16,7 +16,7 @@ std::optional<Guid> Guid::parse(std::string_view text) {
 }
 
 std::string Guid::str() const {
-    const auto group = [&](int shift) { return hex(value >> shift & 0xffff, 4); };
+    const auto group = [&](int shift) { return fmt::format("{:04x}", value >> shift & 0xffff); };
     return join({group(48), group(32), group(16), group(0)}, ":");
 }
 

@@ -12,7 +12,7 @@ std::optional<PartitionKey> PartitionKey::parse(std::string_view text) {
 }
 
 std::string PartitionKey::str() const {
-    return "0x" + hex(value, 4);
+    return fmt::format("0x{:04x}", value);
 }
 
 std::optional<PartitionKey> telling_key(const std::vector<PartitionKey>& keys) {

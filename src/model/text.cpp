@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <fmt/ranges.h>
 #include <locale>
 
 namespace rdmaname {
@@ -39,13 +40,7 @@ std::vector<std::string_view> words_of(std::string_view text, std::string_view b
 }
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
-    std::string result;
-    for (const auto& piece : pieces) {
-        if (&piece != &pieces.front())
-            result += separator;
-        result += piece;
-    }
-    return result;
+    return fmt::format("{}", fmt::join(pieces, separator));
 }
 
 Character first_character(std::string_view text) {
@@ -83,7 +78,7 @@ std::string printable(std::string_view text) {
         };
         const bool safe = next.code_point && std::ranges::none_of(unsafe, holds_it);
         for (const char byte : next.bytes)
-            result += safe ? std::string{byte} : "\\x" + hex(static_cast<unsigned char>(byte), 2);
+            result += safe ? std::string{byte} : fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
         text.remove_prefix(next.bytes.size());
     }
     return result;
@@ -105,14 +100,14 @@ std::string shell_word(std::string_view text) {
 }
 
 std::string count_of(std::size_t count, std::string_view noun) {
-    return std::to_string(count) + " " + std::string{noun} + (count == 1 ? "" : "s");
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string list_in_words(std::vector<std::string> items, std::string_view conjunction) {
     constexpr std::size_t most = 8;
     if (items.size() < 2)
         return join(items, "");
-    const std::string last = items.size() > most ? std::to_string(items.size() - most + 1) + " more" : items.back();
+    const std::string last = items.size() > most ? fmt::format("{} more", items.size() - most + 1) : items.back();
     items.resize(std::min(items.size(), most) - 1);
     return join(items, ", ") + " " + std::string{conjunction} + " " + last;
 }
@@ -121,13 +116,6 @@ std::vector<std::string> numbers_as_text(const std::vector<unsigned>& numbers) {
     std::vector<std::string> texts(numbers.size());
     std::ranges::transform(numbers, texts.begin(), [](unsigned number) { return std::to_string(number); });
     return texts;
-}
-
-std::string hex(unsigned long long value, std::size_t width) {
-    std::array<char, 16> digits{};
-    const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value, 16).ptr;
-    const auto length = static_cast<std::size_t>(end - digits.data());
-    return std::string(width - std::min(width, length), '0').append(digits.data(), length);
 }
 
 std::uint64_t fnv1a(std::string_view text) {

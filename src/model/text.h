@@ -71,7 +71,6 @@ std::string count_of(std::size_t count, std::string_view noun);
 // "a, b or c", with "or" as the conjunction. Past eight it says how many more there are.
 std::string list_in_words(std::vector<std::string> items, std::string_view conjunction = "and");
 std::vector<std::string> numbers_as_text(const std::vector<unsigned>& numbers);
-std::string hex(unsigned long long value, std::size_t width);
 // Unlike std::hash it is the same in every release.
 std::uint64_t fnv1a(std::string_view text);
 

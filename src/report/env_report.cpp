@@ -9,7 +9,7 @@ std::string environment_json(const Environment& environment, const Selection& se
     for (const auto& [name, value] : environment.variables)
         assignments[name] = value;
     return format_json({{"version", document_version},
-                        {"ports", selection.entries(true)},
+                        {"ports", selection.ports()},
                         {"variables", assignments},
                         {"warnings", environment.warnings}});
 }

@@ -18,9 +18,9 @@ std::string indented(const std::string& text) {
 
 std::string heading(const Boot& boot) {
     const auto tenths = boot.settled_after.count() / 100;
-    return printable(boot.time) + "  boot " + printable(boot.id.substr(0, boot.id.find('+'))) + "  " +
-           count_of(boot.devices.size(), "device") + ", settled after " + std::to_string(tenths / 10) + "." +
-           std::to_string(tenths % 10) + " s" + (boot.repairs > 0 ? ", " + count_of(boot.repairs, "repair") : "");
+    return fmt::format("{}  boot {}  {}, settled after {}.{} s{}", printable(boot.time),
+                       printable(boot.id.substr(0, boot.id.find('+'))), count_of(boot.devices.size(), "device"),
+                       tenths / 10, tenths % 10, (boot.repairs > 0 ? ", " + count_of(boot.repairs, "repair") : ""));
 }
 
 std::string change(const Boot::Name& now, const Boot& before) {

@@ -37,8 +37,8 @@ std::string why_this_name(const DeviceState& tracked) {
         return "'keep' leaves it the name it has";
     if (!assignment.number)
         return assignment.name + " follows from the line alone";
-    return assignment.name + " is number " + std::to_string(*assignment.number) + " of the count " +
-           assignment.pattern + ", which goes in PCI order and then stays with each card";
+    return fmt::format("{} is number {} of the count {}, which goes in PCI order and then stays with each card",
+                       assignment.name, *assignment.number, assignment.pattern);
 }
 
 std::string why_not_this_line(const Rule& rule, const Device& device, const Plan& plan, const Host& host) {
@@ -73,9 +73,9 @@ std::string why_this_gpu(const GpuLine& line, const Slot* slot, const Plan& plan
         return name + " is the name that this card has had, and that wins over the PCI tree";
     const GpuGroup& group = line.pairing.groups[seat->group];
     const bool tie = !group.spares.empty() || (group.gpus.size() > 1 && group.cards > 1);
-    return "it shares " + group.place + " with GPU " + std::to_string(seat->number.gpu) + " (" +
-           plan.gpus[seat->number.gpu].pci.str() + ")" +
-           (tie ? "; address order broke the tie with the other cards there" : ", with no tie to break");
+    return fmt::format("it shares {} with GPU {} ({}){}", group.place, seat->number.gpu,
+                       plan.gpus[seat->number.gpu].pci.str(),
+                       tie ? "; address order broke the tie with the other cards there" : ", with no tie to break");
 }
 
 } // namespace

@@ -38,7 +38,7 @@ std::string first_fault(const Findings& findings) {
     };
     const auto more = std::ranges::count_if(findings, is_alike) - 1;
     return (first.code == Code::rules ? "a rule file has an error: " : "") + printable(first.message) +
-           (more > 0 ? " (and " + std::to_string(more) + " more)" : "");
+           (more > 0 ? fmt::format(" (and {} more)", more) : "");
 }
 
 } // namespace
@@ -62,9 +62,9 @@ std::string Verdict::summary() const {
     std::string line = word() + ": " + (findings.empty() ? "" : first_fault(findings) + "; ");
     line += devices == 0 ? why_no_devices
                          : count_of(devices, "device") +
-                               (named ? ", " + std::to_string(*named) + " named by rules" : " given to this container");
+                               (named ? fmt::format(", {} named by rules", *named) : " given to this container");
     if (lent > 0)
-        line += ", " + std::to_string(lent) + " lent";
+        line += fmt::format(", {} lent", lent);
     if (repairs > 0)
         line += ", " + count_of(repairs, "repair") + " in this boot";
     return findings.empty() ? line : line + "; " + codes_and_devices(findings);

@@ -9,10 +9,12 @@ namespace rdmaname {
 
 namespace {
 
-bool skips_our_devices(const UdevLine& line, bool jumps) {
+enum class Devices { ours, others };
+
+bool is_only_for(Devices devices, const UdevLine& line) {
     return std::ranges::any_of(line.pairs, [&](const UdevPair& pair) {
         return pair.key == "ENV" && pair.attribute == "RDMANAME_RULE" && pair.is_match() &&
-               (pair.pattern_matches("/file:1") == (pair.op == "==")) == jumps;
+               (pair.pattern_matches("/file:1") == (pair.op == "==")) == (devices == Devices::ours);
     });
 }
 
@@ -27,16 +29,17 @@ void search_udev_file(RivalSearch& search, const std::string& path, std::vector<
     for (const auto& line : parse_udev_rules(*text)) {
         if (const UdevPair* label = line.find("LABEL"); label && label->value == skipped_until)
             skipped_until.reset();
-        if (const UdevPair* jump = line.find("GOTO"); jump && line.pairs.size() == 2 && skips_our_devices(line, true))
+        if (const UdevPair* jump = line.find("GOTO");
+            jump && line.pairs.size() == 2 && is_only_for(Devices::ours, line))
             skipped_until = jump->value;
         for (const auto& pair : line.pairs)
-            if (pair.runs() && !skipped_until && !skips_our_devices(line, false))
+            if (pair.runs() && !skipped_until && !is_only_for(Devices::others, line))
                 if (auto how = search.renaming_by(pair.value))
                     found.emplace_back(line.number, std::move(*how));
     }
     if (found.empty())
         return;
-    const std::string where = printable(path) + ":" + std::to_string(found.front().first);
+    const std::string where = fmt::format("{}:{}", printable(path), found.front().first);
     const std::string more = found.size() > 1 ? " (and " + count_of(found.size() - 1, "more line") + ")" : "";
     rivals.push_back({where,
                       {Code::rival, Severity::error, "", where + " " + found.front().second + more,

@@ -11,7 +11,7 @@ namespace rdmaname {
 namespace {
 
 std::optional<Rival> rival_in_unit_file(RivalSearch& search, const std::string& path, const std::string& unit,
-                                        bool enabled) {
+                                        Severity severity) {
     const std::string text = search.text_of(path).value_or("");
     std::size_t number = 0;
     std::string logical;
@@ -27,10 +27,10 @@ std::optional<Rival> rival_in_unit_file(RivalSearch& search, const std::string& 
         if (!line.starts_with("Exec") || command == std::string::npos)
             continue;
         if (const auto how = search.renaming_by(line.substr(command))) {
-            const std::string where = printable(path) + ":" + std::to_string(number);
+            const std::string where = fmt::format("{}:{}", printable(path), number);
             return Rival{where,
-                         {Code::rival, error_if(enabled), "",
-                          where + " " + *how + (enabled ? "" : "; the unit is not enabled"),
+                         {Code::rival, severity, "",
+                          where + " " + *how + (severity == Severity::error ? "" : "; the unit is not enabled"),
                           "Run 'systemctl disable --now " + printable(unit) +
                               "', the same for any timer that starts it, and delete or mask the unit."}};
         }
@@ -58,10 +58,10 @@ std::vector<Rival> rivals_in_units(RivalSearch& search) {
         std::vector<std::string> drop_ins;
         for (const auto& directory : paths.units)
             drop_ins.push_back(directory + "/" + name + ".d");
-        auto found = rival_in_unit_file(search, path, name, enabled);
+        auto found = rival_in_unit_file(search, path, name, error_if(enabled));
         for (const auto& [drop_in_name, drop_in] : search.merged(drop_ins, ".conf"))
             if (!found)
-                found = rival_in_unit_file(search, drop_in, name, enabled);
+                found = rival_in_unit_file(search, drop_in, name, error_if(enabled));
         if (found)
             rivals.push_back(std::move(*found));
     }

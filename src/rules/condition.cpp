@@ -64,7 +64,7 @@ std::string normalize_guid(const std::string& value) {
     std::erase(digits, ':');
     // Some tools drop leading zeros from the 0x form.
     if (const auto number = parse_number<std::uint64_t>(digits, 16); number && value.starts_with("0x"))
-        return hex(*number, 16);
+        return fmt::format("{:016x}", *number);
     if (!Guid::parse(digits) && !is_hex_glob(digits))
         throw SyntaxError{quote(value) + " is not a GUID", "Write its 16 hex digits, as in 0015:5dff:fe33:ff0b."};
     return digits;
@@ -104,7 +104,7 @@ constexpr std::array table{
     ConditionKey{"board_id", [](const Card& c) { return c.board_id; }, as_written},
     ConditionKey{"pci", [](const Card& c) { return c.pci ? c.pci->str() : ""; }, normalize_pci},
     ConditionKey{"pci_id", [](const Card& c) { return c.pci_id; }, normalize_pci_id},
-    ConditionKey{"guid", [](const Card& c) { return hex(c.guid.value, 16); }, normalize_guid},
+    ConditionKey{"guid", [](const Card& c) { return fmt::format("{:016x}", c.guid.value); }, normalize_guid},
     ConditionKey{"driver", [](const Card& c) { return c.driver; }, as_written},
     ConditionKey{"link", [](const Card& c) { return std::string{to_string(c.link)}; }, normalize_link},
     ConditionKey{"kind", [](const Card& c) { return std::string{to_string(c.kind)}; }, normalize_kind},
@@ -198,13 +198,13 @@ std::string spell_value(const std::string& value) {
     return mark + value + mark;
 }
 
-std::string spell_condition(const std::string& key, bool negated, std::vector<std::string> values) {
+std::string spell_condition(const std::string& key, std::string_view operation, std::vector<std::string> values) {
     std::ranges::transform(values, values.begin(), spell_value);
-    return key + (negated ? "!=" : "=") + join(values, ",");
+    return key + std::string{operation} + join(values, ",");
 }
 
 std::string Condition::str() const {
-    return spell_condition(key_, negated_, globs_);
+    return spell_condition(key_, negated_ ? "!=" : "=", globs_);
 }
 
 } // namespace rdmaname

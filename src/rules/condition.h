@@ -48,7 +48,7 @@ std::set<std::string> public_dmi_fields();
 
 // As it must stand in a rule file: in quotes, if it needs them.
 std::string spell_value(const std::string& value);
-std::string spell_condition(const std::string& key, bool negated, std::vector<std::string> values);
+std::string spell_condition(const std::string& key, std::string_view operation, std::vector<std::string> values);
 
 bool has_wildcard(std::string_view glob);
 bool glob_matches(const std::string& glob, const std::string& text);

@@ -20,15 +20,17 @@ bool looks_like_udev(std::string_view line) {
     return contains(udev_keys, key) && word.find('=') != std::string_view::npos;
 }
 
+enum class Takes { one, list };
+
 // In order, and each once.
-std::vector<unsigned> numbers_option(const Word& word, unsigned least, bool takes_list) {
+std::vector<unsigned> numbers_option(const Word& word, unsigned least, Takes takes) {
     std::set<unsigned> numbers;
     for (const auto& value : word.values)
         numbers.insert(parse_number<unsigned>(value).value_or(largest_number + 1));
     if (numbers.empty() || word.negated || *numbers.begin() < least || *numbers.rbegin() > largest_number ||
-        (word.values.size() > 1 && !takes_list))
-        throw SyntaxError{quote(word.key) + " needs one number from " + std::to_string(least) + " to " +
-                              std::to_string(largest_number) + (takes_list ? ", or a list of them" : ""),
+        (word.values.size() > 1 && takes == Takes::one))
+        throw SyntaxError{fmt::format("{} needs one number from {} to {}{}", quote(word.key), least, largest_number,
+                                      takes == Takes::list ? ", or a list of them" : ""),
                           "Write it as in " + lower(word.key) + "=8."};
     if (numbers.size() < word.values.size())
         throw SyntaxError{"a number stands twice in " + quote(word.key), "Keep one."};
@@ -59,15 +61,15 @@ void add_word(Rule& rule, const Word& word, const Word& previous, std::set<std::
         return;
     }
     if (key == "start") {
-        rule.start = numbers_option(word, 0, false).front();
+        rule.start = numbers_option(word, 0, Takes::one).front();
     } else if (key == "expect") {
-        rule.expect = numbers_option(word, 0, true);
+        rule.expect = numbers_option(word, 0, Takes::list);
         if (rule.expect.back() == 0)
             rule.expect.clear();
     } else if (key == "per_gpu") {
-        rule.per_gpu = numbers_option(word, 1, false).front();
+        rule.per_gpu = numbers_option(word, 1, Takes::one).front();
     } else if (key == "gpus") {
-        rule.gpu_counts = numbers_option(word, 1, true);
+        rule.gpu_counts = numbers_option(word, 1, Takes::list);
     } else if (key == "altname") {
         rule.altname = flag_option(word);
     } else if (key == "optional") {

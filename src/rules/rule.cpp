@@ -62,11 +62,11 @@ std::string Rule::conditions_str() const {
 std::string Rule::str() const {
     std::string text = name.pattern() + " " + conditions_str();
     if (start != 0)
-        text += " start=" + std::to_string(start);
+        text += fmt::format(" start={}", start);
     if (!expect.empty())
         text += " expect=" + join(numbers_as_text(expect), ",");
     if (per_gpu != 1)
-        text += " per_gpu=" + std::to_string(per_gpu);
+        text += fmt::format(" per_gpu={}", per_gpu);
     if (gpu_counts != usual_gpu_counts)
         text += " gpus=" + join(numbers_as_text(gpu_counts), ",");
     return text + (optional ? " optional" : "") + (fabric ? " fabric" : "") + (altname ? " altname" : "");

@@ -33,7 +33,7 @@ private:
         std::size_t errors = 0;
         for (const auto line : split(text, '\n')) {
             number++;
-            const auto origin = [&] { return path + ":" + std::to_string(number); };
+            const auto origin = [&] { return fmt::format("{}:{}", path, number); };
             try {
                 if (auto rule = parse_line(line)) {
                     rule->origin = origin();
@@ -46,9 +46,9 @@ private:
             if (rules_.lines.size() > most_rules || errors > most_rules) {
                 rules_.lines.erase(rules_.lines.begin() + static_cast<long>(std::min(most_rules, rules_.lines.size())),
                                    rules_.lines.end());
-                throw SyntaxError{"there are more than " + std::to_string(most_rules) +
-                                      " rules; reading stops at line " + std::to_string(number),
-                                  "Use globs, comma lists and {n} to need fewer."};
+                throw SyntaxError{
+                    fmt::format("there are more than {} rules; reading stops at line {}", most_rules, number),
+                    "Use globs, comma lists and {n} to need fewer."};
             }
         }
         if (errors > most_errors_shown)

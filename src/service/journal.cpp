@@ -22,8 +22,7 @@ namespace {
 bool logs_to_journal() {
     const char* stream = std::getenv("JOURNAL_STREAM");
     struct stat status {};
-    return stream && fstat(STDERR_FILENO, &status) == 0 &&
-           stream == std::to_string(status.st_dev) + ":" + std::to_string(status.st_ino);
+    return stream && fstat(STDERR_FILENO, &status) == 0 && stream == fmt::format("{}:{}", status.st_dev, status.st_ino);
 }
 
 // spdlog's own journal sink has no room for our fields.
@@ -31,7 +30,7 @@ class JournalSink final : public spdlog::sinks::base_sink<spdlog::details::null_
     void sink_it_(const spdlog::details::log_msg& message) override {
         constexpr std::array levels{LOG_DEBUG, LOG_INFO, LOG_NOTICE, LOG_WARNING, LOG_ERR};
         LogFields fields{"MESSAGE=" + std::string{message.payload.data(), message.payload.size()},
-                         "PRIORITY=" + std::to_string(levels.at(static_cast<std::size_t>(message.level))),
+                         fmt::format("PRIORITY={}", levels.at(static_cast<std::size_t>(message.level))),
                          "SYSLOG_IDENTIFIER=rdmaname"};
         std::ranges::transform(current_log_fields(), std::back_inserter(fields), printable);
         std::vector<iovec> parts;
@@ -68,7 +67,7 @@ void log_verdict(const Verdict& verdict) {
     constexpr std::size_t most_spelt_out = 8;
     std::string message = verdict.summary();
     LogFields fields{event_field(Code::verdict), "RDMANAME_VERDICT=" + verdict.word(),
-                     "RDMANAME_DEVICES=" + std::to_string(verdict.devices)};
+                     fmt::format("RDMANAME_DEVICES={}", verdict.devices)};
     for (std::size_t i = 0; i < verdict.findings.size(); i++) {
         const Finding& finding = verdict.findings[i];
         if (i < most_spelt_out)

@@ -4,6 +4,7 @@
 #include "system/files.h"
 
 #include <cstdio>
+#include <fmt/format.h>
 
 namespace rdmaname {
 
@@ -39,7 +40,7 @@ bool is_damaged(const Failure& failure) {
 std::string set_aside(const RecordLock& /*lock*/, const std::string& path) {
     std::string aside = path + ".damaged";
     for (unsigned copy = 2; exists(aside); copy++)
-        aside = path + ".damaged-" + std::to_string(copy);
+        aside = fmt::format("{}.damaged-{}", path, copy);
     if (std::rename(path.c_str(), aside.c_str()) == 0)
         return aside;
     // On a read-only file system nothing will overwrite it.

@@ -1,6 +1,7 @@
 #include "store/fields.h"
 
 #include <cstring>
+#include <fmt/format.h>
 
 namespace rdmaname {
 
@@ -10,7 +11,7 @@ void FieldWriter::put(const std::string& value) {
         text_.append(&value[done], plain);
         done += plain;
         if (done < value.size())
-            text_ += "\\" + hex(static_cast<unsigned char>(value[done]), 2);
+            text_ += fmt::format("\\{:02x}", static_cast<unsigned char>(value[done]));
     }
 }
 

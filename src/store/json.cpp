@@ -70,7 +70,7 @@ ParsedJson parse_json(std::string_view text) {
         return ParsedJson::parse(text);
     } catch (const ParsedJson::parse_error& error) {
         throw BadJson{error.byte > text.size() ? "it ends too early"
-                                               : "it is not JSON at byte " + std::to_string(error.byte)};
+                                               : fmt::format("it is not JSON at byte {}", error.byte)};
     } catch (const ParsedJson::out_of_range&) {
         throw BadJson{"it has a number that is too large"};
     }

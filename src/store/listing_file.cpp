@@ -5,6 +5,7 @@
 #include "store/json.h"
 #include "system/failure.h"
 
+#include <fmt/format.h>
 #include <set>
 
 namespace rdmaname {
@@ -110,7 +111,7 @@ Dmi dmi_from(const ParsedJson& json) {
 
 Listing listing_from(const ParsedJson& json) {
     if (has(json, "version") && number_at(json, "version") > document_version)
-        throw BadJson{"its version, " + std::to_string(number_at(json, "version")) + ", is newer than this program"};
+        throw BadJson{fmt::format("its version, {}, is newer than this program", number_at(json, "version"))};
 
     Listing listing;
     listing.host_name = text_or_empty(json, "host");
@@ -198,7 +199,7 @@ std::string listing_json(const Listing& listing) {
 
 Listing read_listing(std::string_view bytes) {
     if (bytes.size() > largest_listing)
-        throw BadJson{"it is larger than " + std::to_string(largest_listing >> 20) + " MiB"};
+        throw BadJson{fmt::format("it is larger than {} MiB", largest_listing >> 20)};
     return listing_from(parse_saved_json(bytes));
 }
 

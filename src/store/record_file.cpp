@@ -8,6 +8,8 @@
 #include "system/failure.h"
 #include "system/files.h"
 
+#include <fmt/format.h>
+
 namespace rdmaname {
 
 namespace {
@@ -142,7 +144,7 @@ RecordFile parse_record(std::string_view text) {
         const ParsedJson json = parse_json(text);
         const unsigned version = number_at(json, "version");
         if (version > record_version)
-            return {Status::newer, {}, "", "its format is version " + std::to_string(version)};
+            return {Status::newer, {}, "", fmt::format("its format is version {}", version)};
         if (version == 0)
             throw BadJson{"there is no version 0"};
         return {Status::valid, record_from(json), "", ""};

@@ -3,6 +3,7 @@
 #include "system/files.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace rdmaname {
 namespace {
@@ -25,7 +26,7 @@ std::optional<std::vector<DriverGpu>> read_nvidia_gpus(const Paths& paths, const
     for (const auto& gpu : gpus) {
         const std::string text = read_attribute(directory + gpu.pci.str() + "/information").value_or("");
         const auto minor = parse_number<unsigned>(last_word_after(text, "Device Minor:"));
-        if (minor && may_read_and_write(paths.dev + "/nvidia" + std::to_string(*minor)))
+        if (minor && may_read_and_write(fmt::format("{}/nvidia{}", paths.dev, *minor)))
             found.push_back({gpu.pci, last_word_after(text, "GPU UUID:")});
     }
     return found;
@@ -45,14 +46,14 @@ std::optional<std::vector<DriverGpu>> read_amd_gpus(const Paths& paths, const st
             return parse_number<std::uint64_t>(last_word_after(text, key)).value_or(0);
         };
         if (number("simd_count ") == 0 ||
-            !may_read_and_write(paths.dev + "/dri/renderD" + std::to_string(number("drm_render_minor "))))
+            !may_read_and_write(fmt::format("{}/dri/renderD{}", paths.dev, number("drm_render_minor "))))
             continue;
         // A partition has its own number in place of the function's.
         const std::uint64_t location = number("location_id ");
         const PciAddress place{static_cast<std::uint32_t>(number("domain ")), static_cast<std::uint8_t>(location >> 8),
                                static_cast<std::uint8_t>(location >> 3 & 0x1f)};
         const auto gpu = std::ranges::find_if(gpus, [&](const PciEndpoint& g) { return on_one_card(g.pci, place); });
-        found.push_back({gpu == gpus.end() ? place : gpu->pci, "GPU-" + hex(number("unique_id "), 16)});
+        found.push_back({gpu == gpus.end() ? place : gpu->pci, fmt::format("GPU-{:016x}", number("unique_id "))});
     }
     return found;
 }

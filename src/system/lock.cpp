@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/time.h>
 
@@ -57,7 +58,7 @@ FileLock::FileLock(const Paths& paths, const char* name, std::chrono::seconds wa
 
     const int error = wait_for(file_, wait);
     if (error == EINTR)
-        throw Failure{"another process has held " + path + " for " + std::to_string(wait.count()) + " s", ETIMEDOUT};
+        throw Failure{fmt::format("another process has held {} for {} s", path, wait.count()), ETIMEDOUT};
     if (error != 0)
         throw errno_failure(error, "lock", path);
 }

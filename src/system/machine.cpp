@@ -16,7 +16,7 @@ namespace {
 
 // Both ids are confidential and the hash is shown to all; 64 bits of a random 128 do not give one away.
 std::string hashed(std::string_view id) {
-    return hex(fnv1a("rdmaname:" + lower(id)), 16);
+    return fmt::format("{:016x}", fnv1a("rdmaname:" + lower(id)));
 }
 
 // Firmware that has no UUID to give uses one of these on every board.

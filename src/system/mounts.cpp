@@ -3,6 +3,8 @@
 #include "system/files.h"
 #include "system/image.h"
 
+#include <fmt/format.h>
+
 namespace rdmaname {
 namespace {
 
@@ -13,7 +15,7 @@ std::string mount_unit_of(std::string_view path) {
         if (is_letter(c) || is_digit(c) || c == ':' || c == '_' || (c == '.' && !unit.empty()))
             unit += c;
         else
-            unit += c == '/' ? "-" : "\\x" + hex(static_cast<unsigned char>(c), 2);
+            unit += c == '/' ? "-" : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
     return unit + ".mount";
 }
 

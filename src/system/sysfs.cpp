@@ -43,7 +43,7 @@ long routing_id(const PciAddress& address) {
 }
 
 std::optional<unsigned> vf_number(const std::string& physfn, const PciAddress& vf) {
-    const auto vf_at = [&](long number) { return linked_function(physfn + "/virtfn" + std::to_string(number)); };
+    const auto vf_at = [&](long number) { return linked_function(fmt::format("{}/virtfn{}", physfn, number)); };
     const auto first = vf_at(0);
     if (first == vf)
         return 0;

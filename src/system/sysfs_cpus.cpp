@@ -3,6 +3,7 @@
 #include "system/sysfs.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace rdmaname {
 namespace {
@@ -38,7 +39,7 @@ std::map<unsigned, unsigned> read_numa_distances(const Paths& paths, const std::
     const auto nodes = numbered_entries(directory, "node");
     std::map<unsigned, unsigned> distances;
     for (const unsigned node : nodes) {
-        const std::string self = directory + "/node" + std::to_string(node);
+        const std::string self = fmt::format("{}/node{}", directory, node);
         if (!has_any_of(read_attribute(self + "/cpulist").value_or(""), cpus))
             continue;
         const std::string row = read_attribute(self + "/distance").value_or("");

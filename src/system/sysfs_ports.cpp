@@ -4,6 +4,8 @@
 #include "system/image.h"
 #include "system/sysfs.h"
 
+#include <fmt/format.h>
+
 namespace rdmaname {
 namespace {
 
@@ -104,7 +106,7 @@ Details read_details(const Paths& paths, const Device& device, Keys keys) {
     Details details{read_port_links(paths, device), read_attribute_in(paths.root, self + "/fw_ver")};
     read_netdevs(paths, device, details);
     for (auto& port : details.ports) {
-        const std::string directory = self + "/ports/" + std::to_string(port.number);
+        const std::string directory = fmt::format("{}/ports/{}", self, port.number);
         const std::string state = read_attribute_in(paths.root, directory + "/state"); // "4: ACTIVE"
         port.state = lower(state.substr(state.rfind(' ') + 1));
         if (port.link == Link::infiniband)

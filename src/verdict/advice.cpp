@@ -66,11 +66,11 @@ std::string condition_against(const std::vector<const Card*>& spares, const std:
         const std::string value = kept.empty() ? "" : kept.front()->*fact;
         if (!value.empty() && std::ranges::count(kept, value, fact) == std::ssize(kept) &&
             std::ranges::count(spares, value, fact) == 0)
-            return spell_condition(key, false, {value});
+            return spell_condition(key, "=", {value});
     }
     std::vector<std::string> addresses(spares.size());
     std::ranges::transform(spares, addresses.begin(), &Card::place);
-    return spell_condition("pci", true, addresses);
+    return spell_condition("pci", "!=", addresses);
 }
 
 std::optional<Finding> twins_of(const GpuLine& line, const Plan& plan) {

@@ -102,7 +102,8 @@ void add_order(Findings& findings, const Plan& plan, const Plan& renumbered) {
 }
 
 // The same again with the devices that are not ours out of the way.
-void add_skipped_numbers(Findings& findings, const Plan& plan, const Rules& rules, Host host, Time now) {
+Findings skipped_numbers(const Plan& plan, const Rules& rules, Host host, Time now) {
+    Findings findings;
     const auto& devices = plan.state.devices;
     for (auto& device : host.devices)
         if (const DeviceState* tracked = plan.state.find(device.index); tracked && !tracked->assignment)
@@ -116,6 +117,7 @@ void add_skipped_numbers(Findings& findings, const Plan& plan, const Rules& rule
                 findings.push_back({Code::order, Severity::warning, holder.device.name,
                                     wanted->pattern + " skips " + described(holder) + ", which no line matches",
                                     "Give that device another name, then run 'rdmaname apply --renumber'."});
+    return findings;
 }
 
 // The shapes that rdma-core's own rule makes: ibp59s0f0, roceP257p0s0, opao1, iwx0011223344556677.
@@ -147,7 +149,7 @@ Findings compare_with_fresh_install(const Plan& plan, const Rules& rules, const 
         return findings;
     add_order(findings, plan, make_plan(rules, host, nullptr, plan.state, now, Mode::renumber));
     if (!std::ranges::all_of(plan.state.devices, [](const DeviceState& t) { return t.assignment.has_value(); }))
-        add_skipped_numbers(findings, plan, rules, host, now);
+        append(findings, skipped_numbers(plan, rules, host, now));
     add_late_gpus(findings, plan);
     append(findings, find_lines_without_affinity(plan, host.machine));
     return findings;

@@ -107,7 +107,7 @@ Job run_exec(const World& world, const PlanContext& context, std::optional<std::
     static const Paths unused;
     ModelAdapters adapters{world};
     const JobSetup setup = set_up_job(unused, context, adapters, {.consumers = {}, .gpu = std::move(gpu)});
-    return setup.faults.empty() ? setup.selection.entries(false) : Job{};
+    return setup.faults.empty() ? setup.selection.devices() : Job{};
 }
 
 } // namespace

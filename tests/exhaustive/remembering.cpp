@@ -90,7 +90,8 @@ void note_returns(World& world) {
 
 void note_record(World& world) {
     for (std::size_t p = 0; p < world.size(); p++)
-        if (const Entry* entry = entry_of(world, p); entry && world.part(p).is_required() && world.memory[p].excuse != Excuse::written_off) {
+        if (const Entry* entry = entry_of(world, p);
+            entry && world.part(p).is_required() && world.memory[p].excuse != Excuse::written_off) {
             Memory& memory = world.memory[p];
             memory.recorded = true;
             world.has_had_a_card = world.has_had_a_card || world.part(p).gpu || !world.model->has_gpus();

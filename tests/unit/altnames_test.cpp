@@ -17,7 +17,7 @@ struct AltnameHost : ModelHost {
     }
 
     void add_interface(unsigned bus) {
-        const std::string name = "ib" + std::to_string(bus);
+        const std::string name = fmt::format("ib{}", bus);
         tree.put("/sys/devices/pci/" + on_bus(bus).place() + "/net/" + name + "/dev_port", "0");
         kernel.interfaces[name] = bus;
     }
@@ -60,7 +60,7 @@ TEST_CASE("the functions of a bond keep their names on their own interfaces, and
     host.reboot({});
     host.kernel.interfaces.clear();
     for (const unsigned bus : {1U, 2U}) {
-        Card card = an(hex(bus, 2) + ":00.0", bus);
+        Card card = an(fmt::format("{:02x}:00.0", bus), bus);
         const std::string bond = fmt::format("bond{}", bus);
         host.kernel.interfaces[bond] = bus;
         for (const std::uint8_t function : {std::uint8_t{1}, std::uint8_t{0}}) {

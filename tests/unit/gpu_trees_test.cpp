@@ -99,17 +99,18 @@ std::string generated_tree(std::mt19937& random, unsigned& per_gpu) {
         std::fill_n(is_gpu.begin(), gpus, true);
         std::shuffle(is_gpu.begin(), is_gpu.end(), random);
         for (unsigned slot = 0, card = 0; slot < is_gpu.size(); slot++) {
-            const std::string domain = hex(1 + 16 * group + (level == 2 ? slot : 0), 4);
-            const std::string port = domain + ":00:" + hex(level == 1 ? slot : 0, 2) + ".0/";
-            const std::string path = port + (random() % 2 == 0 ? domain + ":" + hex(0x80 + slot, 2) + ":00.0/" : "") +
-                                     domain + ":" + hex(1 + slot, 2) + ":00.";
+            const std::string domain = fmt::format("{:04x}", 1 + 16 * group + (level == 2 ? slot : 0));
+            const std::string port = fmt::format("{}:00:{:02x}.0/", domain, level == 1 ? slot : 0);
+            const std::string path = fmt::format(
+                "{}{}{}:{:02x}:00.", port,
+                (random() % 2 == 0 ? fmt::format("{}:{:02x}:00.0/", domain, 0x80 + slot) : ""), domain, 1 + slot);
             if (is_gpu[slot]) {
-                text += path + "0 0302 10de:2330 " + std::to_string(group) + "\n";
+                text += fmt::format("{}0 0302 10de:2330 {}\n", path, group);
                 continue;
             }
             for (unsigned function = 0; function < functions; function++)
-                text += path + std::to_string(function) + " 0207 15b3:1021 " + std::to_string(group) +
-                        " link=ib want-gpu=" + std::to_string(group * gpus + card * gpus / cards) + "\n";
+                text += fmt::format("{}{} 0207 15b3:1021 {} link=ib want-gpu={}\n", path, function, group,
+                                    group * gpus + card * gpus / cards);
             card++;
         }
     }
@@ -151,7 +152,7 @@ TEST_CASE("generated trees get their GPUs, and no loss gives a wrong number or p
         const std::string text = generated_tree(random, per_gpu);
         CAPTURE(seed, text);
         const Server server = Server::parse(text);
-        Node node{"gpu{gpu}_{nth} link=infiniband per_gpu=" + std::to_string(per_gpu)};
+        Node node{fmt::format("gpu{{gpu}}_{{nth}} link=infiniband per_gpu={}", per_gpu)};
         server.boot(node, seed);
         check_wanted_gpus(server, node);
         CHECK(node.verdict().empty());

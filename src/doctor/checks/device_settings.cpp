@@ -53,7 +53,7 @@ std::optional<std::string> corrected(const Facts& facts, DeviceChoice choice) {
         const Adapter* renamed = right || !choice.excludes ? nullptr : renamed_from(facts, entry);
         if (right || renamed) {
             entries.push_back((right ? entry.name : renamed->name) +
-                              (entry.port ? ":" + std::to_string(*entry.port) : ""));
+                              (entry.port ? fmt::format(":{}", *entry.port) : ""));
         } else if (!choice.excludes) {
             entries = fabric_ports(facts);
             choice.lead = choice.by_prefix ? choice.variable->exact_mark : choice.lead;
@@ -85,8 +85,8 @@ std::optional<Finding> check_form(const Facts& facts, const Setting& setting, co
     const DeviceVariable& variable = *choice.variable;
     if (variable.fails_past_most && choice.entries.size() > variable.most_entries)
         return Finding{.code = Code::stale_setting,
-                       .message = origin_of(setting) + " has " + std::to_string(choice.entries.size()) +
-                                  " entries, and the library holds " + std::to_string(variable.most_entries),
+                       .message = fmt::format("{} has {} entries, and the library holds {}", origin_of(setting),
+                                              choice.entries.size(), variable.most_entries),
                        .fix = {"Name only the ports that the job needs."},
                        .why = "The program aborts, or crashes, as it starts."};
     for (const auto& entry : choice.entries) {

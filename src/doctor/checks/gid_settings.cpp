@@ -5,6 +5,8 @@
 #include "doctor/checks/remedies.h"
 #include "doctor/checks/roles.h"
 
+#include <fmt/format.h>
+
 namespace rdmaname {
 
 namespace {
@@ -22,8 +24,8 @@ bool is_left_out(const Facts& facts, const Setting& index, const Adapter& adapte
 
 std::optional<Finding> check_slot(const Setting& setting, unsigned slot, const Adapter& adapter,
                                   const PortFacts& port) {
-    const std::string start = origin_of(setting) + " is " + setting.value + ", and that GID slot of " +
-                              adapter.label() + " port " + std::to_string(port.number);
+    const std::string start = fmt::format("{} is {}, and that GID slot of {} port {}", origin_of(setting),
+                                          setting.value, adapter.label(), port.number);
     const auto& gids = port.gids.value();
     const auto gid = std::ranges::find(gids, slot, &Gid::index);
     if (gid == gids.end())
@@ -37,8 +39,8 @@ std::optional<Finding> check_slot(const Setting& setting, unsigned slot, const A
         return std::nullopt;
     return Finding{.code = Code::stale_setting,
                    .severity = Severity::warning,
-                   .message = start + (gid->roce_v2 ? " is link-local" : " is RoCE v1") +
-                              "; the routable GID is in slot " + std::to_string(routable->index),
+                   .message = fmt::format("{}{}; the routable GID is in slot {}", start,
+                                          gid->roce_v2 ? " is link-local" : " is RoCE v1", routable->index),
                    .fix = change_setting(setting, std::nullopt),
                    .why = "It reaches one segment at most. Without the setting, the library picks a GID itself."};
 }

@@ -14,7 +14,7 @@ Finding no_gid(const Facts& facts, const Adapter& adapter, const PortFacts& port
     Finding finding{.code = Code::no_gid,
                     .severity = error_if(!has_addressed_roce_port(facts)),
                     .device = adapter.name,
-                    .message = adapter.label() + " port " + std::to_string(port.number) + " has no RoCE v2 address",
+                    .message = fmt::format("{} port {} has no RoCE v2 address", adapter.label(), port.number),
                     .fix = {"Give the interface an address, here and in the network configuration."},
                     .why = "Address resolution fails on it. A link-local GID reaches one segment at most."};
     if (netdev && !netdev->up)
@@ -41,7 +41,7 @@ Findings check_gids(const Facts& facts, const Adapter& adapter) {
             continue;
         if (!port.gids)
             findings.push_back(
-                unknown("cannot read the GIDs of " + adapter.label() + " port " + std::to_string(port.number)));
+                unknown(fmt::format("cannot read the GIDs of {} port {}", adapter.label(), port.number)));
         else if (!port.routable_gid())
             findings.push_back(no_gid(facts, adapter, port));
     }

@@ -15,7 +15,7 @@ constexpr std::uint64_t least_for_anything = std::uint64_t{1} << 20;
 constexpr std::uint64_t least_for_jobs = std::uint64_t{256} << 20;
 
 std::string size_text(std::uint64_t bytes) {
-    return bytes >= 1U << 20 ? std::to_string(bytes >> 20) + " MiB" : std::to_string(bytes >> 10) + " KiB";
+    return bytes >= 1U << 20 ? fmt::format("{} MiB", bytes >> 20) : fmt::format("{} KiB", bytes >> 10);
 }
 
 Fix raise_in_unit(const std::string& unit) {

@@ -54,8 +54,7 @@ Findings check_node(const Facts& facts, const DeviceNode& node, const std::strin
         return {unknown("cannot see /dev/infiniband")};
 
     const bool open_to_all = (node.mode & 06) == 06;
-    const std::string mode = " has mode " + std::to_string(node.mode >> 6 & 7) + std::to_string(node.mode >> 3 & 7) +
-                             std::to_string(node.mode & 7);
+    const std::string mode = fmt::format(" has mode {}{}{}", node.mode >> 6 & 7, node.mode >> 3 & 7, node.mode & 7);
     if (node.open_error == EACCES && !open_to_all)
         return fault(Code::node_closed, mode + " and is closed to this user",
                      open_up("chmod 666 " + shell_word(node.path)));
@@ -69,9 +68,8 @@ Findings check_node(const Facts& facts, const DeviceNode& node, const std::strin
     if (!open_to_all && ((node.mode & 060) != 060 || node.group == 0))
         return fault(Code::node_closed, mode + " and is closed to users", open_up("chmod 666 " + shell_word(node.path)),
                      false);
-    return open_to_all
-               ? Findings{}
-               : Findings{note("nodes in /dev/infiniband are open to group " + std::to_string(node.group) + " alone")};
+    return open_to_all ? Findings{}
+                       : Findings{note(fmt::format("nodes in /dev/infiniband are open to group {} alone", node.group))};
 }
 
 } // namespace

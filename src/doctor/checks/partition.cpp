@@ -3,6 +3,8 @@
 #include "doctor/checks/checks.h"
 #include "doctor/checks/roles.h"
 
+#include <fmt/format.h>
+
 namespace rdmaname {
 
 Findings check_partition(const Facts& facts, const Adapter& adapter) {
@@ -10,7 +12,7 @@ Findings check_partition(const Facts& facts, const Adapter& adapter) {
     for (const auto& port : adapter.ports) {
         if (port.link != Link::infiniband || !port.active() || !is_for_jobs(facts, adapter, port))
             continue;
-        const std::string name = adapter.label() + " port " + std::to_string(port.number);
+        const std::string name = fmt::format("{} port {}", adapter.label(), port.number);
         if (port.pkeys.empty())
             findings.push_back(unknown("cannot read the partition key of " + name));
         else if (std::ranges::none_of(port.pkeys, std::mem_fn(&PartitionKey::full_member)))

@@ -62,7 +62,7 @@ Findings check_ports(const Facts& facts, const Adapter& adapter) {
         return {unknown("cannot read the ports of " + adapter.label())};
     Findings findings;
     for (const auto& port : adapter.ports) {
-        const std::string name = adapter.label() + " port " + std::to_string(port.number);
+        const std::string name = fmt::format("{} port {}", adapter.label(), port.number);
         const bool wanted = is_for_jobs(facts, adapter, port);
         if (port.state.empty()) {
             findings.push_back(unknown("cannot read the state of " + name));

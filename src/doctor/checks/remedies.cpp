@@ -113,7 +113,7 @@ Fix load_module(const Facts& facts, const std::string& module) {
 }
 
 std::string comment_out(const Place& place) {
-    return "sed -i --follow-symlinks '" + std::to_string(place.line) + "s/^/#/' " + shell_word(place.file);
+    return fmt::format("sed -i --follow-symlinks '{}s/^/#/' {}", place.line, shell_word(place.file));
 }
 
 Fix change_setting(const Setting& setting, const std::optional<std::string>& value) {
@@ -128,7 +128,7 @@ Fix change_setting(const Setting& setting, const std::optional<std::string>& val
     if (setting.shares_line)
         return {value ? "On that line, make it " + setting.variable + "=" + shell_word(*value) + ", and log in again."
                       : "Take it off that line, and log in again."};
-    const std::string edit = std::to_string(place.line) + "c" + assignment;
+    const std::string edit = fmt::format("{}c{}", place.line, assignment);
     const bool at_login = setting.shell_syntax || place.file == "/etc/environment";
     return {
         std::string{value ? "Change" : "Remove"} + " the line" + (at_login ? ", and log in again." : ".") +

@@ -71,7 +71,7 @@ bool has_addressed_roce_port(const Facts& facts) {
 bool is_accelerated_networking(const Facts& facts, const Adapter& adapter) {
     return adapter.has_device()
                ? has_role(adapter, PortRole::accelerated_networking)
-               : is_azure_network_vf(adapter.function->pci_id, !adapter.is_infiniband(), facts.system.azure);
+               : facts.system.azure && is_azure_network_vf(adapter.function->pci_id, adapter.function->link());
 }
 
 std::string why_no_rc(const Adapter& adapter) {

@@ -4,6 +4,7 @@
 #include "doctor/facts/adapter.h"
 #include "model/finding.h"
 
+#include <fmt/format.h>
 #include <set>
 
 namespace rdmaname {
@@ -13,7 +14,7 @@ struct Place {
     std::string file;
     std::size_t line = 0;
 
-    std::string str() const { return file + ":" + std::to_string(line); }
+    std::string str() const { return fmt::format("{}:{}", file, line); }
 };
 
 struct Version {

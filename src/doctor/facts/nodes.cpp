@@ -5,6 +5,7 @@
 #include "system/handle.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/sysmacros.h>
 
 namespace rdmaname {
@@ -27,7 +28,7 @@ DeviceNode read_node(Reader& reader, const std::string& name, const std::string&
         node.state = errno == ENOENT || errno == ENOTDIR ? State::absent : State::unknown;
         return node;
     }
-    const std::string number = std::to_string(major(status.st_rdev)) + ":" + std::to_string(minor(status.st_rdev));
+    const std::string number = fmt::format("{}:{}", major(status.st_rdev), minor(status.st_rdev));
     // A copy of a host has plain files in their place.
     const bool genuine = S_ISCHR(status.st_mode) ? number == node.number || node.number.empty() : !live;
     node.state = genuine ? State::present : State::other_file;

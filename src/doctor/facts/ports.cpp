@@ -15,8 +15,9 @@ unsigned highest_slot_in(const std::vector<Setting>& settings) {
 }
 
 // A table has up to a thousand slots, with holes.
-std::optional<std::vector<Gid>> read_gids(const Reader& reader, const std::string& port, Link link, unsigned needed,
-                                          bool live) {
+std::optional<std::vector<Gid>> read_gids(const Reader& reader, const std::string& port, Link link,
+                                          const Facts& facts) {
+    const unsigned needed = highest_slot_in(facts.settings);
     constexpr unsigned most_slots = 4096;
     std::vector<Gid> gids;
     bool routable = false;
@@ -29,7 +30,7 @@ std::optional<std::vector<Gid>> read_gids(const Reader& reader, const std::strin
         if (value->find_first_not_of("0:") == std::string::npos)
             continue;
         const auto type = reader.attribute(port + "/gid_attrs/types/" + index);
-        if (!type && link == Link::ethernet && !live)
+        if (!type && link == Link::ethernet && !facts.system.live)
             return std::nullopt;
         gids.push_back({slot, *value, type == "RoCE v2"});
         routable = routable || gids.back().routable();
@@ -41,16 +42,15 @@ std::optional<std::vector<Gid>> read_gids(const Reader& reader, const std::strin
 
 void gather_ports(Reader& reader, Facts& facts) {
     reader.begin(Layer::port);
-    const unsigned needed = highest_slot_in(facts.settings);
     for (auto& adapter : facts.adapters) {
         const std::string self = "/sys/class/infiniband/" + adapter.name;
         for (auto& port : adapter.is_hung() ? std::span<PortFacts>{} : adapter.ports) {
-            const std::string path = self + "/ports/" + std::to_string(port.number);
+            const std::string path = fmt::format("{}/ports/{}", self, port.number);
             if (!port.active()) // "2: Polling"
                 port.physical =
                     parse_number<unsigned>(reader.attribute(path + "/phys_state").value_or("").substr(0, 1));
             if (port.link != Link::infiniband || !port.active())
-                port.gids = read_gids(reader, path, port.link, needed, facts.system.live);
+                port.gids = read_gids(reader, path, port.link, facts);
         }
     }
 }

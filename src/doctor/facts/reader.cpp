@@ -4,6 +4,8 @@
 #include "system/files.h"
 #include "system/image.h"
 
+#include <fmt/format.h>
+
 namespace rdmaname {
 
 void Reader::cannot(const std::string& message) {
@@ -86,7 +88,7 @@ std::optional<std::size_t> Reader::size_of_regular(const std::string& path) {
 
 std::optional<std::string> Reader::read(const std::string& path, std::size_t offset, std::size_t limit) {
     if (spent_ >= most_bytes) {
-        cannot("cannot read more than " + std::to_string(most_bytes >> 20) + " MiB of files");
+        cannot(fmt::format("cannot read more than {} MiB of files", most_bytes >> 20));
         return std::nullopt;
     }
     try {
@@ -102,7 +104,7 @@ std::optional<std::string> Reader::read(const std::string& path, std::size_t off
 std::optional<std::string> Reader::bytes(const std::string& path, std::size_t limit) {
     const auto size = size_of_regular(path);
     if (size > limit)
-        cannot("cannot read " + printable(path) + ": it is larger than " + std::to_string(limit >> 20) + " MiB");
+        cannot(fmt::format("cannot read {}: it is larger than {} MiB", printable(path), limit >> 20));
     return size && size <= limit ? read(path, 0, limit) : std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 
 #include "system/machine.h"
 
+#include <fmt/format.h>
 #include <thread>
 
 namespace rdmaname {
@@ -81,8 +82,9 @@ std::size_t Endpoint::complete() {
         std::this_thread::sleep_for(std::chrono::microseconds{200});
     }
     if (completion.status != IBV_WC_SUCCESS)
-        throw StepFailure{errno_for(completion.status),
-                          "status " + std::to_string(completion.status) + ", " + ibv_wc_status_str(completion.status)};
+        throw StepFailure{
+            errno_for(completion.status),
+            fmt::format("status {}, {}", static_cast<int>(completion.status), ibv_wc_status_str(completion.status))};
     return completion.byte_len;
 }
 

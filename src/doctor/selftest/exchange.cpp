@@ -1,5 +1,6 @@
 #include "doctor/selftest/endpoint.h"
 
+#include <fmt/format.h>
 #include <random>
 
 namespace rdmaname {
@@ -20,7 +21,7 @@ std::vector<unsigned char> prepare_buffers(Endpoint& source, Endpoint& sink, uns
 void compare_buffer(Endpoint& sink, const std::vector<unsigned char>& pattern) {
     const auto wrong = std::mismatch(pattern.begin(), pattern.end(), sink.bytes().begin()).first;
     if (wrong != pattern.end())
-        throw StepFailure{EBADMSG, "the data differ from byte " + std::to_string(wrong - pattern.begin()) + " on"};
+        throw StepFailure{EBADMSG, fmt::format("the data differ from byte {} on", wrong - pattern.begin())};
 }
 
 void send_message(Side from, Side to, std::size_t length) {
@@ -28,7 +29,7 @@ void send_message(Side from, Side to, std::size_t length) {
     from.endpoint.post(from.pair, IBV_WR_SEND, length, to.endpoint);
     from.endpoint.complete();
     if (const std::size_t got = to.endpoint.complete(); got != length)
-        throw StepFailure{EBADMSG, std::to_string(got) + " bytes came of " + std::to_string(length)};
+        throw StepFailure{EBADMSG, fmt::format("{} bytes came of {}", got, length)};
 }
 
 } // namespace

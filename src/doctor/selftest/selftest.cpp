@@ -38,9 +38,10 @@ Loopback loopback_for(const Facts& facts, const Adapter& adapter, const PortFact
     return loopback;
 }
 
-std::string why_to_skip(const Facts& facts, const AdapterDiagnosis& examined, const PortFacts& port, bool named) {
+std::string why_to_skip(const Facts& facts, const AdapterDiagnosis& examined, const PortFacts& port,
+                        const std::vector<PortName>& names) {
     const Adapter& adapter = *examined.adapter;
-    if (auto why = why_no_rc(adapter); !why.empty() || named)
+    if (auto why = why_no_rc(adapter); !why.empty() || !names.empty())
         return why;
     if (examined.status == AdapterDiagnosis::Status::unused)
         return "unused: " + examined.why_unused;
@@ -81,11 +82,11 @@ void add_failure(Selftest& selftest, const PortTest& test, const Findings& cause
             explanations.push_back(cause);
 }
 
-// What keeps devices from existing, or gives them other names.
-Findings why_devices_lack(const Diagnosis& diagnosis, bool names_too) {
+// What keeps devices from existing, and the errors of one more layer.
+Findings why_devices_lack(const Diagnosis& diagnosis, std::optional<Layer> also) {
     Findings causes = diagnosis.findings;
     std::erase_if(causes, [&](const Finding& r) {
-        return r.severity != Severity::error || !(r.layer <= Layer::driver || (names_too && r.layer == Layer::names));
+        return r.severity != Severity::error || !(r.layer <= Layer::driver || r.layer == also);
     });
     return causes;
 }
@@ -99,13 +100,13 @@ void add_absent(Selftest& selftest, const Facts& facts, const Diagnosis& diagnos
     const LoopbackResult result{LoopbackResult::End::failed, false, "find the device", ENODEV,
                                 adapter ? "it has no such port" : "'rdmaname list' shows the names"};
     add_failure(selftest, selftest.tests.emplace_back(PortTest{name.device, name.port.value_or(0), "", result}),
-                adapter ? Findings{} : why_devices_lack(diagnosis, true), explanations);
+                adapter ? Findings{} : why_devices_lack(diagnosis, Layer::names), explanations);
 }
 
 } // namespace
 
 std::string PortTest::name() const {
-    return printable(device) + (port > 0 ? ":" + std::to_string(port) : "");
+    return printable(device) + (port > 0 ? fmt::format(":{}", port) : "");
 }
 
 std::string errno_name(int error) {
@@ -120,7 +121,7 @@ std::string errno_name(int error) {
         NAMED(ECONNABORTED), NAMED(ECONNRESET), NAMED(ETIMEDOUT),     NAMED(ECONNREFUSED), NAMED(EHOSTUNREACH)};
 #undef NAMED
     const auto found = names.find(error);
-    return found == names.end() ? "errno " + std::to_string(error) : found->second;
+    return found == names.end() ? fmt::format("errno {}", error) : found->second;
 }
 
 std::string failure_text(const LoopbackResult& result) {
@@ -132,14 +133,14 @@ Selftest run_selftest(const Facts& facts, const std::vector<PortName>& names,
                       const std::function<LoopbackResult(const Loopback&)>& run) {
     const Diagnosis diagnosis = diagnose(facts);
     Selftest selftest;
-    Findings explanations = names.empty() ? why_devices_lack(diagnosis, false) : Findings{};
+    Findings explanations = names.empty() ? why_devices_lack(diagnosis, std::nullopt) : Findings{};
     for (const auto& examined : diagnosis.adapters)
         for (const auto& port : examined.adapter->ports) {
             const Adapter& adapter = *examined.adapter;
             if (!names.empty() && !is_named(names, adapter.name, port.number))
                 continue;
             PortTest& test = selftest.tests.emplace_back(
-                PortTest{adapter.name, port.number, why_to_skip(facts, examined, port, !names.empty()), {}});
+                PortTest{adapter.name, port.number, why_to_skip(facts, examined, port, names), {}});
             if (test.why_skipped.empty())
                 test.result = run(loopback_for(facts, adapter, port));
             if (test.failed())

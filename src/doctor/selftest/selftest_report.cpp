@@ -16,8 +16,8 @@ std::string tally_of(const Selftest& selftest) {
     std::map<std::string, unsigned> counts;
     for (const auto& test : selftest.tests)
         counts[outcome_of(test)]++;
-    return verdict_word(selftest.findings) + ": " + std::to_string(counts["passed"]) + " passed, " +
-           std::to_string(counts["failed"]) + " failed, " + std::to_string(counts["skipped"]) + " skipped";
+    return fmt::format("{}: {} passed, {} failed, {} skipped", verdict_word(selftest.findings), counts["passed"],
+                       counts["failed"], counts["skipped"]);
 }
 
 std::string particulars_of(const PortTest& test) {

@@ -61,8 +61,8 @@ private:
     std::pair<std::string, std::string> as_count(const std::string& stem, const std::string& digits) const {
         const unsigned start = parse_number<unsigned>(digits).value_or(0);
         const bool padded = digits.size() > 1 && digits.front() == '0';
-        const std::string pattern = stem + (padded ? "{n:0" + std::to_string(digits.size()) + "}" : "{n}");
-        const std::string options = start != 0 ? " start=" + std::to_string(start) : "";
+        const std::string pattern = stem + (padded ? fmt::format("{{n:0{}}}", digits.size()) : "{n}");
+        const std::string options = start != 0 ? fmt::format(" start={}", start) : "";
         const auto twin = installed_.find(pattern);
         return {pattern, options + (twin != installed_.end() && twin->second->optional ? " optional" : "")};
     }
@@ -102,7 +102,7 @@ private:
 
 Imported import_udev_rules(const std::string& file, std::string_view bytes, const Rules& beside) {
     const auto too_much = [] {
-        return SyntaxError{"it has, or would become, more than " + std::to_string(most_rules) + " rules or 1 MiB",
+        return SyntaxError{fmt::format("it has, or would become, more than {} rules or 1 MiB", most_rules),
                            "Import it in parts."};
     };
     const auto lines = parse_udev_rules(decode_text(bytes));

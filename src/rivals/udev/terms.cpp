@@ -72,7 +72,7 @@ std::string as_hca_type(const std::string& value) {
     const auto id = parse_number<std::uint16_t>(value.starts_with("MT") ? value.substr(2) : "");
     if (!id)
         throw SyntaxError{"only an exact MT number can be told as a PCI id", ""};
-    return "15b3:" + hex(*id, 4);
+    return fmt::format("15b3:{:04x}", *id);
 }
 
 std::string as_driver_of_name(const std::string& value) {
@@ -187,13 +187,13 @@ void add_pair(LineTerms& result, const UdevLine& line, const UdevPair& pair) {
 } // namespace
 
 std::string Term::str() const {
-    return spell_condition(key, negated, values);
+    return spell_condition(key, negated ? "!=" : "=", values);
 }
 
 LineTerms translate_matches(const UdevLine& line, const UdevPair* but) {
     constexpr std::size_t most_keys = 32;
     if (line.pairs.size() > most_keys)
-        return {{{"", {}, false, "it has more than " + std::to_string(most_keys) + " keys"}}, ""};
+        return {{{"", {}, false, fmt::format("it has more than {} keys", most_keys)}}, ""};
     LineTerms result;
     for (const auto& pair : line.pairs)
         if (&pair != but && (pair.is_match() || pair.key == "PROGRAM" || pair.key == "IMPORT"))

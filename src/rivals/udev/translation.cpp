@@ -29,7 +29,7 @@ bool computes_names(const std::string& policy) {
 bool is_from_azure_image(const UdevLine& line, const UdevPair& pair) {
     const auto [stem, digits] = split_number(find_rename_calls(pair.value).front().name);
     const unsigned number = parse_number<unsigned>(digits).value_or(8);
-    return stem == "mlx5_ib" && number < 8 && has_text(line.text, "010" + std::to_string(number + 1) + ":00:00.0");
+    return stem == "mlx5_ib" && number < 8 && has_text(line.text, fmt::format("010{}:00:00.0", number + 1));
 }
 
 std::string fixed_name_of(const UdevLine& line, const UdevPair& pair) {
@@ -75,7 +75,7 @@ public:
     explicit Translator(const std::string& file) : file_{printable(file)} {}
 
     void add_line(const UdevLine& line, const Ways& ways) {
-        origin_ = file_ + ":" + std::to_string(line.number);
+        origin_ = fmt::format("{}:{}", file_, line.number);
         subsystem_guarded_ = subsystem_guarded_ || (line.find("GOTO") && line.find("SUBSYSTEM"));
         const UdevPair* pair = renaming_pair(line);
         has_rename_ = has_rename_ || (pair && find_rename_calls(pair->value).front().renames());

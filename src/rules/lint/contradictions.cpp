@@ -61,8 +61,8 @@ std::optional<Finding> find_contradiction(const Rule& rule) {
                        rule.origin + " can name no device: " + reason->cause, reason->hint};
     if (!rule.positions.empty() && !rule.expect.empty() && rule.expect.back() > rule.positions.size())
         return Finding{Code::never_matches, Severity::warning, "",
-                       rule.origin + " expects " + count_of(rule.expect.back(), "device") + " and has names for " +
-                           std::to_string(rule.positions.size()),
+                       fmt::format("{} expects {} and has names for {}", rule.origin,
+                                   count_of(rule.expect.back(), "device"), rule.positions.size()),
                        "Lower expect, or add the missing addresses."};
     return std::nullopt;
 }

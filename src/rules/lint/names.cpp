@@ -40,8 +40,8 @@ Findings find_troublesome_names(const Rule& rule) {
 
     if (name.size() > 15)
         warn(Code::name_too_long,
-             "has " + std::to_string(name.size()) + " bytes: UCX skips a device whose name has more than 15" +
-                 (name.size() > 19 ? ", and libibumad (ibstat, opensm) one with more than 19" : ""),
+             fmt::format("has {} bytes: UCX skips a device whose name has more than 15{}", name.size(),
+                         (name.size() > 19 ? ", and libibumad (ibstat, opensm) one with more than 19" : "")),
              "Choose a shorter name.");
     if (DeviceName::is_kernel_name(name))
         warn(Code::kernel_name, "is a name that the kernel hands out, so another card may get it first",

@@ -27,11 +27,11 @@ Findings find_other_starts(const Rules& rules, const RuleFilter& reported) {
         if (first == earlier.end())
             earlier.push_back(&rule);
         else if ((*first)->start != rule.start && reported(rule))
-            findings.push_back({Code::other_start, Severity::warning, "",
-                                rule.origin + ": " + quote(rule.name.pattern()) + " starts at " +
-                                    std::to_string(rule.start) + " here, but " + (*first)->origin +
-                                    " comes first and starts it at " + std::to_string((*first)->start),
-                                "Lines with one name share a count: give them the same start."});
+            findings.push_back(
+                {Code::other_start, Severity::warning, "",
+                 fmt::format("{}: {} starts at {} here, but {} comes first and starts it at {}", rule.origin,
+                             quote(rule.name.pattern()), rule.start, (*first)->origin, (*first)->start),
+                 "Lines with one name share a count: give them the same start."});
     }
     return findings;
 }

@@ -36,7 +36,7 @@ Card vf_of(const Card& parent, unsigned number) {
 }
 
 Card on_bus(unsigned bus, std::optional<std::uint64_t> guid) {
-    return ib(hex(bus, 2) + ":00.0", guid.value_or(0x100 + bus));
+    return ib(fmt::format("{:02x}:00.0", bus), guid.value_or(0x100 + bus));
 }
 
 PciFunction idle_at(unsigned bus) {

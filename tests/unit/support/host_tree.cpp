@@ -47,19 +47,19 @@ void HostTree::add(const TreeCard& card) {
         return;
 
     const std::string self = "/sys/class/infiniband/" + card.name;
-    const std::string node = "uverbs" + std::to_string(devices_);
+    const std::string node = fmt::format("uverbs{}", devices_);
     put(self + "/device", "-> ../../../bus/pci/devices/" + card.address);
-    put(self + "/node_guid", "0015:5dff:fe33:" + hex(++devices_, 4));
+    put(self + "/node_guid", fmt::format("0015:5dff:fe33:{:04x}", ++devices_));
     put(self + "/node_type", "1: CA");
     put("/sys/class/infiniband_verbs/" + node + "/ibdev", card.name);
-    put("/sys/class/infiniband_verbs/" + node + "/dev", "231:" + std::to_string(191 + devices_));
+    put("/sys/class/infiniband_verbs/" + node + "/dev", fmt::format("231:{}", 191 + devices_));
     put("/dev/infiniband/" + node, "");
     for (std::size_t index = 0; index < card.links.size(); index++)
         add_port(card, index);
 }
 
 void HostTree::add_port(const TreeCard& card, std::size_t index) const {
-    const std::string port = "/sys/class/infiniband/" + card.name + "/ports/" + std::to_string(index + 1);
+    const std::string port = fmt::format("/sys/class/infiniband/{}/ports/{}", card.name, index + 1);
     const bool infiniband = card.links[index].starts_with("ib");
     const bool down = card.links[index].ends_with("-down");
     put(port + "/link_layer", infiniband ? "InfiniBand" : "Ethernet");
