@@ -1,7 +1,7 @@
 """The story of a GPU server under a {gpu} line, with a model of its own.
 
 Four GPUs have a root port each, or share two. The first root port also has a spare card of the same model, which a
-later line names. One part at a time is absent.
+later line names. One part at a time is absent or has no link, and may be waived.
 """
 from dataclasses import dataclass
 from typing import Callable, Iterator
@@ -43,6 +43,8 @@ class GpuStory:
         self.spare = Part(0x19, 0, 'spare0', 0x2000)
         self.absent: Part | None = None
         self.dead = False  # the absent card's function is on the bus
+        self.waived = False  # the absent part
+        self.down: Part | None = None  # a card without a link, which is waived by its name
         self.recorded = False  # or at least settled in this boot
         self.opening: Opening | None = None
         self.boot = Boot([], 1, [])
@@ -58,7 +60,11 @@ class GpuStory:
 
     def expectation(self) -> Expectation:
         wanted = Expectation({card.address: self.name(card) for card in self.cards}, opening=self.opening)
-        if self.absent:
+        if self.down:
+            wanted.findings.add(Finding('warning', 'waived', self.down.name))
+        if self.absent and self.waived:
+            wanted.findings.add(Finding('warning', 'waived', self.absent.name or '*'))
+        elif self.absent:
             is_known = self.absent.name and (self.recorded or self.dead or self.share == 1)
             wanted.findings.add(Finding('error', 'missing', self.absent.name if is_known else '*'))
             wanted.tolerated.add(Finding('error', 'unsettled'))
@@ -107,8 +113,38 @@ class GpuStory:
     def comeback(self) -> Steps:
         if self.absent:
             step = Step('return' if self.absent.name else 'GPU return', [action('add', self.absent.line())])
-            self.absent = None
+            self.absent, self.waived = None, False
             yield from [step] if self.recorded else self.settle_anew(step)
+
+    def waiver(self) -> Steps:
+        """A plain accept would forget only the spare, and nothing moves a name meanwhile."""
+        if self.absent and self.recorded:
+            if self.absent is not self.spare:
+                yield Step('accept', [action('exits', int(not self.waived), 'accept')])
+            self.waived = True
+            yield Step('accept --force', [action('exits', 0, 'accept', '--force')])
+            yield from self.job()
+            yield Step('apply --renumber', [action('exits', 0, 'apply', '--renumber')])
+
+    def lost_link(self) -> Steps:
+        if not self.absent and self.recorded:
+            self.down = card = self.dice.choice(self.rails)
+            yield Step('accept --force NAME', [action('add', f'{card.address} set link=down'),
+                                               action('exits', 1, 'accept', '--force'),
+                                               action('exits', 0, 'accept', '--force', card.name)])
+            yield from self.job()
+            self.down = None
+            yield Step('link return', [action('add', f'{card.address} set link=up'), action('nap', 11000)])
+
+    def job(self) -> Steps:
+        """A GPU gets its own card, or else those of its root port, or else all."""
+        gpus = [gpu for gpu in self.gpus if gpu is not self.absent]
+        gpu = self.dice.choice(gpus)
+        working = [card for card in self.rails if card not in (self.absent, self.down)]
+        own = self.rails[self.gpus.index(gpu)]
+        cards = [own] if own in working else [card for card in working if card.group == gpu.group] or working
+        ports = 'refused' if self.absent and not self.waived else ','.join(f'{card.name}:1' for card in cards)
+        yield Step('exec', [action('job_gets', gpus.index(gpu), ports)])
 
     def replacement(self) -> Steps:
         if not self.absent:
@@ -146,12 +182,12 @@ class GpuStory:
         identity = self.boot.identity
         self.boot.cut = dice.chance(0.5)
         kind = 'boot after a power cut' if self.boot.cut else 'clean reboot'
-        if dice.chance(0.5):
+        if dice.chance(0.5) and not self.waived:
             identity += 1
             self.recorded = False
         # With no record, the spare would take the place of a card beside it that left the bus: the warning `twin`.
         parts = self.gpus + [card for card in self.rails if self.recorded or card.group > 0]
-        if dice.chance(0.7):
+        if dice.chance(0.7) and not self.waived:
             self.lose(parts)
         for card in self.cards:
             card.repairs = 0
@@ -163,13 +199,14 @@ class GpuStory:
         """Without end, each of about so many steps."""
         weights: dict[Callable[[], Steps], float] = {
             self.absence: 4, self.comeback: 4, self.replacement: 0.7, self.driver_reload: 3, self.foreign_rename: 3,
-            self.replay: 2, self.restart: 1, self.apply: 1}
+            self.replay: 2, self.restart: 1, self.apply: 1, self.waiver: 3, self.lost_link: 1, self.job: 3}
         install = ['prepare_disk', action('save_rules', *RULES), action('exits', 0, 'apply')]
         self.take(self.settle_anew(Step('first boot', install + [action('add', line) for line in self.machine()])))
         while True:
             while len(self.boot.steps) < steps:
                 self.take(self.dice.choices(list(weights), list(weights.values()))[0]())
-            self.take(self.comeback())
+            if not self.waived:
+                self.take(self.comeback())
             last = self.boot
             self.take(self.reboot())
             yield last

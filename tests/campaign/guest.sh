@@ -213,7 +213,15 @@ save_rules() {
 	sync "$rule_file"
 }
 
-# exits STATUS VERB [OPTION]
+# job_gets GPU PORTS|refused
+job_gets() {
+	local output
+	output=$(rdmaname exec --gpu "$1" -- printenv UCX_NET_DEVICES 2>&1)
+	(($? != 125)) || output=refused
+	[[ $output == "$2" ]] || fail "exec --gpu $1 gives $output, and should give $2"
+}
+
+# exits STATUS VERB [ARGUMENT...]
 exits() {
 	local output
 	output=$(rdmaname "${@:2}" 2>&1)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from expectation import Expectation, Finding, Opening
 from hardware import PAIR_BUSES, STOCK_NAME, Bond, Pair, Presence, Role, Seat
-from rules import FEWEST_RAILS, Rules
+from rules import Rules
 
 
 @dataclass
@@ -196,8 +196,6 @@ class Host:
 
     def _expect_of_hardware(self, wanted: Expectation) -> None:
         wanted.findings |= {Finding('error', 'missing', self.own_name(seat)) for seat in self.missing}
-        if sum(seat.here for seat in self.rails) < FEWEST_RAILS:
-            wanted.findings.add(Finding('error', 'missing', ''))
         if any(seat.presence is Presence.DEAD for seat in self.missing):
             wanted.tolerated.add(Finding('error', 'missing', ''))
 

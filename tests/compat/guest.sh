@@ -1,24 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# The host whose files a release has stored, and all that a script can have been written against.
-
-# They are not those of a fresh install: rail2 came last, at the lowest address.
-# shellcheck disable=SC2034
-stored_names=(rail2 rail0 rail1 rail1v0 ibp64s0 mlx5_an0)
-stored_rules=('rail{n} pci=10:00.0,20:00.0,30:00.0 fabric' '{pf}v{vf} kind=vf')
-
-first_cards() {
-	cards 20 30 40
-	echo '0000:30:00.1 15b3:101c ib MT_0000000225 0 mlx5_%d 0000:30:00.0'
-	grep ^a3f1 machines/azure-hbv2
-}
-
-store_host() {
-	new_disk "${stored_rules[@]}"
-	first_cards | start_up
-	hot_plug 10
-	rdma dev set rail0 name other
-	eventually noted repaired rail0
-}
+# All that a script can have been written against. The host is that of the host.sh beside a release's samples.
 
 # members VERB ARGUMENT...: the path of each member of its JSON.
 members() {
@@ -44,20 +25,20 @@ members_of_verbs() {
 	members import samples/udev/10-guards-and-run.rules
 	rdmaname list --json >/run/lab-listing
 	members compare <(for node in a b c; do
-		sed "s/\"node\"/\"$node\"/; s/rail0/rail${node//[ab]/0}/" /run/lab-listing
+		sed "s/\"node\"/\"$node\"/; s/rail1/rail${node//[ab]/1}/" /run/lab-listing
 	done)
 	members apply
 	members accept
 }
 
-# One line for each thing, sorted. The host is that of store_host.
+# One line for each thing, sorted.
 interface() {
 	{
 		flags_of_verbs
 		members_of_verbs
 		sed -E '/^#/d; s/="([^"\\]|\\.)*"//g; s/ [^ ]*$//; s/^/metric /' /var/lib/prometheus/node-exporter/rdmaname.prom |
 			awk -F '[{,}]' '{ print $1; for (i = 2; i < NF; i++) print $1, $i }'
-		udevadm info --query=property /sys/class/infiniband/rail0 | grep -o '^RDMANAME[A-Z_]*' | sed 's/^/property /'
+		udevadm info --query=property /sys/class/infiniband/rail1 | grep -o '^RDMANAME[A-Z_]*' | sed 's/^/property /'
 		sed 's/=.*//; s/^/variable /' /run/rdmaname/env
 		dpkg-query --listfiles rdmaname | grep -E '\.(service|rules|yml|json|conf)$|-check$|/rdmaname-udev$' | sed 's/^/file /'
 	} | LC_ALL=C sort -u

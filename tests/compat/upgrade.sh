@@ -1,21 +1,29 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/../lab source-path=SCRIPTDIR/..
-# Two boots of a disk that has the old package. The new one is /lab/new.deb.
+# Two boots of a disk that has the old package. The new one is /lab/new.deb, and $RELEASE is the old one's number.
 source harness/service.sh
 source compat/guest.sh
+# shellcheck source=compat/0.2.0/host.sh
+source "compat/$RELEASE/host.sh"
 
 same_history() {
 	rdmaname history --json | jq -c '.boots[0] | [.boot, .devices, .events[0]]'
+}
+
+our_altnames() {
+	ip link | sed -n 's/.*altname rail/rail/p'
 }
 
 if ((BOOT == 1)); then
 	it "the old package stores a record, a history and this boot's state"
 	store_host
 	expect_names "${stored_names[@]}"
-	eventually status_matches '^warning: .*1 repair.*order'
+	eventually status_matches "^warning: .*1 repair.*$stored_warning"
 	sleep 6
 	mkdir /root/old
 	cp "$books"/* /run/rdmaname/{state,snapshot} /root/old/
+	find /run/rdmaname -name altnames -o -name 'vpd-*.0' | xargs -r cp -t /root/old
 	same_history >/root/history
+	our_altnames >/root/altnames
 	interface >/root/old/interface
 	echo "@samples $(tar -C /root/old -cz . | base64 -w 0)"
 
@@ -24,19 +32,28 @@ if ((BOOT == 1)); then
 	expect_renames 0 run dpkg -i new.deb
 	expect_status 0
 	expect test "$(rdmaname --version)" != "$before"
-	eventually status_matches '^warning: .*1 repair.*order'
+	eventually status_matches "^warning: .*1 repair.*$stored_warning"
 	expect_renames 0 send_event add 'rail*'
 	expect_names "${stored_names[@]}"
+	expect_verdict 0 "warning $stored_warning"
+	expect_equal "$(our_altnames)" "$(</root/altnames)"
 	expect_equal "$(same_history)" "$(</root/history)"
 
 	it 'no verb, flag, JSON member, metric, property or file is gone'
 	expect_interface_has /root/old/interface
 else
 	it 'after a reboot the cards have the same names, and the history has both boots'
-	{ cards 10 && first_cards; } | plug_together
+	stored_cards | plug_together
 	await_names
 	expect_names "${stored_names[@]}"
 	expect_equal "$(same_history)" "$(</root/history)"
-	eventually status_matches '^warning: .*6 devices'
+	eventually status_matches "^warning: .*${#stored_names[@]} devices.*$stored_warning"
 	expect_equal "$(rdmaname history --json | jq '.boots | length')" 2
+	if [[ $stored_warning == waived ]]; then
+		it 'the cards that were waived get their names when they return, and the waivers end'
+		repaired_cards | plug_together
+		await_names
+		expect_names "${whole_names[@]}"
+		expect_summary 0 '^ok: ' --strict --fabric
+	fi
 fi

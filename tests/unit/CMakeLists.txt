@@ -26,6 +26,7 @@ else()
     target_link_libraries(unit-tests PRIVATE unit-main)
 endif()
 
-# The generated trees take about as long as all the rest, so they can have a core of their own.
-add_test(NAME unit COMMAND unit-tests "~[generated]")
+# The trees take as long as all the rest, so they can have a core of their own.
+add_test(NAME real-trees COMMAND unit-tests "[trees]")
+add_test(NAME unit COMMAND unit-tests "~[generated]~[trees]")
 add_test(NAME generated-trees COMMAND unit-tests "[generated]")

@@ -119,7 +119,7 @@ std::string generated_tree(std::mt19937& random, unsigned& per_gpu) {
 
 } // namespace
 
-TEST_CASE("each tree gets its wanted GPUs in any order, and the loss of any GPU or card is seen") {
+TEST_CASE("each tree gets its wanted GPUs in any order, and the loss of any GPU or card is seen", "[trees]") {
     for (const auto& [tree, conditions, has_twins] : tree_cases) {
         CAPTURE(tree);
         const Server server = Server::sample(tree);

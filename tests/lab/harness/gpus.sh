@@ -26,3 +26,21 @@ expect_summary() {
 	expect_status "$1"
 	expect_match "${out%%$'\n'*}" "$2"
 }
+
+# small_server GPUS-A-ROOT-PORT [BUS...]: the machine file of four GPUs (buses 18, 28, 38, 48) and their cards (12, 22, 32,
+# 42), without those buses. The cards are of a board that the shipped rules name.
+small_server() {
+	local n port switch card gpu
+	for n in 1 2 3 4; do
+		port=$(((n - 1) / $1 + 1))
+		switch=0001:00:0$port.0/0001:0$port
+		card="$switch:0$n.0/0001:${n}2:00.0 0207 15b3:1021 0 link=ib" gpu="$switch:1$n.0/0001:${n}8:00.0 0302 10de:2330 0"
+		[[ " ${*:2} " == *" ${n}2 "* ]] || echo "$card"
+		[[ " ${*:2} " == *" ${n}8 "* ]] || echo "$gpu"
+	done | awk -f harness/tree.awk | sed 's/MT_0000000838/MT_0000000223/'
+}
+
+# ports_of [OPTION...]: what exec gives UCX, and whatever it says besides.
+ports_of() {
+	rdmaname exec "$@" -- printenv UCX_NET_DEVICES 2>&1
+}

@@ -1,7 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # A rename sequence that is killed or loses a device.
 # boot: --append systemd.mask=rdmaname.service
-# quick: no
 
 now=(red green blue)
 

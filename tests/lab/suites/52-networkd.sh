@@ -3,6 +3,7 @@
 # boot:
 # boot:
 # boot:
+# boot:
 # quick: no
 # kernel: 6.1
 
@@ -27,6 +28,27 @@ if ((BOOT == 1)); then
 	return
 fi
 
+# is_in_bond BUS.FUNCTION ALTNAME
+is_in_bond() {
+	ip -json -details link show "$2" | jq -e --arg function "0000:${1/./:00.}" '.[0] | .parentdev == $function and .master == "bond0"' >/dev/null
+}
+
+bond_is_up() {
+	ip -json address show bond0 | jq -e '.[0] | (.flags | index("UP")) and .master == null and .addr_info[0].local == "192.0.2.20"' >/dev/null
+}
+
+if ((BOOT == 4)); then
+	it "networkd bonds two functions by their alternative names, which stay on the functions' own interfaces"
+	eventually names_are r0
+	await_names
+	sleep 20
+	expect is_in_bond 18.0 r0
+	expect is_in_bond 18.1 r1
+	expect bond_is_up
+	expect_verdict 0
+	return
+fi
+
 it "in boot $((BOOT - 1)) of the cards, each has the address of its name"
 eventually has_address 10 192.0.2.10
 eventually has_address 20 192.0.2.11
@@ -39,4 +61,12 @@ if ((BOOT == 3)); then
 	expect rdmaname apply >/dev/null
 	eventually has_address 10 192.0.2.11
 	eventually has_address 20 192.0.2.10
+
+	save_rules 'r{n} link=ethernet fabric altname'
+	rm /etc/systemd/network/50-roce?.network
+	printf '%s\n' '[NetDev]' Name=bond0 Kind=bond '[Bond]' Mode=active-backup >/etc/systemd/network/10-bond.netdev
+	printf '%s\n' '[Match]' 'Name=r0 r1' '[Network]' Bond=bond0 >/etc/systemd/network/20-ports.network
+	printf '%s\n' '[Match]' Name=bond0 '[Network]' Address=192.0.2.20/24 ConfigureWithoutCarrier=yes \
+		>/etc/systemd/network/30-bond.network
+	grep '^0000:18' machines/bonded-roce | next_boot_has
 fi

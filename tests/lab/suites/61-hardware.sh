@@ -1,7 +1,6 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
 # Cards that are replaced, moved, added and bonded, over simulated boots.
 # boot:
-# quick: no
 # kernel: 6.12
 
 source harness/service.sh

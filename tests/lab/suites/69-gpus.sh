@@ -38,14 +38,26 @@ expect_summary 1 '^error: mlx5_ib2:1 \(0103:00:00.0\) has no link;.*port-down' -
 tune 0103:00:00.0 link=up
 eventually metric_is mlx5_ib2 1
 
+it 'a rail whose link is down is waived by its name, and the service ends that when the link is back'
+tune 0103:00:00.0 link=down
+run rdmaname accept --force
+expect_match "$status $out" "^1 error: .*'rdmaname accept --force mlx5_ib2'"
+expect rdmaname accept --force mlx5_ib2 >/dev/null
+expect_summary 0 '^warning: mlx5_ib2 does not work' --fabric
+expect_equal "$(ports_of --gpu 2)" mlx5_ib3:1
+tune 0103:00:00.0 link=up
+eventually status_matches '^ok: '
+expect_equal "$(ports_of --gpu 2)" mlx5_ib2:1
+
 it 'with a record, a lost GPU changes no name and is an error until it is waived'
 eventually record_has mlx5_ib{0..3}
 shut_down
 tree azure-gb300 '/0008:06:00.0 ' | start_up_broken
 expect_names mlx5_ib{0..3}
-expect_summary 1 '^error: a GPU is missing: this machine has 3 GPUs, and had 4'
+expect_summary 1 '^error: the GPU of mlx5_ib0 is missing from 0008:06:00.0: this machine has 3 GPUs, and had 4'
 expect rdmaname accept --force >/dev/null
 expect_verdict 0 'warning waived'
+expect_equal "$(ports_of --gpu 0)" mlx5_ib1:1
 
 it 'compare sees a node whose cards are beside other GPUs'
 shut_down

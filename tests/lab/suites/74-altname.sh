@@ -37,9 +37,37 @@ expect_verdict 0 'warning altname'
 ip link delete taken
 eventually has_altname a_rather_long_name0 10
 
-it 'dropping the option removes ours, and no other'
+it 'a name that is moved by hand is reported, and the service puts it back'
+own=$(ip -json link show a_rather_long_name2 | jq -r '.[0].ifname')
+ip link add thief up type dummy
+kill -STOP "$(systemctl show --value --property=MainPID rdmaname.service)"
+ip link property del dev "$own" altname a_rather_long_name2
+ip link property add dev thief altname a_rather_long_name2
+expect_verdict 0 'warning altname'
+kill -CONT "$(systemctl show --value --property=MainPID rdmaname.service)"
+eventually has_altname a_rather_long_name2 30
+sleep 5
+ip link property del dev "$own" altname a_rather_long_name2
+ip link property add dev thief altname a_rather_long_name2
+eventually has_altname a_rather_long_name2 30
+ip link delete thief
+
+it 'an interface that is in a pod during apply has only the new name when it is back'
+ip netns add away
+ip link set "$own" netns away
+save_rules 'mlx5_ib{n} kind=physical altname'
+expect rdmaname apply >/dev/null
+ip -netns away link set "$own" netns 1
+ip netns delete away
+eventually has_altname mlx5_ib2 30
+expect_equal "$(ip link | grep -c 'altname a_rather')" 0
+
+it 'dropping the option removes ours, and none that the admin gave'
+ip link property add dev mlx5_ib1 altname a_rather_long_name1
+save_rules 'a_rather_long_name{n} kind=physical altname'
+expect rdmaname apply >/dev/null
 ip link property add dev a_rather_long_name0 altname theirs
 save_rules 'a_rather_long_name{n} kind=physical'
 expect rdmaname apply >/dev/null
-expect_equal "$(ip link | grep -E 'altname (a_rather|mlx5|theirs)' | xargs)" 'altname theirs'
+expect_equal "$(ip link | grep -E 'altname (a_rather|mlx5|theirs)' | xargs)" 'altname theirs altname a_rather_long_name1'
 new_disk
