@@ -111,7 +111,7 @@ private:
     // Such a card is known, and so is no replacement for another.
     bool is_being_renamed(std::size_t d) const {
         return std::ranges::any_of(reservations_, [&](const ReservedName& v) {
-            return v.provisional && same_address(v.entry.card, card(d)) && v.entry.card.guid == card(d).guid;
+            return v.provisional && (same_address(v.entry.card, card(d)) || same_guid(v.entry.card, card(d)));
         });
     }
 
