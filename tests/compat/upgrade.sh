@@ -21,7 +21,7 @@ if ((BOOT == 1)); then
 	sleep 6
 	mkdir /root/old
 	cp "$books"/* /run/rdmaname/{state,snapshot} /root/old/
-	find /run/rdmaname -name altnames -o -name 'vpd-*.0' | xargs -r cp -t /root/old
+	find /run/rdmaname \( -name altnames -o -name 'vpd-*.0' \) -exec cp -t /root/old {} +
 	same_history >/root/history
 	our_altnames >/root/altnames
 	interface >/root/old/interface

@@ -83,19 +83,27 @@ std::size_t check_each_loss(const Server& server, const Node& whole, unsigned se
     return unseen;
 }
 
+struct GroupShape {
+    unsigned gpus;
+    unsigned per_gpu;
+    std::vector<unsigned> wanted; // the GPU of each card of the group, in PCI order
+};
+
+const std::vector<GroupShape> group_shapes{
+    {1, 1, {0}},          {1, 2, {0, 0}},       {2, 1, {0, 1}}, {2, 1, {0}},
+    {2, 2, {0, 0, 1, 1}}, {4, 1, {0, 1, 2, 3}}, {4, 1, {0, 2}}, {4, 2, {0, 0, 1, 1, 2, 2, 3, 3}}};
+
 // Groups of one shape at one level, with a storage card beside none of them.
-std::string generated_tree(std::mt19937& random, unsigned& per_gpu) {
+std::string generated_tree(const GroupShape& shape, std::mt19937& random) {
     const auto pick = [&](std::initializer_list<unsigned> values) { return values.begin()[random() % values.size()]; };
     const unsigned level = pick({0, 1, 2});
-    const unsigned groups = pick({2, 4});
-    const unsigned gpus = groups == 2 ? pick({2, 4}) : pick({1, 2});
-    per_gpu = pick({1, 1, 2});
-    const unsigned cards = per_gpu == 1 && gpus > 1 ? pick({gpus, gpus / 2}) : gpus * per_gpu;
+    const unsigned gpus = shape.gpus;
+    const unsigned groups = gpus == 2 ? pick({2, 4}) : gpus == 1 ? 4 : 2;
     const unsigned functions = pick({1, 2});
 
     std::string text = "00f0:00:01.0/00f0:01:00.0 0207 15b3:1021 9 link=ib want-gpu=none\n";
     for (unsigned group = 0; group < groups; group++) {
-        std::vector<bool> is_gpu(gpus + cards);
+        std::vector<bool> is_gpu(gpus + shape.wanted.size());
         std::fill_n(is_gpu.begin(), gpus, true);
         std::shuffle(is_gpu.begin(), is_gpu.end(), random);
         for (unsigned slot = 0, card = 0; slot < is_gpu.size(); slot++) {
@@ -110,7 +118,7 @@ std::string generated_tree(std::mt19937& random, unsigned& per_gpu) {
             }
             for (unsigned function = 0; function < functions; function++)
                 text += fmt::format("{}{} 0207 15b3:1021 {} link=ib want-gpu={}\n", path, function, group,
-                                    group * gpus + card * gpus / cards);
+                                    group * gpus + shape.wanted.at(card));
             card++;
         }
     }
@@ -145,14 +153,36 @@ TEST_CASE("spares that a later line names keep those names when a GPU or a card 
     }
 }
 
+TEST_CASE("the shipped line of the same pattern never gives a rail's name to another card", "[trees]") {
+    for (const char* tree : {"dgx-a100", "rccl-mi300x"}) {
+        const Server server = Server::sample(tree);
+        Node whole{"mlx5_ib{gpu} link=infiniband fabric\n" + source_file("rules/90-mlx5.rules")};
+        server.boot(whole);
+        const NamesByAddress right = names_by_address(whole);
+        for (const auto& lost : server.functions) {
+            if (!lost.is_gpu() && lost.want.value_or("none") == "none")
+                continue;
+            for (const Record& record : {whole.record, Record{}}) {
+                CAPTURE(tree, lost.endpoint.pci.str(), record.entries.size());
+                Node node = whole;
+                node.record = record;
+                server.without(lost.endpoint.pci).boot(node);
+                CHECK(fails(node));
+                for (const auto& [address, name] : names_by_address(node))
+                    CHECK((name == right.at(address) || DeviceName::is_kernel_name(name)));
+            }
+        }
+    }
+}
+
 TEST_CASE("generated trees get their GPUs, and no loss gives a wrong number or passes", "[generated]") {
     for (unsigned seed = 0; seed < 12; seed++) {
         std::mt19937 random{seed};
-        unsigned per_gpu = 1;
-        const std::string text = generated_tree(random, per_gpu);
+        const GroupShape& shape = group_shapes.at(seed % group_shapes.size());
+        const std::string text = generated_tree(shape, random);
         CAPTURE(seed, text);
         const Server server = Server::parse(text);
-        Node node{fmt::format("gpu{{gpu}}_{{nth}} link=infiniband per_gpu={}", per_gpu)};
+        Node node{fmt::format("gpu{{gpu}}_{{nth}} link=infiniband per_gpu={}", shape.per_gpu)};
         server.boot(node, seed);
         check_wanted_gpus(server, node);
         CHECK(node.verdict().empty());

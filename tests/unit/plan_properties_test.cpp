@@ -25,9 +25,13 @@ std::vector<Card> random_cards(std::mt19937& random) {
 
 // Without `clashes`, no two lines can ask for one name, and none for a name of the kernel's.
 std::string random_rules(std::mt19937& random, bool clashes) {
-    std::vector<std::string> lines{
-        "ib{n} link=infiniband kind=physical", "ib1 pci=03:00.0", "an{n} link=ethernet optional",
-        "r{pos} pci=05:00.0,01:00.0,02:00.0",  "ib{n} kind=vf",   "x{n} pci=04:* start=3"};
+    std::vector<std::string> lines{"ib{n} link=infiniband kind=physical",
+                                   "ib1 pci=03:00.0",
+                                   "an{n} link=ethernet optional",
+                                   "e{n} pci=05:*,06:* kind=physical expect=2",
+                                   "r{pos} pci=05:00.0,01:00.0,02:00.0",
+                                   "ib{n} kind=vf",
+                                   "x{n} pci=04:* start=3"};
     if (clashes)
         lines.insert(lines.end(), {"ib0 link=ethernet", "mlx5_{n} kind=physical", "keep pci=02:00.0",
                                    "{pf}v{vf} kind=vf", "r{pos} pci=02:00.0,05:00.0,01:00.0", "mlx5_1 pci=06:00.0"});
@@ -39,11 +43,15 @@ std::string random_rules(std::mt19937& random, bool clashes) {
     return text;
 }
 
-// Those of the kernel's making depend on the order by their nature.
-Names our_names(const Node& node) {
-    Names names = node.names();
-    std::replace_if(
-        names.begin(), names.end(), [](const std::string& name) { return name.starts_with("mlx5_"); }, "");
+// A device that no line matches keeps the kernel's name, which depends on the order by its nature.
+Names names_of_matched(const Node& node, const std::vector<Card>& cards) {
+    Names names;
+    for (const auto& card : cards) {
+        const auto matches = [&](const Rule& rule) { return !rule.mismatch(card, node.host.machine); };
+        const std::string name = node.name_of(card);
+        CHECK(DeviceName::is_kernel_name(name) == std::ranges::none_of(node.rules.lines, matches));
+        names.push_back(DeviceName::is_kernel_name(name) ? "" : name);
+    }
     return names;
 }
 
@@ -52,15 +60,16 @@ Names our_names(const Node& node) {
 TEST_CASE("The names do not depend on the order in which devices arrive") {
     for (unsigned seed = 0; seed < seeds; seed++) {
         std::mt19937 random{seed};
-        auto cards = random_cards(random);
+        const auto cards = random_cards(random);
         const std::string rules = random_rules(random, false);
         INFO("seed " << seed << "\n" << rules);
         Node first{rules};
         first.plug(cards);
-        std::shuffle(cards.begin(), cards.end(), random);
+        auto shuffled = cards;
+        std::shuffle(shuffled.begin(), shuffled.end(), random);
         Node second{rules};
-        second.plug(cards);
-        REQUIRE(our_names(first) == our_names(second));
+        second.plug(shuffled);
+        REQUIRE(names_of_matched(first, cards) == names_of_matched(second, cards));
     }
 }
 

@@ -113,6 +113,19 @@ TEST_CASE_METHOD(ServedHost, "An event has only its own device opened") {
     CHECK(tree.text("/opened") == "ib0 ib1 ib2 ");
 }
 
+TEST_CASE_METHOD(ServedHost, "The waiver of a device ends within a minute of its recovery") {
+    tree.put("/no-provider", "");
+    kernel.fatal = {on_bus(2).pci.value()};
+    REQUIRE(run("accept --force ib1").status == 0);
+    run_for(90s);
+    CHECK(load_record(paths, {}).record.waivers.size() == 1);
+
+    remove_file(tree.root + "/no-provider");
+    run_for(61s);
+    CHECK(load_record(paths, {}).record.waivers.empty());
+    CHECK(metric() == "ok");
+}
+
 TEST_CASE_METHOD(ServedHost, "The verdict follows the providers as they go and come") {
     run_for(30s);
     tree.put("/no-provider", "");

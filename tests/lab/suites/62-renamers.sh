@@ -5,6 +5,12 @@
 
 source harness/service.sh
 
+wait_fails_for_conflict() {
+	run "${nobody[@]}" rdmaname wait --json
+	expect_status 1
+	expect_equal "$(jq -r '.findings[].code' <<<"$out")" conflict
+}
+
 new_disk 'rail{n} pci=10:00.0,20:00.0'
 cards 10 20 | start_up
 
@@ -43,13 +49,15 @@ expect_verdict 0
 
 it 'a fixed name that fits two cards goes to the first in PCI order, and the other is not touched'
 new_disk 'red pci=10:00.0,20:00.0'
-cards 20 10 | start_up
+cards 20 10 | start_up_broken
+wait_fails_for_conflict
 expect_names red mlx5_0
 expect_verdict 1 'error conflict'
 
 it 'a fixed name stays with a holder that is not ours'
 new_disk 'ibp32s0 pci=10:00.0'
 plug_cards 20
-cards 10 | start_up
+cards 10 | start_up_broken
+wait_fails_for_conflict
 expect_names mlx5_0 ibp32s0
 expect_verdict 1 'error conflict'
