@@ -60,7 +60,7 @@ expect rdmaname apply >/dev/null
 ip -netns away link set "$own" netns 1
 ip netns delete away
 eventually has_altname mlx5_ib2 30
-expect_equal "$(ip link | grep -c 'altname a_rather')" 0
+expect_equal "$(ip link | sed -n '/altname a_rather/p')" ''
 
 it 'dropping the option removes ours, and none that the admin gave'
 ip link property add dev mlx5_ib1 altname a_rather_long_name1
