@@ -144,12 +144,16 @@ void update_altnames(const RecordLock& lock, const Paths& paths, Kernel& kernel,
     const AltnameFile before = load_altnames(paths);
     AltnameFile file = before;
     AltnameUpdate{kernel, context, file}.change_to(wanted_altnames(paths, kernel, context.plan.state));
-
-    // Early in the boot networkd runs and D-Bus does not.
-    if (!file.unannounced.empty() && (announce(paths, file.unannounced) || context.now > file.changed + settle_timeout))
-        file.unannounced.clear();
+    // At once, since a name that is not in the file counts as the admin's.
     if (file != before)
         save_altnames(lock, paths, file);
+
+    // Early in the boot networkd runs and D-Bus does not.
+    if (!file.unannounced.empty() &&
+        (announce(paths, file.unannounced) || context.now > file.changed + settle_timeout)) {
+        file.unannounced.clear();
+        save_altnames(lock, paths, file);
+    }
 }
 
 Findings altname_findings(const Paths& paths, Kernel& kernel) {

@@ -23,7 +23,7 @@ Snapshot snapshot_for(const Paths& paths, const std::optional<Snapshot>& stored,
 }
 
 std::uint64_t hash_of(const Rules& rules) {
-    std::string text;
+    std::string text = fmt::format("{} errors\n", rules.errors.size());
     for (const auto& rule : rules.lines)
         text += rule.str() + "\n";
     return fnv1a(text);
@@ -88,7 +88,8 @@ bool is_in_container(const Paths& paths, const PlanContext& context) {
 void plan_with_snapshot(const Paths& paths, Kernel& kernel, const PlanRequest& request, PlanContext& context) {
     State state = context.stored_state && !context.inactive() ? context.stored_state->state : State{};
     const bool takes_rules = !state.record_taken || !context.stored_snapshot;
-    if (!context.inactive() && (request.for_report || takes_rules) && (state.record_taken || var_is_mounted(paths)))
+    const bool needs_record = takes_rules || (request.for_report && !request.for_job);
+    if (!context.inactive() && needs_record && (state.record_taken || var_is_mounted(paths)))
         context.record = load_record(paths, context.snapshot.machine);
     if (const auto& pinned = context.valid_record().shipped; pinned && takes_rules && !context.snapshot.applied)
         context.snapshot.files.shipped = *pinned;

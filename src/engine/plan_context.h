@@ -13,6 +13,8 @@ struct PlanRequest {
     Mode mode = Mode::name_new;
     // Also read what names do not depend on but reports do. The helper leaves it.
     bool for_report = true;
+    // A job needs no more of the record than the state has taken from it.
+    bool for_job = false;
     // Read the GPUs also where no rule asks for them.
     bool with_topology = false;
     // In a container, go by the devices that this process may open. Whoever renames goes by all.

@@ -18,7 +18,7 @@ std::optional<DeviceCheck> check_of(const DeviceState& tracked, const State& sta
 
 void add_outcome(Findings& findings, const DeviceCheck& check, std::optional<Finding> failure) {
     if (check.is_waived && !failure)
-        std::erase(findings, waived_device(check.request.name));
+        std::ranges::replace(findings, waived_device(check.request.name), recovered_device(check.request.name));
     if (check.is_waived || !failure)
         return;
     failure->severity = check.severity;

@@ -17,7 +17,7 @@ struct DeviceCheck {
 // For a device that has the name we gave it, or is waived.
 std::optional<DeviceCheck> check_of(const DeviceState& tracked, const State& state);
 
-// Adds the failure, if there is one. For a waived device that has none, takes its warning out.
+// Adds the failure, if there is one. For a waived device that has none, has its warning say so.
 void add_outcome(Findings& findings, const DeviceCheck& check, std::optional<Finding> failure);
 
 // For an error about one device that is there.

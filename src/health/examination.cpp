@@ -44,9 +44,10 @@ bool names_job_ports(const Rule& rule) {
 // For a host that has none now. One that never had any is in order, since one image often boots on such nodes too.
 bool has_lost_its_job_ports(const PlanContext& context, const Listing& listing) {
     const State& state = context.plan.state;
-    const auto would_be_for_jobs = [&](const ListedDevice& lent) {
-        return lent.on_fabric_line || (!listing.has_fabric_line && lent.device.card.link == Link::infiniband);
+    const auto would_be_for_jobs = [&](const ListedDevice& listed) {
+        return listed.on_fabric_line || (!listing.has_fabric_line && listed.device.card.link == Link::infiniband);
     };
+    const auto is_waived = [&](const ListedDevice& listed) { return listed.waived && would_be_for_jobs(listed); };
     if (context.host.confined || std::ranges::any_of(listing.lent, would_be_for_jobs))
         return false;
     const auto link = context.valid_record().job_link;
@@ -59,8 +60,7 @@ bool has_lost_its_job_ports(const PlanContext& context, const Listing& listing) 
         return f.infiniband_class && !f.is_passed_through() && contains(state.accepted_idle, f.pci);
     };
     return (link == Link::infiniband && !context.inactive()) || std::ranges::any_of(context.rules->lines, had_them) ||
-           std::ranges::any_of(context.host.idle, is_written_off) ||
-           contains(listing.devices, true, &ListedDevice::waived);
+           std::ranges::any_of(context.host.idle, is_written_off) || std::ranges::any_of(listing.devices, is_waived);
 }
 
 void add_lack_of_job_ports(Findings& findings, const PlanContext& context, const Listing& listing,
@@ -75,9 +75,9 @@ void add_lack_of_job_ports(Findings& findings, const PlanContext& context, const
              "If this node should have such a device, see 'rdmaname plan -v', and add expect= to the line."});
 }
 
-// No device is asked again that has failed: it may take its time to do so.
-void add_job_ports(Findings& findings, const PlanContext& context, Adapters& adapters,
-                   const std::vector<DeviceCheck>& done) {
+// Returns the devices for jobs. None is asked again that has failed: it may take its time to do so.
+std::set<std::string> add_job_ports(Findings& findings, const PlanContext& context, Adapters& adapters,
+                                    const std::vector<DeviceCheck>& done) {
     Listing listing = adapters.list(context);
     auto names = select_ports(listing, {}).names();
     for (const auto& finding : errors_among(findings, {Code::unusable}))
@@ -99,6 +99,7 @@ void add_job_ports(Findings& findings, const PlanContext& context, Adapters& ada
     append(findings, selection.ports_down);
     if (selection.chosen.empty() && !has_code(findings, Code::missing))
         add_lack_of_job_ports(findings, context, listing, selection);
+    return names;
 }
 
 } // namespace
@@ -117,12 +118,13 @@ void add_device_findings(Findings& findings, const PlanContext& context, Adapter
     for (const auto& [device, port] : asked)
         checks.push_back({{device, port}});
     run_checks(findings, adapters, checks);
-    if (demands.job_ports)
-        add_job_ports(findings, context, adapters, checks);
+    const auto for_jobs =
+        demands.job_ports ? add_job_ports(findings, context, adapters, checks) : std::set<std::string>{};
 
     for (auto& finding : findings)
-        if ((finding.code == Code::unusable || finding.code == Code::port_down) && !context.host.confined &&
-            !context.inactive() && !contains(asked, finding.device, &PortName::device))
+        if ((finding.code == Code::unusable ||
+             (finding.code == Code::port_down && for_jobs.contains(finding.device))) &&
+            !context.host.confined && !context.inactive() && !contains(asked, finding.device, &PortName::device))
             advise_waiving(finding);
 }
 

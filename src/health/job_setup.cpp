@@ -66,7 +66,8 @@ JobSetup set_up_job(const Paths& paths, const PlanContext& context, Adapters& ad
 
 JobSetup set_up_job(const Paths& paths, Kernel& kernel, Adapters& adapters, const JobRequest& request) {
     JobSetup setup;
-    read_steadily(paths, kernel, {.with_topology = request.gpu || request.by_rank}, [&](const PlanContext& context) {
+    const PlanRequest reading{.for_job = true, .with_topology = request.gpu || request.by_rank};
+    read_steadily(paths, kernel, reading, [&](const PlanContext& context) {
         setup = set_up_job(paths, context, adapters, request);
         return setup.saw_every_device && setup.faults.empty();
     });

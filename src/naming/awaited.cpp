@@ -30,8 +30,8 @@ void keep(Awaited& awaited, const Waiver& waiver) {
 }
 
 // Returns whether it is waived. `slot` is that of a card.
-bool add_lack(Awaited& awaited, Lack lack, const State& state, const Slot* slot = nullptr) {
-    for (const auto& waiver : lack.waiver ? state.waivers : std::vector<Waiver>{}) {
+bool add_lack(Awaited& awaited, Lack lack, const std::vector<Waiver>& waivers, const Slot* slot = nullptr) {
+    for (const auto& waiver : lack.waiver ? waivers : std::vector<Waiver>{}) {
         const bool is_for_whole_line = waiver.name.empty() && waiver.place.empty() && waiver.kind != Kinds::gpu;
         if (is_for_whole_line
                 ? waiver.pattern != lack.waiver->pattern || lack.waiver->kind == Kinds::gpu || (slot && slot->recorded)
@@ -54,16 +54,17 @@ void add_gpus(Awaited& awaited, const Layout& layout, const State& state, const 
             continue;
         for (unsigned gpu = 0; gpu < gpus; gpu++)
             if (const PciAddress& pci = layout.gpus[gpu].pci; !contains(host.topology.gpus, pci, &PciEndpoint::pci))
-                add_lack(awaited, {Lack::Kind::gpu, line.rule, gpu, Waiver{Kinds::gpu, pattern, "", pci.str()}}, state);
+                add_lack(awaited, {Lack::Kind::gpu, line.rule, gpu, Waiver{Kinds::gpu, pattern, "", pci.str()}},
+                         state.waivers);
         if (line.doubts_gpu_count) {
             const Waiver waiver{Kinds::gpu, pattern, "", "", gpus};
             add_lack(awaited,
                      {Lack::Kind::gpu_count, line.rule, 0, line.has_record ? std::optional{waiver} : std::nullopt},
-                     state);
+                     state.waivers);
         }
         for (std::size_t group = 0; group < line.pairing.groups.size() && !line.doubts_gpu_count; group++)
             if (!layout.slots_in_doubt(line, line.pairing.groups[group]).empty())
-                add_lack(awaited, {Lack::Kind::cards_in_doubt, line.rule, group}, state);
+                add_lack(awaited, {Lack::Kind::cards_in_doubt, line.rule, group}, state.waivers);
     }
 }
 
@@ -71,6 +72,24 @@ void add_gpus(Awaited& awaited, const Layout& layout, const State& state, const 
 bool is_misnumbered(const Slot& slot, const State& state) {
     const auto is_its_card = [&](const DeviceState& t) { return t.device.card.pci == slot.place; };
     return !slot.recorded && slot.place && slot.rule->follows_gpus() && std::ranges::any_of(state.devices, is_its_card);
+}
+
+// Those that may be for this slot. One that names only the first GPU of the slot's group is for the whole group.
+std::vector<Waiver> waivers_for(const Slot& slot, const Layout& layout, const State& state) {
+    std::vector<Waiver> waivers = state.waivers;
+    // After the buses have shifted, two absent cards can be recorded at one address.
+    for (const Slot& other : layout.slots)
+        if (other.place == slot.place && other.assignment.name != slot.assignment.name)
+            std::erase_if(waivers, [&](const Waiver& w) {
+                return w.kind == Kinds::card && !w.name.empty() && w.name == other.assignment.name;
+            });
+    const GpuLine* line = slot.gpus.empty() ? nullptr : layout.gpu_line(slot.rule);
+    for (const auto& group : line ? line->pairing.groups : std::vector<GpuGroup>{})
+        for (auto& waiver : waivers)
+            if (waiver.kind == Kinds::card && contains(group.gpus, slot.gpus.front()) &&
+                waiver.place == layout.gpus[group.gpus.front()].pci.str())
+                waiver.place.clear();
+    return waivers;
 }
 
 void add_cards(Awaited& awaited, Layout& layout, const State& state) {
@@ -87,7 +106,7 @@ void add_cards(Awaited& awaited, Layout& layout, const State& state) {
         if (add_lack(
                 awaited,
                 {Lack::Kind::card, slot.rule, s, is_misnumbered(slot, state) ? std::nullopt : std::optional{waiver}},
-                state, &slot))
+                waivers_for(slot, layout, state), &slot))
             slot.status = Slot::Status::waived;
         else
             awaited.patterns.insert(slot.counts.begin(), slot.counts.end());
@@ -101,7 +120,7 @@ void add_cards(Awaited& awaited, Layout& layout, const State& state) {
             add_lack(awaited,
                      {Lack::Kind::count, &rule, s,
                       Waiver{Kinds::count, rule.name.pattern(), rule.conditions_str(), "", found}},
-                     state);
+                     state.waivers);
     }
 }
 

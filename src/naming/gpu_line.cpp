@@ -124,8 +124,10 @@ private:
         const PairingOptions options{rule_.per_gpu, rule_.name.uses(Placeholder::Source::nth)};
         const GpuPairing& pairing = line_.pairing = pair_with_gpus(layout_.gpus, functions, options);
         // One that is meant to have no device leaves its place, unless a GPU would then go without.
+        const auto has_another_line = [&](std::size_t d) { return known(d) && !is_known_here(d); };
+        const bool has_yielded = !line_.candidates.empty() && std::ranges::all_of(line_.candidates, has_another_line);
         if (!written_off.empty() &&
-            (!pairing.is_paired() || std::ranges::any_of(pairing.groups, &GpuGroup::is_short))) {
+            (pairing.is_paired() ? std::ranges::any_of(pairing.groups, &GpuGroup::is_short) : !has_yielded)) {
             append(functions, written_off);
             line_.pairing = pair_with_gpus(layout_.gpus, functions, options);
         }

@@ -10,8 +10,8 @@ Waiver waiver_from_lack(const std::string& pattern, const std::string& lack) {
         return has_text(lack, "GPU") ? Waiver{Waiver::Kind::gpu, pattern, "", "", *count}
                : *count > 0          ? Waiver{Waiver::Kind::count, pattern, "", "", *count}
                                      : Waiver{Waiver::Kind::card, pattern};
-    // Under {gpu} it was the address of a GPU, and stood for all cards near it that the record then forgot.
-    return {Waiver::Kind::card, pattern, "", has_text(pattern, "{gpu") ? "" : lack};
+    // Under {gpu} it is the address of a GPU, and stands for all cards of its group that the record then forgot.
+    return {Waiver::Kind::card, pattern, "", lack};
 }
 
 std::string lack_of(const Waiver& waiver) {

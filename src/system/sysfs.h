@@ -27,8 +27,8 @@ std::vector<Port> read_port_links(const Paths& paths, const Device& device);
 enum class Keys { skip, read };
 Details read_details(const Paths& paths, const Device& device, Keys keys);
 
-// Of its wired ports in order, the interfaces of its own function: those of a bond's device are not the bond. It works
-// for a function that is merged too.
+// Of its wired ports in order, their own interfaces: those of a bond's device are not the bond. It works for a
+// function that is merged too.
 std::vector<std::string> read_own_interfaces(const Paths& paths, const Device& device);
 // Whether its function has a network interface in this namespace.
 bool has_interface_here(const Paths& paths, const Device& device);

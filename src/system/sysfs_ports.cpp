@@ -89,10 +89,14 @@ std::vector<std::string> read_own_interfaces(const Paths& paths, const Device& d
     const Details details{device.listed() ? read_port_links(paths, device) : std::vector<Port>{{1}}};
     const auto ports = details.wired_ports();
     std::vector<std::string> names;
+    // As with pvrdma, erdma, and the second port of a multiport device, whose interfaces are on other functions.
+    const bool may_be_elsewhere = device.listed() && (ports.size() > 1 || !exists(function + "/net"));
     for (const auto& port : ports) {
         std::string name = ports.size() == 1 ? uplink_of(paths, function) : "";
         name = name.empty() ? netdev_by_port(paths, function, port.number) : name;
-        names.push_back(device.card.kind == Kind::software ? netdev_of(paths, device, port.number) : name);
+        names.push_back(device.card.kind == Kind::software || (name.empty() && may_be_elsewhere)
+                            ? netdev_of(paths, device, port.number)
+                            : name);
     }
     return names;
 }

@@ -253,6 +253,11 @@ Finding waived_device(const std::string& name) {
     return waived(missing(name, printable(name) + " does not work, and is left out of jobs", ""));
 }
 
+Finding recovered_device(const std::string& name) {
+    return {Code::waived, Severity::warning, name, printable(name) + " works again, and is still left out of jobs",
+            "rdmaname.service ends its waiver within a minute. 'rdmaname accept' does so now."};
+}
+
 std::vector<MissingDevice> missing_devices(const Plan& plan) {
     std::vector<MissingDevice> devices;
     const auto add = [&](const Slot& slot) {

@@ -10,6 +10,8 @@ namespace rdmaname {
 Findings tell_what_is_missing(const Plan& plan, const Host& host);
 // The one among those for a device that is there and does not work.
 Finding waived_device(const std::string& name);
+// A reader cannot end a waiver, so jobs go without such a device until the service has seen it too.
+Finding recovered_device(const std::string& name);
 
 // Those that are known by name or address.
 std::vector<MissingDevice> missing_devices(const Plan& plan);

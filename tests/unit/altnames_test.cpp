@@ -46,6 +46,14 @@ TEST_CASE("an interface gets its device's final name, also late, follows a swap,
     CHECK(host.kernel.interfaces == Interfaces{{"ib1", 1}, {"ib2", 2}, {"theirs", 2}});
 }
 
+TEST_CASE("an interface that is on another PCI function than its RDMA device gets the name too") {
+    AltnameHost host;
+    host.tree.put("/sys/devices/pci/" + on_bus(2).place() + "/infiniband/rail1/ports/1/gid_attrs/ndevs/0", "eth7");
+    host.kernel.interfaces["eth7"] = 7;
+    host.serve(quiet_period);
+    CHECK(host.kernel.interfaces == Interfaces{{"ib1", 1}, {"rail0", 1}, {"eth7", 7}, {"rail1", 7}});
+}
+
 TEST_CASE("an interface keeps its alternative name while its RDMA device is away") {
     AltnameHost host;
     host.serve(quiet_period);

@@ -32,8 +32,9 @@ TEST_CASE("a rail that does not work is waived by its name, until it works again
     host.kernel.fatal.clear();
     host.regain(0x13);
     host.kernel.set_link(host.card(0x13), "up");
-    CHECK(host.codes_of("verify --strict --fabric") == "0");
+    CHECK_THAT(host.run("verify --fabric").out, mentions("mlx5_ib1 works again, and is still left out of jobs"));
     host.run("accept");
+    CHECK(host.codes_of("verify --strict --fabric") == "0");
     CHECK(host.ports_of("--gpu 1") == "mlx5_ib1:1");
 }
 
@@ -45,6 +46,23 @@ TEST_CASE("only root can waive, and only what is broken") {
     CHECK_THAT(host.run("accept mlx5_ib1").log, mentions("'rdmaname accept --force NAME'"));
     CHECK(host.run("accept --force", false).status == 2);
     CHECK(host.codes_of("verify --strict --fabric") == "0");
+}
+
+TEST_CASE("a host that never had a port for jobs passes with a waived device") {
+    ModelHost host;
+    host.tree.put(local_rules_path, "st{n} link=ethernet");
+    host.boot({an("0000:01:00.0", 1)});
+    host.kernel.fatal = {on_bus(1).pci.value()};
+    CHECK(host.run("verify --fabric").status == 1);
+    CHECK(host.run("accept --force st0").status == 0);
+}
+
+TEST_CASE("a device whose RoCE is turned off cannot be waived, so that is not advised") {
+    ModelHost host;
+    host.tree.put(local_rules_path, "r{n} link=ethernet fabric");
+    host.boot({an("0000:01:00.0", 1), an("0000:02:00.0", 2)});
+    host.tree.put(host.kernel.directory_of(on_bus(1).pci.value()) + "/infiniband/r0/ports/1/gids/", "");
+    CHECK_THAT(host.run("verify --fabric").out, mentions("error port-down: r0") && !mentions("accept --force"));
 }
 
 TEST_CASE("a host whose ports for jobs are all gone fails, and one that never had any passes") {

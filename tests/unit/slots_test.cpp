@@ -1,6 +1,7 @@
 // Whole verbs on servers that lose cards and GPUs, with the shipped rules. tests/exhaustive tries every order of these.
 #include "model/text.h"
 #include "store/record_file.h"
+#include "store/upgrades.h"
 #include "support/catch.h"
 #include "support/server_host.h"
 
@@ -63,6 +64,26 @@ TEST_CASE("one waiver covers one slot") {
     host.lose(0x13);
     CHECK(host.codes_of("accept") == "1 missing waived");
     CHECK(host.codes_of("accept --force mlx5_ib1") == "0 waived");
+}
+
+TEST_CASE("one waiver covers one of two absent cards that were recorded at one address") {
+    Node node{"ib{n} link=infiniband"};
+    node.boot({on_bus(1), on_bus(2), on_bus(3)});
+    node.accept(Acceptance::waive);
+    node.record.entries.at(2).card.pci = on_bus(2).pci;
+    node.record.waivers = {{Waiver::Kind::card, "ib{n}", "ib1", on_bus(2).place()}};
+    node.boot({on_bus(1)});
+    CHECK(node.verdict() == Names{"warning waived", "error missing"});
+}
+
+TEST_CASE("a waiver by the address of a GPU, as 0.2.0 stored it, covers only that GPU's group") {
+    Node node{gpu_line};
+    const Server server = Server::parse(singles_tree(4));
+    server.boot(node);
+    std::erase_if(node.record.entries, [](const Entry& e) { return e.card.pci.value().bus < 0x30; });
+    node.record.waivers = {waiver_from_lack("mlx5_ib{gpu}", "0000:18:00.0")};
+    server.without(on_bus(0x12).pci.value()).without(on_bus(0x22).pci.value()).boot(node);
+    CHECK(node.verdict() == Names{"warning waived", "error missing"});
 }
 
 TEST_CASE("waived cards of a count get their own names, whichever returns first") {
@@ -217,9 +238,16 @@ TEST_CASE("a draft does not come into force when the snapshot alone is lost") {
     host.tree.put(local_rules_path, "# The same.\nib{n} link=infiniband expect=5");
     lose_snapshot();
     CHECK(host.codes_of("verify") == "0 waived");
-    host.tree.put(local_rules_path, "ib{n} link=infiniband");
-    lose_snapshot();
-    CHECK(host.codes_of("verify") == "0 pending");
+    SECTION("a valid one") {
+        host.tree.put(local_rules_path, "ib{n} link=infiniband");
+        lose_snapshot();
+        CHECK(host.codes_of("verify") == "0 pending");
+    }
+    SECTION("one that only adds a broken line") {
+        host.tree.put(local_rules_path, "ib{n} link=infiniband expect=5\nx{n} drivr=efa");
+        lose_snapshot();
+        CHECK(host.run("exec -- true").status == 0);
+    }
     host.tree.put(local_rules_path, "ib{n} link=infiniband expect=5");
     CHECK(host.codes_of("apply") == "0 waived");
 }
