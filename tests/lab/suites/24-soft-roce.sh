@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # A renamed device with a real data path.
 # boot: --append systemd.mask=rdmaname.service
+# quick: no
 
 it 'a soft-RoCE device is renamed when it is created'
 fresh_host 'mlx5_ib0 kind=software'

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
 # Each case breaks the host, has doctor name the cause, and runs the commands that it prints.
 # boot: --append systemd.mask=rdmaname.service
+# quick: no
 # kernel: 6.12
 source harness/doctor.sh
 

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
 # A card that only "expect" knows of.
 # boot:
+# quick: no
 # kernel: 6.12
 
 source harness/service.sh

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/..
 # Containers that are given some of the devices.
 # boot: --sockets 2
+# quick: no
 # kernel: 6.12
 
 source harness/service.sh
