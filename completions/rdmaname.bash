@@ -2,11 +2,13 @@
 
 _rdmaname_options() {
 	case $1 in
-	list | history) options=(--json) ;;
+	list) options=(--json) ;;
+	status) options=(--fabric --json --strict) ;;
+	history) options=(--boots --json --strict) ;;
 	init) options=(--keep-names --json) ;;
 	plan) options=(--machine --rules --renumber --verbose --json --strict) ;;
 	apply) options=(--renumber --force --json --strict) ;;
-	verify) options=(--fabric --json --strict) ;;
+	verify) options=(--fabric --in-force --json --strict) ;;
 	accept) options=(--force --json --strict) ;;
 	import | selftest | compare) options=(--json --strict) ;;
 	wait) options=(--timeout --json) ;;
@@ -41,7 +43,7 @@ _rdmaname_offer_devices() {
 }
 
 _rdmaname() {
-	local verbs=(list plan apply verify history wait env exec accept reset check init import doctor selftest compare watch)
+	local verbs=(list status plan apply init import check verify wait history doctor selftest compare exec env accept reset watch)
 	local typed=$2 previous=$3 verb='' word options=()
 	COMPREPLY=()
 
@@ -61,7 +63,7 @@ _rdmaname() {
 	--for) _rdmaname_offer_item ucx nccl openmpi libfabric mvapich2 nvshmem ;;
 	--machine | --rules) compopt -o default ;;
 	--root) compopt -o dirnames ;;
-	--timeout | --gpu | :) ;;
+	--timeout | --gpu | --boots | :) ;;
 	*)
 		if [[ $typed == -* ]]; then
 			_rdmaname_options "$verb"
@@ -70,7 +72,7 @@ _rdmaname() {
 		fi
 		case $verb in
 		'' | help) _rdmaname_offer '' "${verbs[@]}" ;;
-		verify | env | exec | selftest | accept) [[ ${COMP_WORDS[COMP_CWORD]} == : ]] || _rdmaname_offer_devices ;;
+		verify | history | env | exec | selftest | accept) [[ ${COMP_WORDS[COMP_CWORD]} == : ]] || _rdmaname_offer_devices ;;
 		check | import | compare) compopt -o default ;;
 		esac
 		;;

@@ -24,7 +24,7 @@ Exit run_accept(const Invocation& invocation) {
     // Whoever forces a node wants it back in service, and must know if it would still be drained.
     const auto [context, findings] = examine(invocation.paths, invocation.kernel, adapters, {.job_ports = force});
     const Verdict verdict{context, findings};
-    print(invocation.has("json") ? verdict_json(verdict) : verdict_text(verdict));
+    print(invocation.has("json") ? format_json(verdict_json(verdict)) : verdict_text(verdict));
     if (!problem.empty())
         throw Failure{"the baseline holds for this boot, but is not recorded: " + problem};
     return invocation.exit_for(findings);

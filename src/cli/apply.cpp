@@ -2,12 +2,14 @@
 
 #include "cli/preconditions.h"
 #include "cli/verb.h"
+#include "doctor/broken_settings.h"
 #include "engine/altnames.h"
 #include "engine/audit.h"
 #include "engine/recorder.h"
 #include "report/plan_report.h"
 #include "report/terminal.h"
 #include "rivals/guard.h"
+#include "store/unread_files.h"
 #include "system/files.h"
 #include "system/log.h"
 #include "system/process.h"
@@ -45,10 +47,13 @@ Exit run_apply(const Invocation& invocation) {
     const ApplyResult result = apply_and_record(invocation);
 
     const bool done = result.outcome == ApplyResult::Outcome::done;
+    Findings findings = result.findings;
+    append(findings, find_unread_files(invocation.paths));
+    append(findings, done ? find_broken_settings(invocation.paths, own_variables(), result.plan) : Findings{});
     PlanReport report =
-        report_plan(result.plan, result.findings, done ? PlanReport::Stage::done : PlanReport::Stage::refused);
+        report_plan(result.plan, result.before, findings, done ? PlanReport::Stage::done : PlanReport::Stage::refused);
     report.rules_changed = result.rules_changed;
-    print(invocation.has("json") ? plan_json(report) : plan_text(report));
+    print(invocation.has("json") ? format_json(plan_json(report)) : plan_text(report));
     explain_if_no_devices(result.context.host);
     return result.outcome == ApplyResult::Outcome::in_use ? Exit::in_use : invocation.exit_for(report.findings);
 }

@@ -5,6 +5,7 @@
 #include "rules/lint/lint.h"
 #include "store/json.h"
 #include "store/rule_directories.h"
+#include "store/unread_files.h"
 
 namespace rdmaname {
 
@@ -21,8 +22,10 @@ Exit run_check(const Invocation& invocation) {
     }
 
     const Rules rules = parse_rules(files);
-    Findings findings =
-        lint_rules(rules, [&](const Rule& rule) { return !rule.origin.starts_with(paths.shipped_rules + "/"); });
+    Findings findings = lint_rules(rules);
+    append(findings, invocation.operands.empty() ? find_unread_files(paths) : Findings{});
+    for (const auto& path : invocation.operands)
+        append(findings, find_misnamed_files(path));
     const bool whole_system = invocation.operands.empty() || invocation.has("root");
     for (const auto& rival : whole_system ? find_rivals(paths, findings) : std::vector<Rival>{})
         findings.push_back(rival.finding);

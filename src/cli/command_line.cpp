@@ -1,5 +1,6 @@
 #include "cli/command_line.h"
 
+#include "model/text.h"
 #include "report/terminal.h"
 #include "system/failure.h"
 #include "system/log.h"
@@ -10,18 +11,35 @@ namespace rdmaname {
 
 namespace {
 
-// The first is the default.
-std::vector<Verb> all_verbs() {
-    return {list_verb(),   plan_verb(),   apply_verb(),    verify_verb(),  history_verb(), wait_verb(),
-            env_verb(),    exec_verb(),   accept_verb(),   reset_verb(),   check_verb(),   init_verb(),
-            import_verb(), doctor_verb(), selftest_verb(), compare_verb(), watch_verb()};
+struct VerbGroup {
+    const char* heading;
+    std::vector<Verb> verbs;
+};
+
+// The very first is the default.
+std::vector<VerbGroup> verb_groups() {
+    return {{"Every day", {list_verb(), status_verb(), plan_verb(), apply_verb()}},
+            {"Writing rules", {init_verb(), import_verb(), check_verb()}},
+            {"Checking a node or a fleet",
+             {verify_verb(), wait_verb(), history_verb(), doctor_verb(), selftest_verb(), compare_verb()}},
+            {"Running jobs", {exec_verb(), env_verb()}},
+            {"Looking after the record", {accept_verb(), reset_verb(), watch_verb()}}};
 }
 
-std::string general_help(const std::vector<Verb>& verbs) {
-    constexpr std::size_t column = 10;
-    std::string text = "Usage: rdmaname [VERB] [OPTION...]\n\nStable names for RDMA devices.\n\n";
-    for (const auto& verb : verbs)
-        text += "  " + verb.name + std::string(column - verb.name.size(), ' ') + verb.summary + "\n";
+std::vector<Verb> all_verbs() {
+    std::vector<Verb> verbs;
+    for (auto& group : verb_groups())
+        std::ranges::move(group.verbs, std::back_inserter(verbs));
+    return verbs;
+}
+
+std::string general_help() {
+    std::string text = "Usage: rdmaname [VERB] [OPTION...]\n\nStable names for RDMA devices.\n";
+    for (const auto& [heading, verbs] : verb_groups()) {
+        text += fmt::format("\n{}:\n", heading);
+        for (const auto& verb : verbs)
+            text += fmt::format("  {:10}{}\n", verb.name, verb.summary);
+    }
     return text + "\n'rdmaname VERB --help' shows the options of a verb, and 'rdmaname --version' the version.\n"
                   "Exit status: 0 fine, 1 errors found, 2 could not run, 3 refused because a device is in use.\n"
                   "exec gives its command's status, or 125 if it has not run it.\n"
@@ -38,7 +56,7 @@ Exit run(std::vector<std::string> arguments, const Platform& platform, Exit& fai
     }
     if (first == "--help" || first == "-h" || first == "help") {
         arguments.erase(arguments.begin());
-        print(!arguments.empty() ? verb_help(take_verb(verbs, arguments)) : general_help(verbs));
+        print(!arguments.empty() ? verb_help(take_verb(verbs, arguments)) : general_help());
         return Exit::fine;
     }
 

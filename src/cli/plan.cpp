@@ -1,11 +1,14 @@
 #include "cli/preconditions.h"
 #include "cli/verb.h"
+#include "doctor/broken_settings.h"
 #include "engine/apply.h"
+#include "engine/next_boot.h"
 #include "engine/steady_reading.h"
 #include "report/plan_report.h"
 #include "report/terminal.h"
 #include "store/listing_file.h"
 #include "store/rule_directories.h"
+#include "store/unread_files.h"
 #include "system/files.h"
 
 namespace rdmaname {
@@ -30,22 +33,67 @@ PlanContext plan_for_listing(const std::string& machine_file, const RuleFiles& f
     return context;
 }
 
-Exit run_plan(const Invocation& invocation) {
-    const auto machine = invocation.value("machine");
-    const PlanRequest request{.mode = invocation.has("renumber") ? Mode::renumber : Mode::apply,
-                              .rule_files = chosen_rule_files(invocation)};
-    if (!machine)
-        require_rdma_support(invocation.paths, invocation.kernel);
-    const PlanContext context = machine ? plan_for_listing(*machine, *request.rule_files)
-                                        : read_consistently(invocation.paths, invocation.kernel, request);
+Findings unread_files(const Invocation& invocation) {
+    Findings findings = find_unread_files(invocation.paths);
+    for (const auto& path : invocation.values("rules"))
+        append(findings, find_misnamed_files(path));
+    return findings;
+}
 
-    PlanReport report = report_plan(context.plan, plan_findings(context), PlanReport::Stage::proposed);
+PlanReport report_on(const Invocation& invocation, const PlanContext& context) {
+    Findings findings = plan_findings(context);
+    append(findings, unread_files(invocation));
+    PlanReport report = report_plan(context.plan, context.state_before(), findings, PlanReport::Stage::proposed);
     report.rules_changed = changes_rules(context);
     if (invocation.has("verbose"))
         explain_plan(report, context.plan, *context.rules, context.host);
-    print(invocation.has("json") ? plan_json(report) : plan_text(report));
     explain_if_no_devices(context.host);
+    return report;
+}
+
+Exit plan_this_host(const Invocation& invocation, const RuleFiles& files) {
+    const Paths& paths = invocation.paths;
+    require_rdma_support(paths, invocation.kernel);
+    const PlanContext context = read_consistently(paths, invocation.kernel,
+                                                  {.mode = invocation.has("renumber") ? Mode::renumber : Mode::apply,
+                                                   .with_topology = true,
+                                                   .rule_files = files});
+    PlanReport report = report_on(invocation, context);
+    if (context.rules->errors.empty() && !context.inactive()) {
+        auto next_boot = names_at_next_boot(paths, context);
+        for (auto& planned : report.devices)
+            planned.next_boot = next_boot[planned.device.index];
+        append(report.findings, find_broken_settings(paths, own_variables(), context.plan));
+    }
+    print(invocation.has("json") ? format_json(plan_json(report)) : plan_text(report));
     return invocation.exit_for(report.findings);
+}
+
+// The JSON is that of the last machine, with the findings of all, and a member that has each one's own.
+Exit plan_other_hosts(const Invocation& invocation, const RuleFiles& files) {
+    const auto machines = invocation.values("machine");
+    std::string text;
+    Json each = Json::array();
+    Json json;
+    Findings findings;
+    for (const auto& machine : machines) {
+        const PlanReport report = report_on(invocation, plan_for_listing(machine, files));
+        if (machines.size() > 1)
+            text += (text.empty() ? "" : "\n") + coloured(Colour::bold, printable(machine) + ":") + "\n";
+        text += plan_text(report);
+        json = plan_json(report);
+        each.emplace_back(json)["file"] = machine;
+        append(findings, report.findings);
+    }
+    json["findings"] = findings_json(findings);
+    if (machines.size() > 1)
+        json["machines"] = each;
+    print(invocation.has("json") ? format_json(json) : text);
+    return invocation.exit_for(findings);
+}
+
+Exit run_plan(const Invocation& invocation) {
+    return (invocation.has("machine") ? plan_other_hosts : plan_this_host)(invocation, chosen_rule_files(invocation));
 }
 
 } // namespace
@@ -54,7 +102,7 @@ Verb plan_verb() {
     return {"plan",
             "",
             "Show what apply would do",
-            {{"machine", "FILE", "Plan for another host, from its 'list --json'; - is standard input"},
+            {{"machine", "FILE", "Plan for another host, from its 'list --json'; it may be repeated"},
              {"rules", "PATH", "Add a rule file or a folder of them, replacing those of the same name"},
              {"renumber", nullptr, "Number the devices as a fresh install would"},
              {"verbose", nullptr, "Say why each line did or did not match", 'v'},

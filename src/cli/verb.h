@@ -27,6 +27,7 @@ struct Option {
 };
 
 constexpr Option json_option{"json", nullptr, "Print JSON"};
+constexpr Option fabric_option{"fabric", nullptr, "Also fail unless every port for jobs is active"};
 constexpr Option strict_option{"strict", nullptr, "Fail on warnings too"};
 
 // What a verb runs on. The unit tests have a model of each.
@@ -68,6 +69,7 @@ Invocation parse_arguments(const Verb& verb, std::vector<std::string> arguments,
 std::string verb_help(const Verb& verb);
 
 Verb list_verb();
+Verb status_verb();
 Verb plan_verb();
 Verb apply_verb();
 Verb verify_verb();

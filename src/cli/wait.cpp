@@ -70,7 +70,7 @@ Exit conclude_wait(const Invocation& invocation, const PlanContext& context) {
                         {Code::unsettled, Severity::error, "", "time ran out before the names were final",
                          "'rdmaname verify' says what they are waiting for."});
     if (const Verdict verdict{context, findings}; invocation.has("json"))
-        print(verdict_json(verdict));
+        print(format_json(verdict_json(verdict)));
     else if (!findings.empty())
         print(verdict_text(verdict));
     else

@@ -9,6 +9,7 @@
 #include "system/sysfs.h"
 #include "verdict/advice.h"
 #include "verdict/missing.h"
+#include "verdict/mistakes.h"
 
 namespace rdmaname {
 
@@ -105,15 +106,13 @@ Findings plan_findings(const PlanContext& context) {
         return context.rules->errors;
     Findings findings = context.plan.conflicts;
     append(findings, advise_on(context.plan, context.host.machine));
-    if (context.stored_state)
-        append(findings, find_lines_that_name_none(context.plan, context.stored_state->state, *context.rules,
-                                                   context.host.machine));
+    append(findings, find_mistakes(context.plan, context.state_before(), *context.rules, context.host.machine));
     append(findings, as_warnings(tell_what_is_missing(context.plan, context.host)));
     return findings;
 }
 
 bool changes_rules(const PlanContext& context) {
-    return !context.stored_snapshot || !parse_rules(context.stored_snapshot->files).mean_the_same(*context.rules);
+    return !context.stored_snapshot || !context.stored_snapshot->rules().mean_the_same(*context.rules);
 }
 
 ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, const ApplyOptions& options) {
@@ -125,6 +124,7 @@ ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, co
     context.require_record(paths);
 
     result.plan = context.plan;
+    result.before = context.state_before();
     result.findings = plan_findings(context);
     if (count(result.findings, Severity::error) > 0) {
         result.outcome = ApplyResult::Outcome::faulty;
@@ -137,7 +137,8 @@ ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, co
         return result;
     }
 
-    const bool new_rules = !context.stored_snapshot || context.stored_snapshot->files != context.snapshot.files;
+    const bool new_rules = !context.stored_snapshot || context.stored_snapshot->files != context.snapshot.files ||
+                           !context.stored_snapshot->retained.empty();
     if (new_rules)
         context.plan.state.note(context.now, Code::applied, "", "apply put new rules in force");
     result.rules_changed = changes_rules(context);

@@ -15,7 +15,8 @@ struct ApplyResult {
 
     Outcome outcome = Outcome::done;
     PlanContext context;
-    Plan plan; // as it was before the renames
+    Plan plan;    // as it was before the renames
+    State before; // under the old rules
     bool rules_changed = false;
     Findings findings; // the errors among them are why nothing was done
 };

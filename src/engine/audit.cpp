@@ -4,6 +4,7 @@
 #include "model/text.h"
 #include "rivals/rivals.h"
 #include "store/rule_directories.h"
+#include "verdict/last_boot.h"
 #include "verdict/names.h"
 
 namespace rdmaname {
@@ -17,14 +18,14 @@ Finding pending_rules(const PlanContext& context, const RuleFiles& on_disk) {
     };
     if (context.snapshot.held)
         return pending("no rules are in force yet", "Run 'rdmaname apply', or reboot.");
-    if (parse_rules({on_disk.local, context.snapshot.files.shipped}).mean_the_same(*context.rules))
+    if (parse_rules({on_disk.local, context.snapshot.files.shipped}).mean_the_same(parse_rules(context.snapshot.files)))
         return pending("newer shipped rules are installed and not in force",
                        "Only 'rdmaname apply' puts them in force.");
     return pending("the rule files have changed since they were put in force", "Run 'rdmaname apply', or reboot.");
 }
 
 // Adds to the errors of the rules in force.
-void compare_with_files(const Paths& paths, const PlanContext& context, Findings& findings) {
+void compare_with_files(const Paths& paths, const PlanContext& context, Severity of_drafts, Findings& findings) {
     const RuleFiles& in_force = context.snapshot.files;
     const RuleFiles files = read_rule_files(paths, &in_force);
     if (files == in_force && !context.snapshot.held)
@@ -37,7 +38,9 @@ void compare_with_files(const Paths& paths, const PlanContext& context, Findings
     Findings news;
     std::ranges::copy_if(on_disk.errors, std::back_inserter(news),
                          [&](const Finding& f) { return !contains(findings, f); });
-    if (on_disk.errors.empty() && context.rules->errors.empty() && !on_disk.mean_the_same(*context.rules))
+    for (auto& finding : news)
+        finding.severity = of_drafts;
+    if (on_disk.errors.empty() && context.rules->errors.empty() && !on_disk.mean_the_same(parse_rules(in_force)))
         news.push_back(pending_rules(context, files));
     findings.insert(findings.begin(), news.begin(), news.end());
 }
@@ -104,11 +107,11 @@ Findings name_findings(const PlanContext& context, const std::string& boot) {
     return findings;
 }
 
-Findings audit(const Paths& paths, Kernel& kernel, const PlanContext& context) {
+Findings audit(const Paths& paths, Kernel& kernel, const PlanContext& context, Severity of_drafts) {
     Findings findings = name_findings(context, context.boot(paths));
     // A container's own rule files are not those of the host.
     if (!context.host.confined && !context.switched_off)
-        compare_with_files(paths, context, findings);
+        compare_with_files(paths, context, of_drafts, findings);
     if (!context.inactive()) {
         append(findings, record_findings(context));
         append(findings, context.host.confined ? Findings{} : altname_findings(paths, kernel));

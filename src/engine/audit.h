@@ -12,8 +12,9 @@ namespace rdmaname {
 Findings name_faults(const PlanContext& context);
 // Also how the names differ from a fresh install's and the last boot's. The history keeps these.
 Findings name_findings(const PlanContext& context, const std::string& boot);
-// Also what is wrong with our files. `context` was read for a report.
-Findings audit(const Paths& paths, Kernel& kernel, const PlanContext& context);
+// Also what is wrong with our files. `context` was read for a report. `of_drafts` is for an error in a rule file that
+// is saved and not in force.
+Findings audit(const Paths& paths, Kernel& kernel, const PlanContext& context, Severity of_drafts = Severity::error);
 
 // The errors among them that have one of these codes.
 Findings errors_among(Findings findings, std::initializer_list<Code> codes);

@@ -1,6 +1,7 @@
 #include "engine/plan_context.h"
 
 #include "engine/inventory.h"
+#include "naming/retention.h"
 #include "store/rule_directories.h"
 #include "system/failure.h"
 #include "system/machine.h"
@@ -66,8 +67,7 @@ void read_host(const Paths& paths, Kernel& kernel, const PlanRequest& request, c
         for (auto& device : std::exchange(host.devices, {}))
             (may_open(paths, device) ? host.devices : host.withheld).push_back(std::move(device));
     host.transit_is_loss = request.transit_is_loss;
-    host.machine = {read_dmi(paths, context.rules->dmi_fields()),
-                    context.rules->asks_for_cpus() ? std::optional{count_cpus(paths)} : std::nullopt};
+    host.machine = read_machine(paths, *context.rules);
 
     const bool with_topology = request.with_topology || context.rules->has_gpu_line(host.machine);
     if (!with_topology && (host.confined || !(request.for_report || needs_idle_functions(state, host.devices))))
@@ -91,9 +91,11 @@ void plan_with_snapshot(const Paths& paths, Kernel& kernel, const PlanRequest& r
     const bool needs_record = takes_rules || (request.for_report && !request.for_job);
     if (!context.inactive() && needs_record && (state.record_taken || var_is_mounted(paths)))
         context.record = load_record(paths, context.snapshot.machine);
-    if (const auto& pinned = context.valid_record().shipped; pinned && takes_rules && !context.snapshot.applied)
-        context.snapshot.files.shipped = *pinned;
-    context.rules = std::make_shared<const Rules>(context.switched_off ? Rules{} : parse_rules(context.snapshot.files));
+    context.rules =
+        std::make_shared<const Rules>(context.switched_off ? Rules{}
+                                      : takes_rules && !context.snapshot.applied && context.record
+                                          ? take_rules_at_boot(paths, context.valid_record(), context.snapshot)
+                                          : context.snapshot.rules());
 
     context.generation = rdma_generation(paths);
     // When ib_core is loaded again, its indexes start again and belong to other devices.
@@ -113,6 +115,11 @@ void plan_with_snapshot(const Paths& paths, Kernel& kernel, const PlanRequest& r
 }
 
 } // namespace
+
+const State& PlanContext::state_before() const {
+    static const State none;
+    return stored_state ? stored_state->state : none;
+}
 
 const Record& PlanContext::valid_record() const {
     static const Record none;
@@ -137,6 +144,20 @@ StateFile PlanContext::state_file(State state) const {
             .written = now,
             .rules_hash = stored_state && stored_state->rules_hash != 0 && has_stored_rules ? stored_state->rules_hash
                                                                                             : hash_of(*rules)};
+}
+
+Machine read_machine(const Paths& paths, const Rules& rules) {
+    return {read_dmi(paths, rules.dmi_fields()),
+            rules.asks_for_cpus() ? std::optional{count_cpus(paths)} : std::nullopt};
+}
+
+Rules take_rules_at_boot(const Paths& paths, const Record& record, Snapshot& snapshot) {
+    if (record.shipped)
+        snapshot.files.shipped = *record.shipped;
+    Rules rules = parse_rules(snapshot.files);
+    snapshot.retained =
+        lines_to_retain(rules, record, [&](const Rules& asking) { return read_machine(paths, asking); });
+    return with_retained_lines(std::move(rules), snapshot.retained);
 }
 
 void require_rdma_support(const Paths& paths, Kernel& kernel) {

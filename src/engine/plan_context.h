@@ -41,6 +41,7 @@ struct PlanContext {
     Host host;
     Time now{};
     Plan plan;
+    std::optional<unsigned> stable_boots; // once this boot is in the history
 
     // No rules are in force, and nothing is to be renamed, stored or recorded.
     bool inactive() const { return switched_off || snapshot.held || is_cut_off(); }
@@ -53,12 +54,19 @@ struct PlanContext {
     std::vector<const DeviceState*> listed() const { return plan.state.listed(); }
     // Throws Failure if it does not: what an admin orders must not be undone when the record turns up.
     void require_record(const Paths& paths) const;
+    // As it was found; empty if there was none.
+    const State& state_before() const;
     // Empty unless there is a valid one of this machine.
     const Record& valid_record() const;
     // Names this boot in the record and the history. A state that is made anew begins a new one.
     std::string boot(const Paths& paths) const;
     StateFile state_file(State state) const;
 };
+
+// As much of it as the rules ask for.
+Machine read_machine(const Paths& paths, const Rules& rules);
+// Puts into the snapshot what the record keeps in force, the shipped files and retained lines, and gives its rules.
+Rules take_rules_at_boot(const Paths& paths, const Record& record, Snapshot& snapshot);
 
 // read_and_plan() takes a kernel without ib_core for one without devices. This loads it, or throws the Failure that
 // says so.

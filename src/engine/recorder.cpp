@@ -72,17 +72,17 @@ History open_history(const RecordLock& lock, const Paths& paths, const PlanConte
     }
 }
 
-void write_history(const RecordLock& lock, const Paths& paths, const PlanContext& context) {
+void write_history(const RecordLock& lock, const Paths& paths, PlanContext& context) {
     const State& state = context.plan.state;
     if (!state.settling.done())
         return;
     History history = open_history(lock, paths, context);
-    Boot boot = history.latest().value_or(Boot{});
-    if (const std::string id = context.boot(paths); boot.id != id) {
-        boot = {};
-        boot.id = id;
-        boot.time = utc_time(Time{0});
+    auto recent = history.recent();
+    if (const std::string id = context.boot(paths); recent.empty() || recent.back().id != id) {
+        recent.emplace_back().id = id;
+        recent.back().time = utc_time(Time{0});
     }
+    Boot& boot = recent.back();
     boot.machine = context.snapshot.machine.value_or("");
     boot.settled_after = state.settling.first_done.value_or(Time{0});
     boot.repairs = state.repairs;
@@ -98,9 +98,17 @@ void write_history(const RecordLock& lock, const Paths& paths, const PlanContext
     if (boot.events.size() > most_events_a_boot)
         boot.events.erase(boot.events.begin(), boot.events.end() - most_events_a_boot);
 
+    // The kernel numbers the VFs that no line names as they come, and nobody counts on that.
+    boot.follow(recent.size() > 1 ? &recent.end()[-2] : nullptr, [&](const Boot::Name& device) {
+        return std::ranges::any_of(state.devices, [&](const DeviceState& t) {
+            return t.device.name == device.name && (t.device.card.kind == Kind::physical || t.is_named_by_us());
+        });
+    });
     // A host that has never had an RDMA device has nothing to tell.
-    if (history.lines() > 0 || !boot.devices.empty() || !boot.findings.empty())
-        history.save(lock, paths, boot);
+    if (history.lines() == 0 && boot.devices.empty() && boot.findings.empty())
+        return;
+    history.save(lock, paths, boot);
+    context.stable_boots = boot.stable_boots;
 }
 
 void save_record_and_history(const RecordLock& lock, const Paths& paths, PlanContext& context, const RecordNews& news) {

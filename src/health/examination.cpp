@@ -131,7 +131,7 @@ void add_device_findings(Findings& findings, const PlanContext& context, Adapter
 Examination examine(const Paths& paths, Kernel& kernel, Adapters& adapters, const Demands& demands) {
     Findings findings;
     PlanContext context = read_steadily(paths, kernel, {}, [&](const PlanContext& read) {
-        findings = audit(paths, kernel, read);
+        findings = audit(paths, kernel, read, error_if(demands.sound_drafts));
         add_device_findings(findings, read, adapters, demands);
         return gravest(findings) < Severity::error && !has_code(findings, Code::unusable) &&
                !has_code(findings, Code::port_down);

@@ -10,6 +10,7 @@ namespace rdmaname {
 struct Demands {
     std::vector<PortName> devices{}; // globs
     bool job_ports = false;
+    bool sound_drafts = true; // the rule files on disk, and not only the rules in force
 };
 
 struct Examination {

@@ -12,9 +12,18 @@ namespace rdmaname {
 // How a library compares an entry of the list with a device's name.
 enum class NameMatching { exact, prefix, substring };
 
+// What the entries of a list are.
+enum class ListOf {
+    ports,
+    ports_with_counts, // NAME:PORT:COUNT
+    bandwidths,        // NAME:VALUE; it picks no device
+    interfaces,
+};
+
 struct DeviceVariable {
     std::string_view name;
     std::array<std::string_view, 2> consumers{}; // the words of `env --for` that set it
+    ListOf entries = ListOf::ports;
     char separator = ',';
     bool with_ports = true;
     NameMatching matching = NameMatching::exact;
@@ -69,7 +78,13 @@ constexpr std::array device_variables{
                    .most_entries = 10,
                    .longest_name = 31,
                    .fails_past_most = true},
-    DeviceVariable{.name = "NVSHMEM_HCA_LIST", .consumers = {"nvshmem"}, .most_entries = 48, .read_by_doctor = false},
+    DeviceVariable{.name = "NVSHMEM_HCA_LIST", .consumers = {"nvshmem"}, .most_entries = 48},
+    DeviceVariable{.name = "NVSHMEM_HCA_PE_MAPPING", .entries = ListOf::ports_with_counts},
+    DeviceVariable{.name = "UCX_IB_PCI_BW", .entries = ListOf::bandwidths},
+    DeviceVariable{.name = "NCCL_SOCKET_IFNAME",
+                   .entries = ListOf::interfaces,
+                   .matching = NameMatching::prefix,
+                   .exact_mark = "="},
     DeviceVariable{.name = "HCOLL_MAIN_IB"},
 };
 

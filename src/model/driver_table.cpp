@@ -43,6 +43,12 @@ bool never_does_rdma(std::string_view driver) {
     return contains(drivers, driver);
 }
 
+std::string_view needs_kernel_name(std::string_view driver) {
+    if (driver == "hfi1")
+        return "an hfi1 device, which PSM2 and OPX find only as hfi1_N";
+    return driver == "habanalabs" ? "a Gaudi device, which HCL finds only as hlib_N" : "";
+}
+
 bool has_internal_board(const Card& card) {
     return card.board_id == "MT_0000001121" || card.board_id == "NVD0000000079";
 }

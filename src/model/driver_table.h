@@ -23,6 +23,10 @@ const DriverStack* driver_stack_of(std::string_view pci_id);
 // Of a network driver that is not in the table, that is known only for the common ones.
 bool never_does_rdma(std::string_view driver);
 
+// For a driver whose devices are found only under the kernel's names: "an hfi1 device, which PSM2 and OPX find only as
+// hfi1_N". Empty for the others.
+std::string_view needs_kernel_name(std::string_view driver);
+
 // The ConnectX-7 on an HGX B200 or B300 board has four InfiniBand functions, which lead only to the NVSwitches. Its
 // board id tells it from a rail, or else a mark in its PCI VPD.
 bool has_internal_board(const Card& card);

@@ -64,6 +64,7 @@ State accepted(const Plan& plan, const Host& host, Time now, Acceptance acceptan
     state.settling.timed_out = false;
     state.settling.awaited_functions.clear();
     state.warnings.clear();
+    state.former_names.clear();
     state.note(now, Code::accepted, "", "the present hardware is the baseline");
     return state;
 }

@@ -82,11 +82,19 @@ private:
     std::map<PciAddress, const DeviceState*> by_address_;
 };
 
+// Of an edited line and its retained version, only one has a say: the retained one for as long as it has devices.
+bool gives_way(const Rule& rule, const State& state) {
+    const auto has_it = [&](const DeviceState& t) {
+        return t.rule() && t.rule()->retained && (t.rule() == &rule || t.rule()->retained->edited == rule.origin);
+    };
+    return rule.retained.has_value() != std::ranges::any_of(state.devices, has_it);
+}
+
 } // namespace
 
 void add_expected_slots(Layout& layout, const State& state, const Rules& rules, const Host& host) {
     for (const auto& rule : rules.lines)
-        if (!rule.expect.empty() && !rule.inert(host.machine) &&
+        if (!rule.expect.empty() && !rule.inert(host.machine) && !gives_way(rule, state) &&
             !(layout.is_inert(rule, host.machine) && layout.gpus.empty()))
             Census{rule, layout, state, host.machine}.take();
 }

@@ -22,6 +22,7 @@ void take_record(State& state, const Record& record, const Rules& rules, const M
     // A typo must not cost a card its name.
     if (rules.errors.empty())
         review_reservations(state, rules, machine);
+    state.former_names = find_former_names(record, rules, machine);
     state.accepted_idle = record.accepted_idle;
     state.waivers = record.waivers;
     if (record.gpus.count > 0 && (!state.gpus || record.gpus.count > state.gpus->count))
@@ -195,8 +196,10 @@ Plan make_plan(const Rules& rules, const Host& host, const Record* record, State
     settle_lent(state, now);
     for (auto& reservation : state.reservations)
         reservation.superseded_at.clear();
-    if (mode >= Mode::apply && rules.errors.empty())
+    if (mode >= Mode::apply && rules.errors.empty()) {
         reopen(state, rules, host, mode);
+        state.former_names.clear();
+    }
     rename_absent_cards(state, rules, host);
 
     Plan plan{lay_out(state, rules, host), {}, {}, {}, {}};

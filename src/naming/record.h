@@ -26,7 +26,8 @@ struct Record {
 
     std::vector<Waiver> waivers{};
     KnownGpus gpus{};
-    std::optional<Link> job_link{}; // of the ports that jobs last had, if they have had any
+    std::optional<Link> job_link{};   // of the ports that jobs last had, if they have had any
+    std::vector<std::string> lines{}; // the admin's that gave these names, as Rule::str() spells them
 
     bool operator==(const Record&) const = default;
 };

@@ -104,6 +104,19 @@ std::vector<UnmanagedDevice> updated_unmanaged(const Record& old, const State& s
     return unmanaged_devices;
 }
 
+std::vector<std::string> lines_behind(const Plan& plan) {
+    std::set<const Rule*> rules;
+    for (const auto& tracked : plan.state.devices)
+        rules.insert(tracked.rule());
+    for (const auto& slot : plan.slots)
+        rules.insert(slot.rule);
+    std::vector<std::string> lines;
+    for (const Rule* rule : rules)
+        if (rule && !rule->shipped)
+            lines.push_back(rule->str());
+    return lines;
+}
+
 } // namespace
 
 bool may_record(const State& state, const Rules& rules, const Record& old) {
@@ -123,6 +136,7 @@ Record updated_record(Record old, const Plan& plan, const RecordNews& news) {
     record.accepted_idle = plan.state.accepted_idle;
     record.waivers = plan.state.waivers;
     record.gpus = plan.state.gpus.value_or(KnownGpus{});
+    record.lines = lines_behind(plan);
     record.job_link = news.job_link ? news.job_link : old.job_link;
     return record;
 }

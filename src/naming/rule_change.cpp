@@ -10,10 +10,7 @@ namespace {
 
 // Brings the assignment up to date with its line, if it still has one.
 bool renew(Assignment& assignment, const Card& card, const Rules& rules, const Machine& machine) {
-    const Rule* rule = rules.match(card, machine);
-    // Whether a {gpu} line takes the card is not known from the card alone.
-    while (rule && rule->follows_gpus() && rule->name.pattern() != assignment.pattern)
-        rule = rules.match(card, machine, rule);
+    const Rule* rule = rules.match_as(assignment.pattern, card, machine);
     if (!rule || rule->name.pattern() != assignment.pattern || rules.start_of(*rule, machine) != assignment.start ||
         rule->fixed_name(card).value_or(assignment.name) != assignment.name)
         return false;
@@ -107,6 +104,20 @@ std::vector<ReservedName*> absent_cards(State& state, const Rules& rules, const 
 }
 
 } // namespace
+
+std::vector<FormerName> find_former_names(const Record& record, const Rules& rules, const Machine& machine) {
+    std::vector<FormerName> names;
+    for (const auto& entry : record.entries)
+        if (Assignment assignment = entry.assignment;
+            !assignment.keeps() && !renew(assignment, entry.card, rules, machine))
+            names.push_back({entry.card, assignment.name});
+    for (const auto& other : record.others)
+        if (const Rule* rule = rules.match(other.card, machine);
+            rule && !rule->name.keeps() && !contains(record.lines, rule->str()))
+            names.push_back({other.card, other.name});
+    std::ranges::stable_sort(names, [](const auto& a, const auto& b) { return std::is_lt(pci_order(a.card, b.card)); });
+    return names;
+}
 
 void review_reservations(State& state, const Rules& rules, const Machine& machine) {
     for (auto& reservation : state.reservations)

@@ -2,9 +2,13 @@
 #pragma once
 
 #include "naming/mode.h"
+#include "naming/record.h"
 #include "naming/state.h"
 
 namespace rdmaname {
+
+// Of the recorded cards that are now under another line, under none, or under one for the first time.
+std::vector<FormerName> find_former_names(const Record& record, const Rules& rules, const Machine& machine);
 
 // A reservation whose card would now follow a line of another name or start becomes provisional if the card is
 // required, and is dropped if not.

@@ -42,6 +42,7 @@ struct DeviceState {
     // "file:line", or empty for a device that is not ours.
     std::string origin() const { return assignment ? assignment->rule : rule() ? rule()->origin : ""; }
     bool is_required() const { return assignment && assignment->required; }
+    bool is_named_by_us() const { return assignment && !assignment->keeps(); }
     bool awaits_rename() const { return renaming != Renaming::done; }
     bool has_assigned_name() const { return assignment && (assignment->keeps() || assignment->name == device.name); }
     // Of one that has an assignment.
@@ -60,6 +61,14 @@ struct ReservedName {
     // The device that its card would have.
     Device device() const;
     bool operator==(const ReservedName&) const = default;
+};
+
+// What a card was called in the last boot, if the rules have been edited since and give it another name.
+struct FormerName {
+    Card card;
+    std::string name;
+
+    bool operator==(const FormerName&) const = default;
 };
 
 // Something that happened, for the journal and the history.
@@ -102,7 +111,8 @@ struct State {
     std::vector<Waiver> waivers;
     std::optional<KnownGpus> gpus; // with a {gpu} line
 
-    Findings warnings; // about things that are past; they stand until `accept` or the next boot
+    Findings warnings;                    // about things that are past; they stand until `accept` or the next boot
+    std::vector<FormerName> former_names; // the same, or until `apply`
     unsigned repairs = 0;
     std::vector<Note> notes; // the latest ones
 

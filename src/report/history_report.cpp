@@ -4,6 +4,8 @@
 #include "report/terminal.h"
 #include "store/json.h"
 
+#include <set>
+
 namespace rdmaname {
 
 namespace {
@@ -49,9 +51,30 @@ std::string names(const Boot& boot, const Boot* before) {
     return rows.size() > 1 ? format_table(rows) : "";
 }
 
+// "20 boots, 9 names, none changed"
+std::string summary_of(const std::vector<Boot>& boots) {
+    std::set<std::string> changed;
+    std::size_t names = 0;
+    std::size_t applies = 0;
+    std::size_t errors = 0;
+    std::size_t repairs = 0;
+    for (const auto& boot : boots) {
+        for (const auto& change : boot.changes)
+            changed.insert(change.was);
+        names = std::max(names, boot.devices.size());
+        applies += boot.renamed_by_apply ? 1U : 0U;
+        errors += gravest(boot.findings) == Severity::error ? 1U : 0U;
+        repairs += boot.repairs;
+    }
+    return count_of(boots.size(), "boot") + ", " + count_of(names, "name") + ", " +
+           (changed.empty() ? "none" : std::to_string(changed.size())) + " changed" +
+           (applies > 0 ? " without apply" : "") + (repairs > 0 ? ", " + count_of(repairs, "repair") : "") +
+           (errors > 0 ? ", " + count_of(errors, "boot") + " with an error" : "");
+}
+
 } // namespace
 
-std::string history_text(const std::vector<Boot>& boots) {
+std::string history_text(const std::vector<Boot>& boots, const Findings& findings) {
     std::string text;
     const Boot* before = nullptr;
     for (const auto& boot : boots) {
@@ -64,14 +87,18 @@ std::string history_text(const std::vector<Boot>& boots) {
         text += (before ? "\n" : "") + coloured(Colour::bold, heading(boot)) + "\n" + indented(body);
         before = &boot;
     }
-    return text;
+    return text + (before ? "\n" : "") + format_findings(findings) + summary_of(boots) + "\n";
 }
 
-std::string history_json(const std::vector<Boot>& boots) {
+std::string history_json(const std::vector<Boot>& boots, const Findings& findings) {
     Json list = Json::array();
     for (const auto& boot : boots)
         list.push_back(boot_json(boot));
-    return format_json({{"version", document_version}, {"boots", list}});
+    return format_json({{"version", document_version},
+                        {"summary", summary_of(boots)},
+                        {"stable_boots", boots.empty() ? 0 : boots.back().stable_boots.value_or(0)},
+                        {"boots", list},
+                        {"findings", findings_json(findings)}});
 }
 
 } // namespace rdmaname

@@ -5,7 +5,7 @@
 
 namespace rdmaname {
 
-std::string history_text(const std::vector<Boot>& boots);
-std::string history_json(const std::vector<Boot>& boots);
+std::string history_text(const std::vector<Boot>& boots, const Findings& findings);
+std::string history_json(const std::vector<Boot>& boots, const Findings& findings);
 
 } // namespace rdmaname

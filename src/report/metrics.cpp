@@ -103,11 +103,16 @@ std::string metrics_text(const PlanContext& context, const Verdict& verdict, con
     if (const auto done = context.plan.state.settling.first_done)
         settling[""] = std::to_string(std::chrono::duration<double>{*done}.count());
 
+    Samples stable;
+    if (verdict.stable_boots)
+        stable[""] = std::to_string(*verdict.stable_boots);
+
     return family("verdict", "1 for the present verdict of rdmaname verify.", verdicts) +
            family("finding", "1 for each finding that stands.", findings) +
            family("repairs_total", "Foreign renames undone in this boot.", {{"", std::to_string(verdict.repairs)}}) +
            family("settled", "Whether the names are final.", {{"", verdict.settled ? "1" : "0"}}) +
            family("settle_seconds", "Time from the boot until the names first were final.", settling) +
+           family("stable_boots", "For how many boots in a row the names have held.", stable) +
            family("device_info", "The card and the rule behind each device name.", devices) +
            family("job_port_info", "1 for each port that jobs are given.", ports) +
            family("fabric_port_info", "1 for each of those that a fabric line asks for.", fabric_ports) +

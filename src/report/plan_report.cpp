@@ -2,7 +2,6 @@
 
 #include "model/text.h"
 #include "report/terminal.h"
-#include "store/json.h"
 
 namespace rdmaname {
 
@@ -15,15 +14,39 @@ std::size_t changes(const PlanReport& report) {
         std::ranges::count_if(report.devices, [](const PlannedDevice& d) { return d.target != d.device.name; }));
 }
 
+bool differs_at_next_boot(const PlannedDevice& planned) {
+    return planned.next_boot && planned.next_boot != planned.assigned;
+}
+
+std::string what_comes_later(const PlanReport& report) {
+    const auto how_many = [&](auto test) {
+        return static_cast<std::size_t>(std::ranges::count_if(report.devices, test));
+    };
+    const std::size_t losing = how_many(&PlannedDevice::loses_line);
+    const std::size_t differing = how_many(differs_at_next_boot);
+    std::string text;
+    if (losing > 0)
+        text +=
+            report.stage == Stage::done
+                ? " The next boot takes the name from " + count_of(losing, "device") + " with no line."
+                : " The boot after an apply would take the name from " + count_of(losing, "device") + " with no line.";
+    if (differing > 0)
+        text += " A boot without apply would differ for " + count_of(differing, "device") + "; see NEXT_BOOT.";
+    return text;
+}
+
 std::string summary(const PlanReport& report) {
     const std::size_t changed = changes(report);
     if (report.stage == Stage::refused)
         return "Nothing was changed.";
     if (count(report.findings, Severity::error) > 0)
         return "'rdmaname apply' would refuse, and change nothing.";
-    if (changed == 0)
-        return report.stage == Stage::done ? "The rules are in force; no name had to change." : "No name would change.";
-    return count_of(changed, "device") + (report.stage == Stage::done ? " renamed." : " would be renamed.");
+    const std::string later = what_comes_later(report);
+    if (changed > 0)
+        return count_of(changed, "device") + (report.stage == Stage::done ? " renamed." : " would be renamed.") + later;
+    if (report.stage == Stage::done)
+        return "The rules are in force; no name had to change." + later;
+    return later.empty() ? "No name would change." : "No device would be renamed now." + later;
 }
 
 std::string why_this_name(const DeviceState& tracked) {
@@ -80,15 +103,18 @@ std::string why_this_gpu(const GpuLine& line, const Slot* slot, const Plan& plan
 
 } // namespace
 
-PlanReport report_plan(const Plan& plan, const Findings& findings, Stage stage) {
+PlanReport report_plan(const Plan& plan, const State& before, const Findings& findings, Stage stage) {
     PlanReport report{stage, {}, findings};
     const bool rules_broken = has_code(findings, Code::rules);
     for (const DeviceState* tracked : plan.state.listed()) {
         const Device& device = tracked->device;
+        const DeviceState* old = before.find(device.index);
         report.devices.push_back({device,
                                   stage == Stage::refused || rules_broken ? device.name : plan.target_of(device),
                                   tracked->origin(),
-                                  {}});
+                                  {},
+                                  tracked->is_named_by_us() ? tracked->assignment->name : "",
+                                  old && old->is_named_by_us() && !tracked->rule()});
     }
     return report;
 }
@@ -119,35 +145,40 @@ void explain_plan(PlanReport& report, const Plan& plan, const Rules& rules, cons
 
 std::string plan_text(const PlanReport& report) {
     std::string text;
-    std::vector<std::vector<std::string>> rows{{"NAME", "TARGET", "PCI", "BOARD_ID", "RULE"}};
-    for (const auto& [device, target, rule, reasons] : report.devices) {
-        rows.push_back({device.name, target, device.card.pci ? device.card.pci->str() : "", device.card.board_id,
-                        std::string{base_name(rule)}});
+    std::vector<std::vector<std::string>> rows{{"NAME", "TARGET", "NEXT_BOOT", "PCI", "BOARD_ID", "RULE"}};
+    for (const auto& [device, target, rule, reasons, assigned, loses_line, next_boot] : report.devices) {
+        rows.push_back({device.name, target, next_boot.value_or(""), device.card.pci ? device.card.pci->str() : "",
+                        device.card.board_id, std::string{base_name(rule)}});
         if (!reasons.empty())
             text += coloured(Colour::bold, printable(device.name) + " (" + device.card.place() + ")") + "\n";
         for (const auto& reason : reasons)
             text += "  " + printable(reason) + (&reason == &reasons.back() ? "\n\n" : "\n");
     }
+    if (std::ranges::none_of(report.devices, differs_at_next_boot))
+        for (auto& row : rows)
+            row.erase(row.begin() + 2);
     if (!report.devices.empty() && report.stage != Stage::refused)
         text += format_table(rows) + "\n";
     return text + format_findings(report.findings) + summary(report) + "\n";
 }
 
-std::string plan_json(const PlanReport& report) {
+Json plan_json(const PlanReport& report) {
     Json devices = Json::array();
-    for (const auto& [device, target, rule, reasons] : report.devices) {
+    for (const auto& [device, target, rule, reasons, assigned, loses_line, next_boot] : report.devices) {
         Json json{{"name", device.name}, {"target", target}};
+        if (next_boot)
+            json["next_boot"] = text_or_null(*next_boot);
         add_card(json, device.card);
         json["rule"] = text_or_null(rule);
         if (!reasons.empty())
             json["reasons"] = reasons;
         devices.push_back(std::move(json));
     }
-    return format_json({{"version", document_version},
-                        {"changed", changes(report) > 0},
-                        {"rules_changed", report.rules_changed},
-                        {"devices", devices},
-                        {"findings", findings_json(report.findings)}});
+    return {{"version", document_version},
+            {"changed", changes(report) > 0},
+            {"rules_changed", report.rules_changed},
+            {"devices", devices},
+            {"findings", findings_json(report.findings)}};
 }
 
 } // namespace rdmaname

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "naming/plan.h"
+#include "store/json.h"
 
 namespace rdmaname {
 
@@ -10,6 +11,10 @@ struct PlannedDevice {
     std::string target;
     std::string rule;
     std::vector<std::string> reasons; // only if asked for
+    std::string assigned{};           // its name by the new rules; empty if they give it none
+    bool loses_line = false;          // the rules in force name it, and the new ones do not
+    // The same at a boot without `apply`. Nothing if that was not worked out.
+    std::optional<std::string> next_boot{};
 };
 
 struct PlanReport {
@@ -21,12 +26,13 @@ struct PlanReport {
     bool rules_changed = false;
 };
 
-PlanReport report_plan(const Plan& plan, const Findings& findings, PlanReport::Stage stage);
+// `before` is the state under the rules in force.
+PlanReport report_plan(const Plan& plan, const State& before, const Findings& findings, PlanReport::Stage stage);
 
 // Adds why each line did or did not match, and why the device has that name.
 void explain_plan(PlanReport& report, const Plan& plan, const Rules& rules, const Host& host);
 
 std::string plan_text(const PlanReport& report);
-std::string plan_json(const PlanReport& report);
+Json plan_json(const PlanReport& report);
 
 } // namespace rdmaname

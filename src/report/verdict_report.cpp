@@ -3,7 +3,6 @@
 #include "model/text.h"
 #include "report/no_devices.h"
 #include "report/terminal.h"
-#include "store/json.h"
 
 namespace rdmaname {
 
@@ -47,7 +46,7 @@ Verdict::Verdict(const PlanContext& context, Findings found)
     : findings{std::move(found)}, devices{context.plan.state.count(Presence::listed)}, lent{context.plan.state.count(
                                                                                            Presence::lent)},
       settled{context.plan.state.settling.done() || context.is_cut_off()}, repairs{context.plan.state.repairs},
-      why_no_devices{devices == 0 ? rdmaname::why_no_devices(context.host) : ""} {
+      stable_boots{context.stable_boots}, why_no_devices{devices == 0 ? rdmaname::why_no_devices(context.host) : ""} {
     std::stable_partition(findings.begin(), findings.end(),
                           [](const Finding& f) { return f.severity == Severity::error; });
     if (!context.is_cut_off())
@@ -74,13 +73,9 @@ std::string verdict_text(const Verdict& verdict) {
     return summary_line(verdict.summary()) + format_findings(verdict.findings);
 }
 
-std::string verdict_json(const Verdict& verdict) {
-    return format_json({{"version", document_version},
-                        {"verdict", verdict.word()},
-                        {"summary", verdict.summary()},
-                        {"settled", verdict.settled},
-                        {"repairs", verdict.repairs},
-                        {"findings", findings_json(verdict.findings)}});
+Json verdict_json(const Verdict& verdict) {
+    return {{"version", document_version}, {"verdict", verdict.word()},  {"summary", verdict.summary()},
+            {"settled", verdict.settled},  {"repairs", verdict.repairs}, {"findings", findings_json(verdict.findings)}};
 }
 
 } // namespace rdmaname

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/plan_context.h"
+#include "store/json.h"
 
 namespace rdmaname {
 
@@ -12,6 +13,7 @@ struct Verdict {
     std::optional<std::size_t> named; // not known without the host's state
     bool settled = false;
     unsigned repairs = 0;
+    std::optional<unsigned> stable_boots;
     std::string why_no_devices;
 
     Verdict(const PlanContext& context, Findings found);
@@ -24,6 +26,6 @@ struct Verdict {
 };
 
 std::string verdict_text(const Verdict& verdict);
-std::string verdict_json(const Verdict& verdict);
+Json verdict_json(const Verdict& verdict);
 
 } // namespace rdmaname

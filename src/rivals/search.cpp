@@ -1,5 +1,6 @@
 #include "rivals/search.h"
 
+#include "rivals/scripts.h"
 #include "rivals/udev/rename_call.h"
 #include "rules/rule_files.h"
 #include "system/failure.h"
@@ -27,18 +28,6 @@ std::string with_plain_line_ends(std::string_view bytes) {
             line_end += c;
     }
     return text;
-}
-
-bool calls_renamer(std::string_view command) {
-    const auto calls = find_rename_calls(command);
-    return std::ranges::any_of(calls, [](const RenameCall& call) { return call.renames(); });
-}
-
-// Scripts keep the path of rdma_rename in a variable, and Azure's monitor only restarts the unit that renames.
-bool script_line_renames(std::string_view line) {
-    if (trim(line).starts_with('#') || !(has_text(line, "rdma") || has_text(line, "NAME_")))
-        return false;
-    return has_text(line, "NAME_FIXED") || has_text(line, "persistent_rdma_naming") || calls_renamer(line);
 }
 
 } // namespace
@@ -85,16 +74,14 @@ bool RivalSearch::script_renames(const std::string& path) {
     // An argument may name a device, and opening one can have effects.
     if (!fresh || stat(file.c_str(), &status) < 0 || !S_ISREG(status.st_mode))
         return known->second;
-    if (path.ends_with(".sh") || read_attribute(file).value_or("").starts_with("#!")) {
-        const std::string text = text_of(path).value_or("");
-        const auto lines = split(text, '\n');
-        known->second = std::ranges::any_of(lines, script_line_renames);
-    }
+    // Scripts keep the path of rdma_rename in a variable, and Azure's monitor only restarts the unit that renames.
+    if (path.ends_with(".sh") || read_attribute(file).value_or("").starts_with("#!"))
+        known->second = renames_rdma_devices(text_of(path).value_or(""), {"NAME_FIXED", "persistent_rdma_naming"});
     return known->second;
 }
 
 std::optional<std::string> RivalSearch::renaming_by(std::string_view command_line) {
-    if (calls_renamer(command_line))
+    if (renames_rdma_devices(command_line))
         return "renames RDMA devices";
     for (const auto& command : split_commands(command_line))
         for (const auto& word : command)

@@ -41,6 +41,14 @@ const Condition* Rule::mismatch(const Card& card, const Machine& machine) const 
     return nullptr;
 }
 
+std::string Rule::explain_mismatch(const Card& card, const Machine& machine) const {
+    const Condition* condition = mismatch(card, machine);
+    if (!condition)
+        return "has {gpu}, which is only for physical devices that are not internal";
+    const std::string fact = condition->fact(card, machine);
+    return "needs " + printable(condition->str()) + ", and here it is " + (fact.empty() ? "not set" : quote(fact));
+}
+
 bool Rule::fits(const Card& card, const Machine& machine) const {
     return !mismatch(card, machine) && (!follows_gpus() || (card.kind == Kind::physical && card.pci && !card.internal));
 }
@@ -76,6 +84,13 @@ const Rule* Rules::match(const Card& card, const Machine& machine, const Rule* p
     const auto found = std::find_if(lines.begin() + (previous ? previous - lines.data() + 1 : 0), lines.end(),
                                     [&](const Rule& rule) { return rule.fits(card, machine); });
     return found == lines.end() ? nullptr : &*found;
+}
+
+const Rule* Rules::match_as(const std::string& pattern, const Card& card, const Machine& machine) const {
+    const Rule* rule = match(card, machine);
+    while (rule && rule->follows_gpus() && rule->name.pattern() != pattern)
+        rule = match(card, machine, rule);
+    return rule;
 }
 
 const Rule* Rules::at(const std::string& origin) const {

@@ -8,6 +8,16 @@
 
 namespace rdmaname {
 
+// The recorded version of a line that was edited, and then matched none of its cards. See naming/retention.h.
+struct RetainedLine {
+    std::string text;
+    std::string edited;     // "file:line" of the new version
+    std::string mismatch;   // why that does not match
+    bool overrides = false; // the new version is left out, since it would give the same names to other cards
+
+    bool operator==(const RetainedLine&) const = default;
+};
+
 // One line of a rule file.
 struct Rule {
     std::string origin; // "file:line"
@@ -22,6 +32,8 @@ struct Rule {
     bool optional = false;
     bool fabric = false;
     bool altname = false;
+    bool shipped = false;
+    std::optional<RetainedLine> retained{}; // if it comes from the record, and from no file
 
     bool follows_gpus() const { return name.uses(Placeholder::Source::gpu); }
     // `keep` lines are counted too, unseen, to tell their cards apart.
@@ -42,6 +54,8 @@ struct Rule {
     bool inert(const Machine& machine) const;
     // The first condition that the device fails, or null if the line matches it.
     const Condition* mismatch(const Card& card, const Machine& machine) const;
+    // "needs board_id=a, and here it is 'b'", of a device that fails a condition.
+    std::string explain_mismatch(const Card& card, const Machine& machine) const;
     // Whether the host must wait for such a device, and miss it.
     bool requires_card(const Card& card) const { return !optional && card.kind == Kind::physical; }
     // Whether a card that it matches counts toward `expect`. An internal one must be singled out for that.
@@ -62,6 +76,8 @@ struct Rules {
 
     // The first line that fits the device, or the first after `previous`. Null if there is none.
     const Rule* match(const Card& card, const Machine& machine, const Rule* previous = nullptr) const;
+    // The same for a card that is not here to be paired: a {gpu} line takes it only if it has this pattern.
+    const Rule* match_as(const std::string& pattern, const Card& card, const Machine& machine) const;
     // Null if no line stands there.
     const Rule* at(const std::string& origin) const;
     // Lines with one name share a count, and the first that is not inert says where it starts.

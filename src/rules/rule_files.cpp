@@ -14,7 +14,8 @@ constexpr std::size_t most_errors_shown = 20;
 
 class Parser {
 public:
-    void add_file(const RuleFile& file) {
+    void add_file(const RuleFile& file, bool shipped) {
+        shipped_ = shipped;
         const std::string path = printable(file.path);
         try {
             if (!file.problem.empty())
@@ -37,6 +38,7 @@ private:
             try {
                 if (auto rule = parse_line(line)) {
                     rule->origin = origin();
+                    rule->shipped = shipped_;
                     rules_.lines.push_back(std::move(*rule));
                 }
             } catch (const SyntaxError& error) {
@@ -61,19 +63,20 @@ private:
     }
 
     Rules rules_;
+    bool shipped_ = false;
 };
 
 } // namespace
 
 Rules parse_rules(const RuleFiles& files) {
-    std::map<std::string_view, const RuleFile*> by_name;
+    std::map<std::string_view, std::pair<const RuleFile*, bool>> by_name;
     for (const auto* layer : {&files.local, &files.shipped})
         for (const auto& file : *layer)
-            by_name.try_emplace(base_name(file.path), &file);
+            by_name.try_emplace(base_name(file.path), &file, layer == &files.shipped);
 
     Parser parser;
     for (const auto& [name, file] : by_name)
-        parser.add_file(*file);
+        parser.add_file(*file.first, file.second);
     return parser.finish();
 }
 

@@ -68,6 +68,8 @@ void log_verdict(const Verdict& verdict) {
     std::string message = verdict.summary();
     LogFields fields{event_field(Code::verdict), "RDMANAME_VERDICT=" + verdict.word(),
                      fmt::format("RDMANAME_DEVICES={}", verdict.devices)};
+    if (verdict.stable_boots)
+        fields.push_back(fmt::format("RDMANAME_STABLE_BOOTS={}", *verdict.stable_boots));
     for (std::size_t i = 0; i < verdict.findings.size(); i++) {
         const Finding& finding = verdict.findings[i];
         if (i < most_spelt_out)

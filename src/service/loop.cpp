@@ -57,6 +57,8 @@ public:
 
     void report_changes(Reviewer& reviewer) {
         const auto changed = watch_.take_changes();
+        if (changed.empty() && !next_look_)
+            return;
         // A directory may have been made meanwhile.
         watch();
         if (std::ranges::any_of(provider_directories, [&](const auto& d) { return changed.contains(d); }))

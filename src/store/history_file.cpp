@@ -36,10 +36,47 @@ Boot boot_from(const ParsedJson& json) {
     for (const auto& e : array_at(json, "events"))
         boot.events.push_back(
             {number_at(e, "serial"), text_at(e, "time"), code_at(e), device_of(e), text_at(e, "message")});
+    if (!has(json, "stable_boots"))
+        return boot;
+    for (const auto& change : array_at(json, "changes"))
+        boot.changes.push_back({text_at(change, "name"), text_at(change, "was")});
+    boot.renamed_by_apply = flag_at(json, "renamed_by_apply");
+    boot.stable_boots = number_at(json, "stable_boots");
     return boot;
 }
 
 } // namespace
+
+bool Boot::names_held() const {
+    return changes.empty() && repairs == 0 && gravest(findings) < Severity::error;
+}
+
+// A name that is still at its address, or still with its GUID, is on the same card: that one was replaced, or has
+// moved.
+const Boot::Name* Boot::same_card_as(const Name& other) const {
+    const auto same_pci = [&](const Name& own) { return other.pci && own.pci == other.pci; };
+    const auto same_guid = [&](const Name& own) { return other.guid.known() && own.guid == other.guid; };
+    auto found = std::ranges::find(devices, other.name, &Name::name);
+    if (found == devices.end() || !(same_pci(*found) || same_guid(*found)))
+        found = std::ranges::find_if(devices, same_guid);
+    // A function may have several devices, of which only the GUIDs tell which is which.
+    if (found == devices.end() && std::ranges::count_if(devices, same_pci) == 1)
+        found = std::ranges::find_if(devices, same_pci);
+    return found == devices.end() ? nullptr : &*found;
+}
+
+void Boot::follow(const Boot* before, const std::function<bool(const Name&)>& counts) {
+    renamed_by_apply = renamed_by_apply || contains(events, Code::renamed, &Event::code);
+    if (before && !renamed_by_apply) {
+        changes.clear();
+        for (const auto& device : devices)
+            if (const Name* old = before->same_card_as(device);
+                old && old->name != device.name && !contains(devices, *old) && (!counts || counts(device)))
+                changes.push_back({device.name, old->name});
+    }
+    const unsigned earlier = before && !renamed_by_apply ? before->stable_boots.value_or(0) : 0;
+    stable_boots = names_held() ? earlier + 1 : 0;
+}
 
 Json boot_json(const Boot& boot) {
     Json devices = Json::array();
@@ -52,6 +89,9 @@ Json boot_json(const Boot& boot) {
                           {"code", to_string(event.code)},
                           {"device", text_or_null(event.device)},
                           {"message", event.message}});
+    Json changes = Json::array();
+    for (const auto& [name, was] : boot.changes)
+        changes.push_back({{"name", name}, {"was", was}});
     return {{"version", history_version},
             {"boot", boot.id},
             {"machine", boot.machine},
@@ -60,7 +100,10 @@ Json boot_json(const Boot& boot) {
             {"repairs", boot.repairs},
             {"devices", devices},
             {"findings", findings_json(boot.findings)},
-            {"events", events}};
+            {"events", events},
+            {"changes", changes},
+            {"renamed_by_apply", boot.renamed_by_apply},
+            {"stable_boots", number_or_null(boot.stable_boots)}};
 }
 
 std::optional<Boot> parse_boot(std::string_view line) {
@@ -77,8 +120,11 @@ History::History(const Paths& paths, const std::optional<std::string>& machine) 
     for (const auto line : split(text, '\n'))
         if (!trim(line).empty())
             lines_.emplace_back(trim(line));
-    if (const auto boot = latest(); boot && machine && boot->machine != *machine)
+    recent_ = boots(2);
+    if (!recent_.empty() && machine && recent_.back().machine != *machine) {
         lines_.clear();
+        recent_.clear();
+    }
 }
 
 std::string History::path(const Paths& paths) {
@@ -89,19 +135,18 @@ void History::remove(const RecordLock& lock, const Paths& paths) {
     remove_durable(lock, paths, history_name);
 }
 
-std::vector<Boot> History::boots() const {
+std::vector<Boot> History::boots(std::size_t most) const {
     std::vector<Boot> boots;
-    for (const auto& line : lines_)
-        if (auto boot = parse_boot(line))
-            boots.push_back(std::move(*boot));
-    return boots;
-}
-
-std::optional<Boot> History::latest() const {
-    for (auto line = lines_.rbegin(); line != lines_.rend(); ++line)
+    for (auto line = lines_.rbegin(); line != lines_.rend() && (boots.size() < most || !boots.back().stable_boots);
+         ++line)
         if (auto boot = parse_boot(*line))
-            return boot;
-    return std::nullopt;
+            boots.push_back(std::move(*boot));
+    std::ranges::reverse(boots);
+    for (std::size_t b = 0; b < boots.size(); b++)
+        if (!boots[b].stable_boots)
+            boots[b].follow(b > 0 ? &boots[b - 1] : nullptr);
+    boots.erase(boots.begin(), boots.end() - static_cast<std::ptrdiff_t>(std::min(most, boots.size())));
+    return boots;
 }
 
 void History::save(const RecordLock& lock, const Paths& paths, const Boot& boot) {

@@ -7,6 +7,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <functional>
+
 namespace rdmaname {
 
 constexpr unsigned history_version = 1;
@@ -20,6 +22,13 @@ struct Boot {
         Guid guid;
 
         bool operator==(const Name&) const = default;
+    };
+
+    struct Change {
+        std::string name;
+        std::string was;
+
+        bool operator==(const Change&) const = default;
     };
 
     struct Event {
@@ -40,6 +49,16 @@ struct Boot {
     std::vector<Name> devices; // these and the findings are as they last stood
     Findings findings;
     std::vector<Event> events;
+    std::vector<Change> changes{}; // from the boot before, up to the first rename by `apply`
+    bool renamed_by_apply = false;
+    std::optional<unsigned> stable_boots{}; // in a row, up to this one. Earlier releases did not store these three.
+
+    // No name has changed or needed a repair, and no error stands.
+    bool names_held() const;
+    // Works the last three out. `before` is null for the first boot, and `counts` picks the devices to compare.
+    void follow(const Boot* before, const std::function<bool(const Name&)>& counts = {});
+    // The device of this boot that is the same card as that of another, or null.
+    const Name* same_card_as(const Name& other) const;
 
     bool operator==(const Boot&) const = default;
 };
@@ -57,15 +76,18 @@ public:
     static std::string path(const Paths& paths);
     static void remove(const RecordLock& lock, const Paths& paths);
 
-    std::vector<Boot> boots() const;
+    // The latest ones, each with its count of stable boots.
+    std::vector<Boot> boots(std::size_t most = most_boots) const;
     std::size_t lines() const { return lines_.size(); }
-    std::optional<Boot> latest() const;
+    // The last two, as they were found. Most readers need no more.
+    const std::vector<Boot>& recent() const { return recent_; }
 
     // Replaces the latest boot if it has the same id, and otherwise follows it.
     void save(const RecordLock& lock, const Paths& paths, const Boot& boot);
 
 private:
     std::vector<std::string> lines_;
+    std::vector<Boot> recent_;
 };
 
 } // namespace rdmaname

@@ -98,6 +98,9 @@ Record record_from(const ParsedJson& json) {
             record.gpus.places.push_back(endpoint_from(gpu));
     if (has(json, "job_link"))
         record.job_link = parse_link(text_at(json, "job_link"));
+    if (has(json, "lines"))
+        for (const auto& line : array_at(json, "lines"))
+            record.lines.push_back(text_at(line, "text"));
     if (has(json, "shipped_rules")) {
         record.shipped.emplace();
         for (const auto& file : array_at(json, "shipped_rules"))
@@ -126,6 +129,9 @@ std::string format_record(const Record& record) {
     Json gpus = Json::array();
     for (const auto& gpu : record.gpus.places)
         gpus.push_back(endpoint_json(gpu));
+    Json lines = Json::array();
+    for (const auto& line : record.lines)
+        lines.push_back({{"text", line}});
     return format_json({{"version", record_version},
                         {"machine", record.machine},
                         {"entries", entries},
@@ -135,6 +141,7 @@ std::string format_record(const Record& record) {
                         {"gpus", record.gpus.count},
                         {"gpu_places", gpus},
                         {"job_link", record.job_link ? Json(to_string(*record.job_link)) : Json(nullptr)},
+                        {"lines", lines},
                         {"shipped_rules", record.shipped ? shipped_json(*record.shipped) : Json(nullptr)}});
 }
 

@@ -23,6 +23,10 @@ void describe(auto& io, Is<ReservedName> auto& v) {
     io(v.entry.card, v.entry.assignment, v.from_record, v.superseded_at, v.provisional, v.entry.bridges);
 }
 
+void describe(auto& io, Is<FormerName> auto& f) {
+    io(f.card, f.name);
+}
+
 void describe(auto& io, Is<PciEndpoint> auto& e) {
     io(e.pci, e.path, e.pci_id, e.numa_node);
 }
@@ -159,6 +163,7 @@ std::string format_state(const StateFile& file) {
         out.line("vacancy", reservation);
         write_later_facts(out, reservation.entry.card);
     }
+    lines("former", state.former_names);
     lines("warning", state.warnings);
     lines("note", state.notes);
     return out.finish();
@@ -194,6 +199,8 @@ std::optional<StateFile> parse_state(std::string_view text) {
             in(state.accepted_idle.emplace_back());
         else if (tag == "waiver")
             state.waivers.push_back(read_waiver(in));
+        else if (tag == "former")
+            in(state.former_names.emplace_back());
         else if (tag == "warning")
             in(state.warnings.emplace_back());
         else if (tag == "note")

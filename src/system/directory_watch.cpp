@@ -14,13 +14,13 @@ void DirectoryWatch::watch(const std::string& directory, std::uint32_t events) {
         fd_ = Fd{inotify_init1(IN_CLOEXEC | IN_NONBLOCK)};
     const int added = fd_ ? inotify_add_watch(fd(), directory.c_str(), events) : -1;
     if (added >= 0)
-        watches_[directory] = added;
+        watches_[directory] = {added, events};
     else if (errno != ENOENT && errno != ENOTDIR)
         error_ = errno;
 }
 
 void DirectoryWatch::watch_replacements(const std::string& directory) {
-    watch(directory, IN_MOVED_TO);
+    watch(directory, IN_MOVED_TO | IN_CREATE);
 }
 
 void DirectoryWatch::watch_deletions(const std::string& directory) {
@@ -38,9 +38,12 @@ std::set<std::string> DirectoryWatch::take_changes() {
         inotify_event event{};
         for (std::size_t at = 0; at < static_cast<std::size_t>(size); at += sizeof(event) + event.len) {
             std::memcpy(&event, &bytes.at(at), sizeof(event));
-            for (const auto& [directory, descriptor] : watches_)
-                if (descriptor == event.wd || (event.mask & IN_Q_OVERFLOW) != 0)
+            for (const auto& [directory, its_watch] : watches_) {
+                // A replacement begins with a new file, and on a full disk it ends there.
+                const bool is_draft = event.mask == IN_CREATE && (its_watch.second & IN_CLOSE_WRITE) == 0;
+                if ((its_watch.first == event.wd && !is_draft) || (event.mask & IN_Q_OVERFLOW) != 0)
                     changed.insert(directory);
+            }
         }
     }
     return changed;

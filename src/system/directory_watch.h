@@ -10,7 +10,7 @@ namespace rdmaname {
 // Tells in which directories something changed, not what. A directory that does not exist is not watched.
 class DirectoryWatch {
 public:
-    // Files that are replaced by rename, as ours are.
+    // Files that are replaced by rename, as ours are, and directories that are made.
     void watch_replacements(const std::string& directory);
     void watch_deletions(const std::string& directory);
     // Whatever an editor, an admin or a package manager may do.
@@ -30,7 +30,7 @@ private:
     void watch(const std::string& directory, std::uint32_t events);
 
     Fd fd_;
-    std::map<std::string, int> watches_;
+    std::map<std::string, std::pair<int, std::uint32_t>> watches_; // its descriptor and its events
     int error_ = 0;
 };
 

@@ -1,20 +1,18 @@
 #include "verdict/advice.h"
 
+#include "model/driver_table.h"
 #include "model/text.h"
+#include "verdict/names.h"
 
 namespace rdmaname {
 namespace {
-
-bool is_renamed(const DeviceState& tracked) {
-    return tracked.assignment && !tracked.assignment->keeps();
-}
 
 // A machine without NVSwitches, or with them at other addresses, would number its rails otherwise.
 void add_mixed_counts(Findings& findings, const State& state) {
     std::map<std::string, std::vector<const Assignment*>> internal;
     std::set<std::string> others;
     for (const auto& tracked : state.devices) {
-        if (!is_renamed(tracked) || !tracked.assignment->number)
+        if (!tracked.is_named_by_us() || !tracked.assignment->number)
             continue;
         if (tracked.device.card.internal)
             internal[tracked.assignment->pattern].push_back(&*tracked.assignment);
@@ -38,7 +36,7 @@ void add_partly_renamed_drivers(Findings& findings, const State& state) {
         const Card& card = tracked.device.card;
         if (card.kind != Kind::physical || tracked.device.sub_device || !tracked.device.listed())
             continue;
-        if (is_renamed(tracked))
+        if (tracked.is_named_by_us())
             renamed.insert(card.driver);
         else if (!card.internal && DeviceName::is_kernel_name(tracked.device.name))
             left[card.driver].push_back(tracked.device.name);
@@ -53,11 +51,36 @@ void add_partly_renamed_drivers(Findings& findings, const State& state) {
 
 void add_deferred_renames(Findings& findings, const State& state) {
     for (const auto& tracked : state.devices)
-        if (tracked.device.presence == Presence::lent && is_renamed(tracked) && !tracked.has_assigned_name())
+        if (tracked.device.presence == Presence::lent && tracked.is_named_by_us() && !tracked.has_assigned_name())
             findings.push_back(
                 {Code::pending, Severity::warning, tracked.device.name,
                  printable(tracked.device.name) + " is lent to another network namespace, and cannot be renamed there",
                  "It becomes " + tracked.assignment->name + " when it is back."});
+}
+
+// Once for each line. `check` sees it only where the line names the driver.
+void add_needed_kernel_names(Findings& findings, const State& state) {
+    std::set<const Rule*> told;
+    for (const auto& tracked : state.devices)
+        if (const auto what = needs_kernel_name(tracked.device.card.driver);
+            tracked.is_named_by_us() && !what.empty() && !DeviceName::is_kernel_name(tracked.assignment->name) &&
+            told.insert(tracked.rule()).second)
+            findings.push_back({Code::name_prefix, Severity::warning, tracked.device.name,
+                                fmt::format("{} renames {}, {}", tracked.origin(), described(tracked), what),
+                                "Put the line 'keep driver=" + tracked.device.card.driver + "' before it."});
+}
+
+// "its cards are Ethernet, and the line needs link=infiniband". Empty unless the link layer alone is in the way.
+std::string other_link_layer(const Rule& rule, const State& state, const Machine& machine) {
+    for (const auto& tracked : state.devices) {
+        Card card = tracked.device.card;
+        const bool is_ethernet = card.link == Link::ethernet;
+        card.link = is_ethernet ? Link::infiniband : Link::ethernet;
+        if (rule.fits(card, machine))
+            return std::string{"the cards here are "} + (is_ethernet ? "Ethernet" : "InfiniBand") + ", and " +
+                   rule.name.pattern() + " needs " + printable(rule.mismatch(tracked.device.card, machine)->str());
+    }
+    return {};
 }
 
 // A condition that all the kept cards meet and no spare does, or else the spares' addresses.
@@ -116,7 +139,11 @@ Findings find_lines_without_affinity(const Plan& plan, const Machine& machine) {
         if (!line.candidates.empty())
             add(line.pairing.why_not(), "Name the cards by their addresses; 'rdmaname init' prints such lines. Or give "
                                         "the virtual machine the host's PCI switches or NUMA nodes.");
-        else if (std::ranges::none_of(plan.state.devices, fits))
+        else if (std::ranges::any_of(plan.state.devices, fits))
+            continue;
+        else if (const auto cause = other_link_layer(*line.rule, plan.state, machine); !cause.empty())
+            add(cause, "If they are the rails, give them a line with their link layer; 'rdmaname init' prints one.");
+        else
             add("no device fits " + line.rule->name.pattern(),
                 "If this machine should have such cards, run 'rdmaname doctor'.");
     }
@@ -131,46 +158,13 @@ Findings find_twins(const Plan& plan) {
     return findings;
 }
 
-Findings find_lines_that_name_none(const Plan& plan, const State& before, const Rules& rules, const Machine& machine) {
-    // Lines move within a file, so one is known by its file and its name.
-    using Line = std::pair<std::string, std::string>;
-    std::map<Line, std::vector<const DeviceState*>> lost;
-    for (const auto& tracked : before.devices)
-        if (tracked.assignment && plan.state.find(tracked.device.index))
-            lost[{file_of(tracked.assignment->rule), tracked.assignment->pattern}].push_back(&tracked);
-    for (const auto& tracked : plan.state.devices)
-        if (const Rule* rule = tracked.rule())
-            lost.erase({file_of(rule->origin), rule->name.pattern()});
-
-    Findings findings;
-    for (const auto& rule : rules.lines) {
-        const auto devices = lost.find({file_of(rule.origin), rule.name.pattern()});
-        const Card* card = devices == lost.end() ? nullptr : &devices->second.front()->device.card;
-        // If the device still meets the conditions, an earlier line has taken it, and that is what such lines are for.
-        const auto still_fits = [&](const Rule& other) {
-            return other.name.pattern() == rule.name.pattern() && file_of(other.origin) == file_of(rule.origin) &&
-                   !other.mismatch(*card, machine);
-        };
-        if (!card || std::ranges::any_of(rules.lines, still_fits))
-            continue;
-        const Condition& condition = *rule.mismatch(*card, machine);
-        const std::string fact = condition.fact(*card, machine);
-        findings.push_back({Code::names_none, Severity::warning, "",
-                            rule.name.pattern() + " named " + count_of(devices->second.size(), "device") +
-                                " and now names none: " + rule.origin + " needs " + printable(condition.str()) +
-                                ", and here it is " + (fact.empty() ? "not set" : quote(fact)),
-                            "If that is a typing mistake, correct it and run 'rdmaname apply'."});
-        lost.erase(devices);
-    }
-    return findings;
-}
-
 Findings advise_on(const Plan& plan, const Machine& machine) {
     Findings findings = find_lines_without_affinity(plan, machine);
     append(findings, find_twins(plan));
     add_mixed_counts(findings, plan.state);
     add_partly_renamed_drivers(findings, plan.state);
     add_deferred_renames(findings, plan.state);
+    add_needed_kernel_names(findings, plan.state);
     return findings;
 }
 

@@ -6,8 +6,6 @@
 namespace rdmaname {
 
 Findings advise_on(const Plan& plan, const Machine& machine);
-// For a line that named devices in `before`, and names none now.
-Findings find_lines_that_name_none(const Plan& plan, const State& before, const Rules& rules, const Machine& machine);
 
 // Parts of advise_on(). `verify` gives the first too, and `init` the second.
 Findings find_lines_without_affinity(const Plan& plan, const Machine& machine);

@@ -1,7 +1,6 @@
 #include "verdict/names.h"
 
 #include "model/text.h"
-#include "naming/recording.h"
 #include "naming/settling.h"
 #include "verdict/advice.h"
 #include "verdict/missing.h"
@@ -9,10 +8,6 @@
 namespace rdmaname {
 
 namespace {
-
-std::string described(const DeviceState& tracked) {
-    return printable(tracked.device.name) + " (" + tracked.device.card.place() + ")";
-}
 
 Finding unsettled(const Plan& plan, Time now) {
     std::string why = "/var/lib/rdmaname is not mounted, or the record there cannot be read";
@@ -28,8 +23,7 @@ Finding unsettled(const Plan& plan, Time now) {
 
 void add_wrong_names(Findings& findings, const Plan& plan, Time now) {
     for (const auto& tracked : plan.state.devices) {
-        const std::string wanted = tracked.assignment && !tracked.assignment->keeps() ? tracked.assignment->name
-                                                                                      : plan.target_of(tracked.device);
+        const std::string wanted = tracked.is_named_by_us() ? tracked.assignment->name : plan.target_of(tracked.device);
         const bool on_its_way = tracked.awaits_rename() && !tracked.settled && now < tracked.arrived + quiet_period;
         if (!tracked.device.listed() || wanted == tracked.device.name ||
             tracked.renaming == DeviceState::Renaming::blocked || on_its_way)
@@ -120,17 +114,11 @@ Findings skipped_numbers(const Plan& plan, const Rules& rules, Host host, Time n
     return findings;
 }
 
-// The shapes that rdma-core's own rule makes: ibp59s0f0, roceP257p0s0, opao1, iwx0011223344556677.
-bool named_by_rdma_core(std::string_view name) {
-    for (const std::string_view prefix : {"ib", "roce", "iw", "opa", "usnic", "rdma"})
-        if (name.starts_with(prefix) && name.size() > prefix.size() + 1 &&
-            std::string_view{"pPox"}.find(name[prefix.size()]) != std::string_view::npos &&
-            parse_number<unsigned>(name.substr(prefix.size() + 1, 1), 16))
-            return true;
-    return false;
-}
-
 } // namespace
+
+std::string described(const DeviceState& tracked) {
+    return printable(tracked.device.name) + " (" + tracked.device.card.place() + ")";
+}
 
 Findings find_name_faults(const Plan& plan, const Host& host, Time now) {
     Findings findings;
@@ -152,26 +140,6 @@ Findings compare_with_fresh_install(const Plan& plan, const Rules& rules, const 
         append(findings, skipped_numbers(plan, rules, host, now));
     add_late_gpus(findings, plan);
     append(findings, find_lines_without_affinity(plan, host.machine));
-    return findings;
-}
-
-Findings compare_with_last_boot(const Plan& plan, const Record& record, const std::string& boot) {
-    Findings findings;
-    const auto earlier = recorded_unmanaged(plan.state, record);
-    for (std::size_t d = 0; d < earlier.size(); d++) {
-        const DeviceState& tracked = plan.state.devices[d];
-        const std::string& name = tracked.device.name;
-        const bool kept = tracked.assignment && tracked.assignment->keeps();
-        if (kept && tracked.device.listed() && named_by_rdma_core(name))
-            findings.push_back(
-                {Code::not_kept, Severity::warning, name,
-                 described(tracked) + " was renamed before 'keep' could apply (" + tracked.assignment->rule + ")",
-                 "Reboot. If it stays so, rebuild the initramfs without rdma-core's naming rule."});
-        else if (earlier[d] && earlier[d]->boot != boot && earlier[d]->name != name && (kept || !tracked.rule()))
-            findings.push_back({Code::name_changed, Severity::warning, name,
-                                described(tracked) + " was " + printable(earlier[d]->name) + " in an earlier boot",
-                                "Give it a name of its own in a rule, or run 'rdmaname accept'."});
-    }
     return findings;
 }
 

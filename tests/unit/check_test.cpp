@@ -15,7 +15,7 @@ namespace {
 
 std::string lint_of(const std::string& text) {
     Names codes;
-    for (const auto& finding : lint_rules(rules_of(text), [](const Rule&) { return true; }))
+    for (const auto& finding : lint_rules(rules_of(text)))
         codes.push_back(to_string(finding.code) + (finding.severity == Severity::error ? "!" : ""));
     return join(codes, " ");
 }
@@ -160,5 +160,5 @@ TEST_CASE("Lines that disagree on a count's start are a warning within a file, a
     CHECK(lint_of("mlx5_a{n} kind=vf dmi.product_name=x start=1\nmlx5_a{n} kind=sf").empty());
     const Rules two =
         parse_rules({{{"/a.rules", "mlx5_a{n} kind=vf start=1", ""}, {"/b.rules", "mlx5_a{n} kind=sf", ""}}, {}});
-    CHECK(lint_rules(two, [](const Rule&) { return true; }).empty());
+    CHECK(lint_rules(two).empty());
 }

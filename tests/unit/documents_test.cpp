@@ -28,7 +28,7 @@ Names blocks_of(const std::string& page, const std::string& language) {
 
 std::string complaints_of(const std::string& rules) {
     std::string text;
-    for (const auto& finding : lint_rules(rules_of(rules), [](const Rule&) { return true; }))
+    for (const auto& finding : lint_rules(rules_of(rules)))
         text += finding.str() + "\n";
     return text;
 }

@@ -151,9 +151,7 @@ TEST_CASE("mistakes in the new words, and a value with a blank, are explained") 
 }
 
 TEST_CASE("check sees no fault in lines for unlike machines, or after a {gpu} line") {
-    const auto lint = [](const std::string& text) {
-        return lint_rules(rules_of(text), [](const Rule&) { return true; }).size();
-    };
+    const auto lint = [](const std::string& text) { return lint_rules(rules_of(text)).size(); };
     const std::string first =
         "mlx5_r{pos} pci=10:00.0 dmi.product_name=SYS-821GE*\nmlx5_r{pos} pci=20:00.0 dmi.product_name=";
     CHECK(lint(first + "PowerEdge*") == 0);

@@ -40,7 +40,7 @@ TEST_CASE("The verdict is one line, with errors first and at most four devices a
     CHECK(verdict.summary() == "error: gone (and 5 more); 2 devices, 1 named by rules, 1 repair in this boot; missing "
                                "(a, b, c, d, ...), order");
     CHECK_THAT(verdict_text(verdict), mentions(" order: out of order\n  Renumber.\n"));
-    CHECK_THAT(verdict_json(verdict), mentions(R"("verdict": "error")") && mentions(R"("settled": true)"));
+    CHECK_THAT(format_json(verdict_json(verdict)), mentions(R"("verdict": "error")") && mentions(R"("settled": true)"));
 }
 
 TEST_CASE("With no devices the verdict names the likeliest cause") {

@@ -39,24 +39,28 @@ std::optional<DeviceChoice> parse_choice(const Setting& setting) {
         auto digits = fields.size() > 1 ? fields[1] : "";
         if (variable->lenient_ports)
             digits = digits.substr(0, digits.find_first_not_of("0123456789"));
-        const auto port = parse_number<unsigned>(digits);
+        const bool has_ports = variable->entries == ListOf::ports || variable->entries == ListOf::ports_with_counts;
+        const auto port = has_ports ? parse_number<unsigned>(digits) : std::nullopt;
         if (!fields.front().empty())
             choice.entries.push_back(
                 {std::string{item},
-                 std::string{without_gpu(*variable, port || variable->lenient_ports ? fields.front() : item)}, port});
+                 std::string{
+                     without_gpu(*variable, port || variable->lenient_ports || !has_ports ? fields.front() : item)},
+                 port});
     }
     return choice;
 }
 
 bool selects(const DeviceChoice& choice, const DeviceChoice::Entry& entry, const Adapter& adapter) {
-    return (choice.by_prefix ? adapter.name.starts_with(entry.name) : adapter.name == entry.name) &&
+    return choice.fits(entry, adapter.name) &&
            (!entry.port || adapter.ports.empty() ||
             std::ranges::any_of(adapter.ports, [&](const Port& port) { return port.number == entry.port; }));
 }
 
 bool names_exactly(const Setting& setting, const std::string& name, unsigned port) {
     const auto choice = parse_choice(setting);
-    return choice && !choice->excludes && std::ranges::any_of(choice->entries, [&](const auto& entry) {
+    return choice && choice->picks_devices() && !choice->excludes &&
+           std::ranges::any_of(choice->entries, [&](const auto& entry) {
                return entry.name == name && entry.port.value_or(port) == port;
            });
 }

@@ -4,6 +4,8 @@
 #include "doctor/facts/facts.h"
 #include "jobs/variables.h"
 
+#include <algorithm>
+
 namespace rdmaname {
 
 struct DeviceChoice {
@@ -18,6 +20,16 @@ struct DeviceChoice {
     bool excludes = false;
     bool by_prefix = false;
     std::vector<Entry> entries;
+
+    bool fits(const Entry& entry, const std::string& name) const {
+        return by_prefix ? name.starts_with(entry.name) : name == entry.name;
+    }
+    bool has(const std::string& name) const {
+        return std::ranges::any_of(entries, [&](const Entry& entry) { return fits(entry, name); });
+    }
+    bool picks_devices() const {
+        return variable->entries == ListOf::ports || variable->entries == ListOf::ports_with_counts;
+    }
 };
 
 // Nothing for a variable that is no such list, for "all", and for syntax that we do not know.

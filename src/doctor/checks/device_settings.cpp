@@ -7,6 +7,9 @@
 #include "model/device_name.h"
 #include "model/text.h"
 
+#include <functional>
+#include <map>
+
 namespace rdmaname {
 
 namespace {
@@ -24,7 +27,7 @@ std::string wrong_with(const Facts& facts, const DeviceChoice& choice, const Ent
     for (const auto& adapter : facts.adapters)
         if (selects(choice, entry, adapter)) {
             accelerated = is_accelerated_networking(facts, adapter);
-            if (!accelerated || choice.excludes)
+            if (!accelerated || choice.excludes || !choice.picks_devices())
                 return {};
         }
     if (accelerated)
@@ -44,17 +47,20 @@ const Adapter* renamed_from(const Facts& facts, const Entry& entry) {
     return nullptr;
 }
 
-// The whole fabric, since the kernel gives an old name to another card at each boot. Of a list that excludes, what is
-// left under today's names, if anything is.
+// The whole fabric, since the kernel gives an old name to another card at each boot. Of a list that excludes, or whose
+// entries carry values, what is left under today's names, if anything is.
 std::optional<std::string> corrected(const Facts& facts, DeviceChoice choice) {
+    const bool has_values = choice.variable->entries != ListOf::ports;
+    const bool stays_as_it_is = choice.excludes || has_values;
     std::vector<std::string> entries;
     for (const auto& entry : choice.entries) {
         const bool right = wrong_with(facts, choice, entry).empty();
-        const Adapter* renamed = right || !choice.excludes ? nullptr : renamed_from(facts, entry);
+        const Adapter* renamed = right || !stays_as_it_is ? nullptr : renamed_from(facts, entry);
         if (right || renamed) {
+            const std::string port = entry.port ? fmt::format(":{}", *entry.port) : "";
             entries.push_back((right ? entry.name : renamed->name) +
-                              (entry.port ? fmt::format(":{}", *entry.port) : ""));
-        } else if (!choice.excludes) {
+                              (has_values ? entry.text.substr(entry.name.size()) : port));
+        } else if (!stays_as_it_is) {
             entries = fabric_ports(facts);
             choice.lead = choice.by_prefix ? choice.variable->exact_mark : choice.lead;
             break;
@@ -80,6 +86,51 @@ bool is_sound_prefix_list(const Facts& facts, const DeviceChoice& choice) {
            });
 }
 
+// Why a list of prefixes takes more than was meant; empty if it does not.
+std::string excess_of(const Facts& facts, const DeviceChoice& choice) {
+    std::map<Link, std::string> by_link;
+    for (const auto& adapter : facts.adapters) {
+        const auto entry =
+            std::ranges::find_if(choice.entries, [&](const Entry& e) { return selects(choice, e, adapter); });
+        if (!adapter.has_device() || entry == choice.entries.end())
+            continue;
+        const bool is_named = contains(choice.entries, adapter.name, &Entry::name);
+        const std::string taken = "takes " + printable(adapter.name) + " by the prefix " + quote(entry->name);
+        if (!is_named && is_withheld(facts, adapter))
+            return taken + ", and this container cannot open that";
+        if (!is_named && facts.device(entry->name))
+            return taken + ", and not only the device of that name";
+        for (const auto& port : adapter.ports)
+            if (port.active() && !port.raw && entry->port.value_or(port.number) == port.number)
+                by_link.emplace(port.link, printable(adapter.name));
+    }
+    return by_link.contains(Link::infiniband) && by_link.contains(Link::ethernet)
+               ? "mixes InfiniBand (" + by_link[Link::infiniband] + ") with Ethernet (" + by_link[Link::ethernet] + ")"
+               : "";
+}
+
+// The list without its prefixes. Where it names devices in full, those are the ones that were meant.
+std::optional<std::string> made_exact(const Facts& facts, const DeviceChoice& choice) {
+    std::vector<std::string> ports = fabric_ports(facts);
+    const auto is_named = [&](const std::string& port) {
+        return contains(choice.entries, split(port, ':').front(), &Entry::name);
+    };
+    if (std::ranges::any_of(ports, is_named))
+        std::erase_if(ports, std::not_fn(is_named));
+    return ports.empty() ? std::nullopt : std::optional{std::string{choice.variable->exact_mark} + join(ports, ",")};
+}
+
+std::optional<Finding> check_interfaces(const Facts& facts, const Setting& setting, const DeviceChoice& choice) {
+    if (choice.excludes || std::ranges::any_of(facts.netdevs, [&](const Netdev& n) { return choice.has(n.name); }))
+        return std::nullopt;
+    if (facts.lacks(netdevs_directory))
+        return unknown(not_in_copy(netdevs_directory, "whether there is an interface " + quote(setting.value)));
+    return Finding{.code = Code::stale_setting,
+                   .message = origin_of(setting) + " is " + quote(setting.value) + ", which matches no interface",
+                   .fix = change_setting(setting, std::nullopt),
+                   .why = "NCCL finds no socket interface, and fails as it starts. Without the setting, it picks one."};
+}
+
 // Of a list that names the right devices.
 std::optional<Finding> check_form(const Facts& facts, const Setting& setting, const DeviceChoice& choice) {
     const DeviceVariable& variable = *choice.variable;
@@ -89,6 +140,14 @@ std::optional<Finding> check_form(const Facts& facts, const Setting& setting, co
                                               choice.entries.size(), variable.most_entries),
                        .fix = {"Name only the ports that the job needs."},
                        .why = "The program aborts, or crashes, as it starts."};
+    if (const auto excess = variable.exact_mark.empty() || choice.excludes ? "" : excess_of(facts, choice);
+        !excess.empty())
+        return Finding{
+            .code = Code::stale_setting,
+            .severity = Severity::warning,
+            .message = origin_of(setting) + " " + excess,
+            .fix = change_setting(setting, made_exact(facts, choice)),
+            .why = "NCCL uses every device that the list takes, and hangs or fails on one that leads elsewhere."};
     for (const auto& entry : choice.entries) {
         if (may_be_unseen_netdev(facts, choice, entry))
             return unknown(not_in_copy(netdevs_directory, "whether there is an interface " + quote(entry.name)));
@@ -115,11 +174,12 @@ std::optional<Finding> check_list(const Facts& facts, const Setting& setting, co
     if (wrong.empty() || is_sound_prefix_list(facts, choice))
         return check_form(facts, setting, choice);
     return Finding{.code = Code::stale_setting,
-                   .severity = error_if(!choice.excludes),
+                   .severity = error_if(!choice.excludes && choice.picks_devices()),
                    .message = origin_of(setting) + (choice.excludes ? " excludes " : " names ") + join(wrong, ", and "),
                    .fix = change_setting(setting, corrected(facts, choice)),
-                   .why = choice.excludes ? "The device that was meant is no longer kept from jobs."
-                                          : "A job fails, or falls back on TCP or the wrong card without a word."};
+                   .why = !choice.picks_devices() ? "The value no longer applies to the device that was meant."
+                          : choice.excludes       ? "The device that was meant is no longer kept from jobs."
+                                            : "A job fails, or falls back on TCP or the wrong card without a word."};
 }
 
 } // namespace
@@ -134,7 +194,8 @@ Findings check_device_settings(const Facts& facts) {
                                 .fix = change_setting(setting, std::nullopt),
                                 .why = "NCCL uses TCP, and no RDMA device."});
         if (const auto choice = parse_choice(setting))
-            if (auto finding = check_list(facts, setting, *choice))
+            if (auto finding = (choice->variable->entries == ListOf::interfaces ? check_interfaces
+                                                                                : check_list)(facts, setting, *choice))
                 findings.push_back(std::move(*finding));
     }
     return findings;

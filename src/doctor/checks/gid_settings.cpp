@@ -28,21 +28,25 @@ std::optional<Finding> check_slot(const Setting& setting, unsigned slot, const A
                                           setting.value, adapter.label(), port.number);
     const auto& gids = port.gids.value();
     const auto gid = std::ranges::find(gids, slot, &Gid::index);
+    const Gid* routable = port.routable_gid();
+    const bool only_ipv6 = routable && std::ranges::none_of(gids, &Gid::is_ipv4);
+    const Fix fix = change_setting(setting, only_ipv6 ? std::optional{std::to_string(routable->index)} : std::nullopt);
+    const std::string without_it =
+        only_ipv6 ? " Without the setting, NCCL would look for an IPv4 address, and the port has none."
+                  : " Without the setting, the library picks a GID itself.";
     if (gid == gids.end())
         return Finding{.code = Code::stale_setting,
                        .message = start + " is empty",
-                       .fix = change_setting(setting, std::nullopt),
-                       .why =
-                           "Connections fail as they are set up. Without the setting, the library picks a GID itself."};
-    const Gid* routable = port.routable_gid();
+                       .fix = fix,
+                       .why = "Connections fail as they are set up." + without_it};
     if (gid->routable() || !routable)
         return std::nullopt;
     return Finding{.code = Code::stale_setting,
                    .severity = Severity::warning,
                    .message = fmt::format("{}{}; the routable GID is in slot {}", start,
                                           gid->roce_v2 ? " is link-local" : " is RoCE v1", routable->index),
-                   .fix = change_setting(setting, std::nullopt),
-                   .why = "It reaches one segment at most. Without the setting, the library picks a GID itself."};
+                   .fix = fix,
+                   .why = "It reaches one segment at most." + without_it};
 }
 
 // The gravest, among the RoCE ports that the library would use.

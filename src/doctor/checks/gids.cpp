@@ -4,6 +4,8 @@
 #include "doctor/checks/roles.h"
 #include "model/text.h"
 
+#include <algorithm>
+
 namespace rdmaname {
 
 namespace {
@@ -30,6 +32,16 @@ Finding no_gid(const Facts& facts, const Adapter& adapter, const PortFacts& port
     return finding;
 }
 
+Finding only_roce_v1(const Adapter& adapter, const PortFacts& port) {
+    return {.code = Code::no_gid,
+            .severity = Severity::warning,
+            .device = adapter.name,
+            .message = fmt::format("{} port {} has only RoCE v1, which reaches one segment only", adapter.label(),
+                                   port.number),
+            .fix = {"If its peers are in other subnets, enable RoCE v2 on the card, or use one that has it."},
+            .why = "RoCE v1 has no IP header, so no router passes it on."};
+}
+
 } // namespace
 
 Findings check_gids(const Facts& facts, const Adapter& adapter) {
@@ -42,6 +54,8 @@ Findings check_gids(const Facts& facts, const Adapter& adapter) {
         if (!port.gids)
             findings.push_back(
                 unknown(fmt::format("cannot read the GIDs of {} port {}", adapter.label(), port.number)));
+        else if (std::ranges::none_of(*port.gids, &Gid::roce_v2) && std::ranges::any_of(*port.gids, &Gid::is_ipv4))
+            findings.push_back(only_roce_v1(adapter, port));
         else if (!port.routable_gid())
             findings.push_back(no_gid(facts, adapter, port));
     }

@@ -37,17 +37,6 @@ bool is_blocked_by_image(const Facts& facts) {
                                          [](const Place& p) { return base_name(p.file) == "blacklist-mana-ib.conf"; });
 }
 
-// A container sees all the host's devices in sysfs, and is often given only some.
-bool is_withheld(const Facts& facts, const Adapter& adapter) {
-    const auto is_given = [](const Adapter& a) {
-        return a.node && a.node->state == DeviceNode::State::present && a.node->open_error == 0;
-    };
-    return facts.system.container && adapter.node && adapter.node->open_error != 0 &&
-           std::ranges::any_of(facts.adapters, [&](const Adapter& other) {
-               return is_given(other) && !is_accelerated_networking(facts, other);
-           });
-}
-
 bool has_role(const Adapter& adapter, PortRole role) {
     return std::ranges::count(adapter.ports, role, &PortFacts::role) > 0;
 }
@@ -72,6 +61,16 @@ bool is_accelerated_networking(const Facts& facts, const Adapter& adapter) {
     return adapter.has_device()
                ? has_role(adapter, PortRole::accelerated_networking)
                : facts.system.azure && is_azure_network_vf(adapter.function->pci_id, adapter.function->link());
+}
+
+bool is_withheld(const Facts& facts, const Adapter& adapter) {
+    const auto is_given = [](const Adapter& a) {
+        return a.node && a.node->state == DeviceNode::State::present && a.node->open_error == 0;
+    };
+    return facts.system.container && adapter.node && adapter.node->open_error != 0 &&
+           std::ranges::any_of(facts.adapters, [&](const Adapter& other) {
+               return is_given(other) && !is_accelerated_networking(facts, other);
+           });
 }
 
 std::string why_no_rc(const Adapter& adapter) {

@@ -12,6 +12,7 @@ struct Gid {
     std::string value; // as sysfs prints it
     bool roce_v2 = false;
 
+    bool is_ipv4() const { return value.starts_with("0000:0000:0000:0000:0000:ffff:"); }
     bool routable() const { return roce_v2 && !value.starts_with("fe80"); }
 };
 
@@ -21,7 +22,7 @@ struct PortFacts : Port {
     PortRole role = PortRole::job;
     std::optional<unsigned> physical{}; // of one that is not active
     // The slots that are not empty; nothing if the table cannot be read. Of an InfiniBand port only the first is read,
-    // and of others none past the first routable one unless a setting names a later slot.
+    // and of others none past the first routable one unless a setting names a slot.
     std::optional<std::vector<Gid>> gids{};
 
     const Gid* routable_gid() const;

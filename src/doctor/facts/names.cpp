@@ -32,7 +32,7 @@ std::optional<Listing> gather_names(Reader& reader, const Paths& paths, Facts& f
             NetlinkKernel kernel;
             Listing listing;
             read_steadily(paths, kernel, {}, [&](const PlanContext& context) {
-                facts.naming = audit(paths, kernel, context);
+                facts.naming = audit(paths, kernel, context, Severity::warning);
                 listing = list_port_links(paths, context);
                 return listing.has_all_ports();
             });

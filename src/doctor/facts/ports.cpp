@@ -7,17 +7,17 @@ namespace rdmaname {
 
 namespace {
 
-unsigned highest_slot_in(const std::vector<Setting>& settings) {
-    unsigned highest = 0;
+std::optional<unsigned> highest_slot_in(const std::vector<Setting>& settings) {
+    std::optional<unsigned> highest;
     for (const auto& setting : settings)
-        highest = std::max(highest, setting.gid_slot().value_or(0));
+        highest = std::max(highest, setting.gid_slot());
     return highest;
 }
 
 // A table has up to a thousand slots, with holes.
 std::optional<std::vector<Gid>> read_gids(const Reader& reader, const std::string& port, Link link,
                                           const Facts& facts) {
-    const unsigned needed = highest_slot_in(facts.settings);
+    const auto needed = highest_slot_in(facts.settings);
     constexpr unsigned most_slots = 4096;
     std::vector<Gid> gids;
     bool routable = false;
@@ -33,7 +33,8 @@ std::optional<std::vector<Gid>> read_gids(const Reader& reader, const std::strin
         if (!type && link == Link::ethernet && !facts.system.live)
             return std::nullopt;
         gids.push_back({slot, *value, type == "RoCE v2"});
-        routable = routable || gids.back().routable();
+        // The advice for a wrong setting depends on whether there is an IPv4 address.
+        routable = routable || (gids.back().routable() && (!needed || gids.back().is_ipv4()));
     }
     return gids;
 }

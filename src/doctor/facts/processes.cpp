@@ -24,8 +24,10 @@ std::string user_name(Reader& reader, const std::string& uid, const Variables& v
         if (const auto fields = split(line, ':'); name.empty() && fields.size() > 2 && fields[2] == uid)
             name = fields[0];
     });
+    // A container that runs under a bare uid may still have root's variables.
     const auto from_login = variables.find(variables.contains("SUDO_USER") ? "SUDO_USER" : "USER");
-    return name.empty() && from_login != variables.end() ? from_login->second : name;
+    const bool is_its_name = from_login != variables.end() && (from_login->second == "root") == (uid == "0");
+    return name.empty() && is_its_name ? from_login->second : name;
 }
 
 // A capability that is held inside a user namespace does not lift the limit.

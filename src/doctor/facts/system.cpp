@@ -2,6 +2,7 @@
 
 #include "doctor/facts/sources.h"
 #include "model/text.h"
+#include "system/machine.h"
 #include "system/sysfs.h"
 
 namespace rdmaname {
@@ -73,8 +74,8 @@ void gather_system(Reader& reader, const Paths& paths, const Variables& variable
     system.azure = is_azure(read_dmi(paths, {azure_dmi_field}));
     system.kubernetes = system.live && variables.contains("KUBERNETES_SERVICE_HOST");
     system.container = system.kubernetes || (system.live && variables.contains("APPTAINER_CONTAINER")) ||
-                       reader.exists("/.dockerenv") || reader.exists("/run/.containerenv") ||
-                       reader.exists("/run/systemd/container");
+                       has_own_pid_namespace(paths) || reader.exists("/.dockerenv") ||
+                       reader.exists("/run/.containerenv") || reader.exists("/run/systemd/container");
     system.kernel = kernel_release(reader);
     read_os_release(reader, system);
 

@@ -76,10 +76,10 @@ std::string as_hca_type(const std::string& value) {
 }
 
 std::string as_driver_of_name(const std::string& value) {
-    for (const std::string family : {"mlx4", "mlx5", "hfi1", "efa"})
+    for (const std::string family : {"mlx4", "mlx5", "hfi1", "efa", "hlib"})
         for (const char* tail : {"*", "_*", "_?*", "_[0-9]*"})
             if (value == family + tail)
-                return family.starts_with("mlx") ? family + "_core" : family;
+                return family == "hlib" ? "habanalabs" : family.starts_with("mlx") ? family + "_core" : family;
     throw SyntaxError{"the kernel's name depends on the order of discovery; match the device by pci= instead", ""};
 }
 
@@ -180,7 +180,7 @@ void add_pair(LineTerms& result, const UdevLine& line, const UdevPair& pair) {
             result.terms.push_back({"board_id", {"?*"}, false, ""});
         result.terms.push_back(term);
     } catch (const SyntaxError& error) {
-        result.terms.push_back({"", {}, false, quote(pair.str()) + ": " + error.what()});
+        result.terms.push_back({"", {}, false, quote(pair.str()) + ": " + error.what(), printable(pair.str())});
     }
 }
 

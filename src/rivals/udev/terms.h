@@ -13,6 +13,7 @@ struct Term {
     std::vector<std::string> values;
     bool negated = false;
     std::string problem; // why not
+    std::string match{}; // as udev has it, if it cannot be translated
 
     std::string str() const;
     bool operator==(const Term&) const = default;

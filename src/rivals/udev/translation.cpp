@@ -117,14 +117,19 @@ private:
             return;
         Terms terms = ways.front();
         append(terms, own.terms);
-        if (ways.size() == 1 && std::ranges::all_of(terms, [](const Term& t) { return t.negated && !t.key.empty(); })) {
-            for (const auto& term : terms)
+        std::vector<std::string> lost;
+        for (const auto& term : terms)
+            if (ways.size() == 1 && term.negated && !term.key.empty())
                 result_.kept.push_back(
                     {origin_, std::string{NameTemplate::keep}, {{{term.key, term.values, false, ""}}}});
-            return;
-        }
-        add(Code::untranslated, Severity::warning, "it exempts some devices, and that is lost when the file is removed",
-            "rdma-core's own rule would then rename them. Write a 'keep' line for those devices.");
+            else
+                lost.push_back(term.key.empty() ? term.match : term.str());
+        std::erase(lost, "");
+        if (!lost.empty() || ways.size() > 1)
+            add(Code::untranslated, Severity::warning,
+                "it exempts " + (lost.empty() ? "some devices" : "devices by " + list_in_words(lost)) +
+                    ", and that is lost when the file is removed",
+                "rdma-core's own rule would then rename them. Write a 'keep' line for those devices.");
     }
 
     void add_rename(const UdevLine& line, const UdevPair& pair, const Ways& ways) {

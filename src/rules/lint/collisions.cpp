@@ -56,7 +56,6 @@ public:
 
     bool any(const Rule& rule) { return of(rule).empty(); }
 
-private:
     const std::vector<ValueSet>& of(const Rule& rule) {
         const auto [entry, fresh] = sets_.try_emplace(&rule);
         if (fresh) {
@@ -66,7 +65,49 @@ private:
         return entry->second;
     }
 
+private:
     std::map<const Rule*, std::vector<ValueSet>> sets_;
+};
+
+// The lines that give one name. An image may have thousands, each for another machine, so they are filed by one
+// condition that lists their machines.
+class Givers {
+public:
+    void add(const GivenName& given_name, const std::vector<ValueSet>& machines) {
+        const Condition* rarest = nullptr;
+        const auto sharing = [&](const Condition& c) { return by_machine_[c.key()][c.globs().front()].size(); };
+        for (const auto& set : machines)
+            if (set.enumerates() && (!rarest || sharing(set.condition()) < sharing(*rarest)))
+                rarest = &set.condition();
+        for (const auto& value : rarest ? rarest->globs() : std::vector<std::string>{""})
+            by_machine_[rarest ? rarest->key() : ""][value].push_back(given_name);
+    }
+
+    // The first that passes the test, of those that may be for these machines.
+    const GivenName* find_first(const std::vector<ValueSet>& machines, const auto& test) const {
+        const GivenName* first = nullptr;
+        const auto search = [&](const std::vector<GivenName>& list) {
+            if (const auto found = std::ranges::find_if(list, test);
+                found != list.end() && (!first || found->rule < first->rule))
+                first = &*found;
+        };
+        for (const auto& filed : by_machine_) {
+            const auto own = std::ranges::find_if(machines, [&](const ValueSet& set) {
+                return set.enumerates() && set.condition().key() == filed.first;
+            });
+            if (own == machines.end())
+                std::ranges::for_each(
+                    filed.second, search, [](const auto& item) -> auto& { return item.second; });
+            else
+                for (const auto& value : own->condition().globs())
+                    if (const auto found = filed.second.find(value); found != filed.second.end())
+                        search(found->second);
+        }
+        return first;
+    }
+
+private:
+    std::map<std::string, std::map<std::string, std::vector<GivenName>>> by_machine_; // by key and value
 };
 
 Finding collision(const std::string& name, const GivenName& first, const GivenName& second, bool certain) {
@@ -80,21 +121,21 @@ Finding collision(const std::string& name, const GivenName& first, const GivenNa
 
 } // namespace
 
-Findings find_collisions(const Rules& rules, const RuleFilter& reported) {
+Findings find_collisions(const Rules& rules) {
     Findings findings;
     Machines machines;
-    std::unordered_map<std::string, std::vector<GivenName>> given;
+    std::unordered_map<std::string, Givers> given;
     for (const auto& rule : rules.lines) {
-        if (!reported(rule))
+        if (rule.shipped)
             continue;
         for (const auto& item : names_given_by(rule)) {
             const GivenName& given_name = item.second;
             auto& earlier = given[item.first];
-            const auto rival = std::ranges::find_if(earlier, [&](const GivenName& other) {
+            const GivenName* rival = earlier.find_first(machines.of(rule), [&](const GivenName& other) {
                 return (given_name.device.empty() || given_name.device != other.device) &&
                        !machines.never_the_same(rule, *other.rule);
             });
-            if (rival != earlier.end()) {
+            if (rival) {
                 // An address and a GUID may be those of one card.
                 const bool two_devices =
                     !given_name.device.empty() && rival->device.starts_with(given_name.device.front());
@@ -103,7 +144,7 @@ Findings find_collisions(const Rules& rules, const RuleFilter& reported) {
                     two_devices && (rival->rule == &rule || (machines.any(rule) && machines.any(*rival->rule)))));
                 break;
             }
-            earlier.push_back(given_name);
+            earlier.add(given_name, machines.of(rule));
         }
     }
     return findings;

@@ -2,13 +2,13 @@
 
 namespace rdmaname {
 
-Findings lint_rules(const Rules& rules, const RuleFilter& reported) {
+Findings lint_rules(const Rules& rules) {
     Findings findings = rules.errors;
-    append(findings, find_collisions(rules, reported));
-    append(findings, find_shadowed(rules, reported));
-    append(findings, find_other_starts(rules, reported));
+    append(findings, find_collisions(rules));
+    append(findings, find_shadowed(rules));
+    append(findings, find_other_starts(rules));
     for (const auto& rule : rules.lines) {
-        if (!reported(rule))
+        if (rule.shipped)
             continue;
         if (const auto contradiction = find_contradiction(rule))
             findings.push_back(*contradiction);

@@ -1,3 +1,4 @@
+#include "model/driver_table.h"
 #include "model/text.h"
 #include "rules/lint/lint.h"
 #include "rules/lint/value_set.h"
@@ -51,10 +52,10 @@ Findings find_troublesome_names(const Rule& rule) {
              std::string{"does not start with mlx5_: on a ConnectX card mstflint refuses it"} +
                  (name.find("mlx5") == std::string::npos ? ", and NVSHMEM skips it" : ""),
              "Start the name with mlx5_, or say with driver= that the cards are of another make.");
-    if (rules_out(line, "driver", "mlx5_core") && std::ranges::any_of(line, [](const ValueSet& set) {
-            return set.enumerates() && set.condition().key() == "driver" && contains(set.condition().globs(), "hfi1");
-        }))
-        warn(Code::name_prefix, "is for an hfi1 device, which PSM2 and OPX find only as hfi1_N", "Use 'keep' for it.");
+    for (const auto& condition : rule.conditions)
+        for (const auto& driver : condition.globs())
+            if (condition.key() == "driver" && !condition.negated() && !needs_kernel_name(driver).empty())
+                warn(Code::name_prefix, fmt::format("is for {}", needs_kernel_name(driver)), "Use 'keep' for it.");
     return findings;
 }
 

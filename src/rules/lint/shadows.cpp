@@ -1,3 +1,4 @@
+#include "rules/lint/line_index.h"
 #include "rules/lint/lint.h"
 #include "rules/lint/value_set.h"
 
@@ -20,20 +21,21 @@ bool shadows(const Line& earlier, const Line& later) {
 
 } // namespace
 
-Findings find_shadowed(const Rules& rules, const RuleFilter& reported) {
+Findings find_shadowed(const Rules& rules) {
     Findings findings;
-    std::vector<Line> earlier;
+    std::vector<Line> lines;
+    LineIndex earlier;
     for (const auto& rule : rules.lines) {
-        Line line = value_sets(rule);
-        const auto winner = std::ranges::find_if(earlier, [&](const Line& other) { return shadows(other, line); });
-        if (winner != earlier.end() && reported(rule))
+        const Line& line = lines.emplace_back(value_sets(rule));
+        const Rule* winner = earlier.find_first(
+            rule, [&](const Rule& other) { return shadows(lines.begin()[&other - rules.lines.data()], line); });
+        if (winner && !rule.shipped)
             findings.push_back({Code::shadowed, Severity::warning, "",
-                                rule.origin +
-                                    " never decides: " + rules.lines.begin()[winner - earlier.begin()].origin +
-                                    " matches all its devices first",
+                                rule.origin + " never decides: " + winner->origin + " matches all its devices first",
                                 "Put the narrower line first; files are read in the order of their names."});
         // A {gpu} line passes on the cards that it does not pair.
-        earlier.push_back(rule.follows_gpus() ? Line{} : std::move(line));
+        if (!rule.follows_gpus())
+            earlier.add(rule, [](const Condition&) { return true; });
     }
     return findings;
 }

@@ -3,6 +3,7 @@
 #include "naming/recording.h"
 #include "store/record_file.h"
 #include "store/state_file.h"
+#include "verdict/last_boot.h"
 #include "verdict/names.h"
 
 #include <stdexcept>

@@ -1,0 +1,16 @@
+// What a reboot would do in the place of `apply`. The two differ where the record keeps a line or the shipped rules in
+// force, and with --renumber.
+#pragma once
+
+#include "engine/plan_context.h"
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace rdmaname {
+
+// By the kernel's index, for the devices that rules would name. `context` was read with rule files and the topology.
+std::map<std::uint32_t, std::string> names_at_next_boot(const Paths& paths, const PlanContext& context);
+
+} // namespace rdmaname

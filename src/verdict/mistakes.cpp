@@ -1,0 +1,180 @@
+#include "verdict/mistakes.h"
+
+#include "model/text.h"
+#include "naming/retention.h"
+#include "rules/slips.h"
+#include "verdict/names.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace rdmaname {
+
+namespace {
+
+class MistakeSearch {
+public:
+    MistakeSearch(const Plan& plan, const State& before, const Rules& rules, const Machine& machine)
+        : state_{plan.state}, rules_{rules}, machine_{machine} {
+        for (const auto& tracked : state_.devices) {
+            if (tracked.rule())
+                devices_of_[tracked.rule()].push_back(&tracked);
+            if (const DeviceState* old = before.find(tracked.device.index); old && old->assignment)
+                named_before_[{file_of(old->assignment->rule), old->assignment->pattern}].push_back(&tracked);
+        }
+    }
+
+    Findings findings() && {
+        for (const auto& [line, devices] : named_before_)
+            compare_with_rules_in_force(line, devices);
+        for (const auto& rule : rules_.lines)
+            if (!rule.shipped) {
+                find_near_miss(rule);
+                find_place_in_order(rule);
+                find_count_for_positions(rule);
+            }
+        return std::move(findings_);
+    }
+
+private:
+    using Devices = std::vector<const DeviceState*>;
+    // Lines move within a file, so one that is in force is known by its file and its name.
+    using OldLine = std::pair<std::string, std::string>;
+
+    // One for each line is enough.
+    void warn(const Rule& rule, Code code, const std::string& message, const std::string& hint) {
+        if (told_.insert(&rule).second)
+            findings_.push_back({code, Severity::warning, "", message, hint});
+    }
+
+    void compare_with_rules_in_force(const OldLine& old, const Devices& devices) {
+        const std::string& pattern = old.second;
+        const Card& card = devices.front()->device.card;
+        std::vector<const Rule*> versions;
+        for (const auto& rule : rules_.lines)
+            if (rule.name.pattern() == pattern &&
+                (file_of(rule.origin) == old.first || (!rule.shipped && old.first == retained_file)))
+                versions.push_back(&rule);
+        // If the device still meets the conditions, an earlier line has taken it, and that is what such lines are for.
+        const auto is_in_use = [&](const Rule* r) { return devices_of_.contains(r) || !r->mismatch(card, machine_); };
+        if (!versions.empty() && std::ranges::none_of(versions, is_in_use)) {
+            const Rule& rule = *versions.front();
+            warn(rule, Code::names_none,
+                 pattern + " named " + count_of(devices.size(), "device") + " and now names none: " + rule.origin +
+                     " " + rule.explain_mismatch(card, machine_),
+                 "If that is a typing mistake, correct it and run 'rdmaname apply'.");
+            return;
+        }
+        if (pattern != NameTemplate::keep)
+            find_lost_names(devices, versions);
+        if (const Rule* rule = devices.front()->rule(); rule && !rule->shipped && versions.empty())
+            find_slip_in_name(*rule, pattern);
+    }
+
+    void find_lost_names(const Devices& devices, const std::vector<const Rule*>& versions) {
+        Devices lost;
+        std::ranges::copy_if(devices, std::back_inserter(lost), [](const DeviceState* t) { return !t->rule(); });
+        if (lost.empty())
+            return;
+        std::vector<std::string> names(lost.size());
+        std::ranges::transform(lost, names.begin(), [](const DeviceState* t) { return printable(t->device.name); });
+        const Card& card = lost.front()->device.card;
+        const bool has_cause = !versions.empty() && versions.front()->mismatch(card, machine_);
+        findings_.push_back(
+            {Code::loses_name, Severity::warning, lost.front()->device.name,
+             "no line matches " + list_in_words(names) + " any more" +
+                 (has_cause ? ": " + versions.front()->origin + " " + versions.front()->explain_mismatch(card, machine_)
+                            : ""),
+             "A device with no line keeps its name only until the next boot."});
+    }
+
+    // A new number at its end is how fixed names are moved, and a short name is one slip from any other.
+    void find_slip_in_name(const Rule& rule, const std::string& old) {
+        constexpr std::size_t shortest = 6;
+        const std::string& pattern = rule.name.pattern();
+        if (old.size() >= shortest && differ_by_one_slip(pattern, old) &&
+            split_number(pattern).first != split_number(old).first)
+            warn(rule, Code::near_miss,
+                 rule.origin + " renames " + old + " to " + pattern + ", which is one slip from it",
+                 "If the new name is meant, there is nothing to do.");
+    }
+
+    static const Condition* only_mismatch(const Rule& rule, const Card& card, const Machine& machine) {
+        const Condition* first = rule.mismatch(card, machine);
+        const auto holds = [&](const Condition& c) { return &c == first || c.holds(card, machine); };
+        return std::ranges::all_of(rule.conditions, holds) ? first : nullptr;
+    }
+
+    void find_near_miss(const Rule& rule) {
+        for (const auto& tracked : state_.devices) {
+            const Card& card = tracked.device.card;
+            const bool is_free = !tracked.device.sub_device && (!tracked.rule() || tracked.rule()->shipped);
+            const Condition* condition = is_free ? only_mismatch(rule, card, machine_) : nullptr;
+            if (!condition)
+                continue;
+            const std::string fact = condition->fact(card, machine_);
+            for (const auto& glob : condition->globs())
+                if (misses_by_one_slip(*condition, glob, fact) && !is_of_any_device(*condition, glob))
+                    return warn(rule, Code::near_miss,
+                                rule.origin + " misses " + described(tracked) + " by one slip: it has " +
+                                    printable(spell_condition(condition->key(), "=", {glob})),
+                                "Did you mean " + printable(spell_condition(condition->key(), "=", {fact})) + "?");
+        }
+    }
+
+    bool is_of_any_device(const Condition& condition, const std::string& glob) const {
+        return std::ranges::any_of(state_.devices, [&](const DeviceState& t) {
+            return glob_matches(glob, lower(condition.fact(t.device.card, machine_)));
+        });
+    }
+
+    void find_place_in_order(const Rule& rule) {
+        for (const auto& [shipped, devices] : devices_of_) {
+            if (devices_of_.contains(&rule) || !shipped->shipped || shipped > &rule)
+                continue;
+            const auto fits = [&](const DeviceState* t) { return rule.fits(t->device.card, machine_); };
+            if (const auto device = std::ranges::find_if(devices, fits); device != devices.end())
+                return warn(rule, Code::shadowed,
+                            rule.origin + " fits " + described(**device) + ", but " + shipped->origin +
+                                " takes it first",
+                            "Files are read in the order of their names. Give this one a lower number, as in "
+                            "50-site.rules.");
+        }
+    }
+
+    void find_count_for_positions(const Rule& rule) {
+        const auto own = devices_of_.find(&rule);
+        if (own == devices_of_.end() || !rule.name.uses(Placeholder::Source::count))
+            return;
+        std::vector<const Rule*> replaced;
+        for (const DeviceState* tracked : own->second) {
+            const Rule* next = &rule;
+            while (next && !next->shipped)
+                next = rules_.match(tracked->device.card, machine_, next);
+            if (next && !next->positions.empty())
+                replaced.push_back(next);
+        }
+        if (replaced.size() > 1)
+            warn(rule, Code::may_shift,
+                 rule.origin + " counts " + count_of(replaced.size(), "card") + " that " + replaced.front()->origin +
+                     " names by their addresses, so at a first boot without one of them the later names would shift",
+                 "Remove the line, or give it {pos} and the addresses; 'rdmaname init' prints such a line.");
+    }
+
+    const State& state_;
+    const Rules& rules_;
+    const Machine& machine_;
+    std::map<const Rule*, Devices> devices_of_;
+    std::map<OldLine, Devices> named_before_;
+    std::set<const Rule*> told_;
+    Findings findings_;
+};
+
+} // namespace
+
+Findings find_mistakes(const Plan& plan, const State& before, const Rules& rules, const Machine& machine) {
+    return MistakeSearch{plan, before, rules, machine}.findings();
+}
+
+} // namespace rdmaname
