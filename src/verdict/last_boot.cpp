@@ -40,9 +40,15 @@ void add_devices_left_alone(Findings& findings, const State& state, const Record
     }
 }
 
+// That another program has renamed it since is told elsewhere.
+const std::string& present_name(const DeviceState& tracked) {
+    return tracked.is_named_by_us() ? tracked.assignment->name : tracked.device.name;
+}
+
 Finding changed_by_rules(const DeviceState& tracked, const std::string& former) {
-    return {Code::name_changed, Severity::warning, tracked.device.name,
-            described(tracked) + " was " + printable(former) + " in the last boot, and " +
+    return {Code::name_changed, Severity::warning, present_name(tracked),
+            printable(present_name(tracked)) + " (" + tracked.device.card.place() + ") was " + printable(former) +
+                " in the last boot, and " +
                 (tracked.rule() ? "now follows " + tracked.rule()->origin : "no line matches it now"),
             "If that is meant, run 'rdmaname accept'. If not, correct the rules, then run 'rdmaname apply'."};
 }
@@ -59,8 +65,8 @@ void add_former_names(Findings& findings, const State& state) {
     for (std::size_t d = 0; d < pairs.size(); d++) {
         const DeviceState& tracked = state.devices[d];
         const auto f = pairs[d];
-        if (f && state.former_names[*f].name != tracked.device.name && !tracked.awaits_rename() &&
-            tracked.device.presence != Presence::merged && !contains(findings, tracked.device.name, &Finding::device))
+        if (f && state.former_names[*f].name != present_name(tracked) && tracked.device.presence != Presence::merged &&
+            !contains(findings, present_name(tracked), &Finding::device))
             (tracked.device.card.kind == Kind::physical ? findings : of_vfs)
                 .push_back(changed_by_rules(tracked, state.former_names[*f].name));
     }

@@ -27,6 +27,8 @@ class Host:
     optional_settled_once: bool = False  # in this boot
     stranger_was: str | None = None
     stranger_is_old: bool = False  # whether that name is from an earlier boot
+    perhaps_recorded: set[Rules] = field(default_factory=set)  # the record's names are by one of these
+    last_boots_rules: set[Rules] = field(default_factory=set)  # the same as this boot began, until apply or accept
 
     def of_role(self, role: Role) -> list[Seat]:
         return sorted((seat for seat in self.seats if seat.role is role), key=lambda seat: seat.look.bus)
@@ -83,6 +85,9 @@ class Host:
 
     def put_rules_in_force(self) -> None:
         old, self.in_force = self.in_force, self.on_disk
+        self.last_boots_rules = set()
+        if self.perhaps_recorded and not self.in_force.typo:
+            self.perhaps_recorded.add(self.in_force)
         if not old.counts_like(self.in_force):
             self.number_afresh(Role.RAIL)
             for seat in self.rails:
@@ -115,6 +120,7 @@ class Host:
         for seat in self.present:
             if seat.required and not any(other.role is seat.role for other in self.missing):
                 seat.recorded = seat.look
+        self.perhaps_recorded = {self.in_force} | (self.perhaps_recorded if self.missing else set())
         if not self.stranger_is_old:
             self.stranger_was = self.name(self.stranger)
 
@@ -125,6 +131,7 @@ class Host:
         self.reassigned.clear()
         self.perhaps_reassigned.clear()
         self.stranger_is_old = False
+        self.last_boots_rules = set()
         self.record()
 
     def forget(self) -> None:
@@ -134,6 +141,7 @@ class Host:
         self.number_afresh(Role.RAIL)
         self.number_afresh(Role.OPTIONAL)
         self.stranger_was = None
+        self.perhaps_recorded = set()
 
     def boot(self) -> None:
         self.step = 0
@@ -150,7 +158,9 @@ class Host:
             renew(seat)
         for pair in self.pairs:
             pair.bond = Bond.NONE
+        recorded = set(self.perhaps_recorded)
         self.put_rules_in_force()
+        self.last_boots_rules = recorded
         self.required_cards_arrive()
 
     def can_be_told(self) -> bool:
@@ -193,6 +203,11 @@ class Host:
             wanted.findings.add(Finding('error', 'rules'))
         elif not self.on_disk.names_like(self.in_force):
             wanted.findings.add(Finding('warning', 'pending'))
+        if any(not rules.names_like(self.in_force) for rules in self.last_boots_rules):
+            wanted.tolerated.add(Finding('warning', 'name-changed'))
+        if self.last_boots_rules and all(rules.stem != self.in_force.stem for rules in self.last_boots_rules):
+            if self.step == 0 and any(seat.here and seat.recorded == seat.look for seat in self.rails):
+                wanted.once_settled.add(Finding('warning', 'name-changed', self.in_force.stem + '*'))
 
     def _expect_of_hardware(self, wanted: Expectation) -> None:
         wanted.findings |= {Finding('error', 'missing', self.own_name(seat)) for seat in self.missing}

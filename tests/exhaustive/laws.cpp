@@ -47,6 +47,7 @@ public:
             name_goes_to_no_other(p);
             loss_is_missed(p);
             gpu_has_its_card(p);
+            edit_is_told(p);
         }
         nothing_else_is_missed();
         passing_node_runs_jobs();
@@ -158,6 +159,22 @@ private:
         return names;
     }
 
+    // That a typo costs no name is law 1.
+    void edit_is_told(std::size_t p) {
+        if (!own(p).is_listed() || !view_.settled || world_.misled)
+            return;
+        const std::string& former = world_.memory[p].former;
+        require(former.empty() || own(p).name == former || tells_of(view_.verify, Code::name_changed, "was " + former),
+                9, "a name differs from the last boot's, and verify does not say so", label(p));
+        require(!world_.with_typo || own(p).name != whole_name(p) || has_code(view_.verify, Code::names_none), 9,
+                "verify does not tell of a typo", label(p));
+    }
+
+    bool is_due(Code code) const {
+        return (code == Code::order && world_.shifted) || (code == Code::names_none && world_.with_typo) ||
+               (code == Code::name_changed && world_.edited_at_boot);
+    }
+
     void whole_machine_is_ok() {
         if (!is_whole(world_) || !view_.settled || world_.misled)
             return;
@@ -165,14 +182,14 @@ private:
             require(!own(p).is_listed() || !can_be_told(p) || own(p).name == whole_name(p), 6,
                     "the machine is whole, and a card lacks its name", label(p) + " is " + own(p).name);
         for (const auto& finding : view_.verify)
-            require(finding.code == Code::order && world_.shifted, 6, "the machine is whole, and verify has a finding",
-                    finding.message);
+            require(is_due(finding.code), 6, "the machine is whole, and verify has a finding", finding.message);
     }
 
     void advice_works(const Finding& finding) {
         for (const Step& step : finding.code == Code::waived ? std::vector<Step>{} : advised_steps(world_, finding)) {
             World after = world_;
             after.on_disk = after.in_force;
+            after.typo_on_disk = false;
             take(step, after);
             const auto is_the_same = [&](const Finding& f) {
                 return f.code == finding.code && f.message == finding.message;

@@ -21,6 +21,14 @@ ByEdition<Rules> with_shipped_rules(const std::string& first, const std::string&
     return {parse(first), parse(second)};
 }
 
+// For that, its cards are of a board that the shipped rules do not know.
+void allow_typo(Model& model, const std::string& line) {
+    model.mistyped = with_shipped_rules(line, "").front();
+    for (auto& part : model.parts)
+        if (part.card)
+            part.card->board_id = "MT_0000000970";
+}
+
 Part card_at(std::string label, const PciPath& path, ByEdition<std::string> name, Link link = Link::infiniband) {
     const PciAddress pci = path.back();
     Card card;
@@ -54,6 +62,7 @@ Model counted() {
     }
     model.rules = with_shipped_rules("ib{n} link=infiniband expect=2", "rail{n} link=infiniband expect=3 fabric");
     model.expect = {2, 3};
+    allow_typo(model, "ib{n} link=infiniband driver=mlx5_cor expect=2");
     return model;
 }
 
@@ -120,6 +129,7 @@ Model gpu_server(std::string name, unsigned gpus_a_root_port, const std::string&
 
 Model one_gpu_a_root_port() {
     Model model = gpu_server("singles", 1);
+    allow_typo(model, "mlx5_ib{gpu} driver=mlx5_cor link=infiniband fabric");
     model.is_hyper_v = true;
     return model;
 }
@@ -152,6 +162,7 @@ Model bonded_roce() {
     }
     model.rules = with_shipped_rules("roce{n} link=ethernet fabric", "rail{n} link=ethernet expect=2 fabric");
     model.expect = {0, 2};
+    allow_typo(model, "roce{n} link=ethernet driver=mlx5_cor fabric");
     return model;
 }
 

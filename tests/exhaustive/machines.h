@@ -34,6 +34,7 @@ struct Model {
     std::string name;
     std::vector<Part> parts{};
     ByEdition<Rules> rules{};        // with the shipped ones
+    std::optional<Rules> mistyped{}; // the first edition with a typo, if no other line would then take its cards
     ByEdition<std::size_t> expect{}; // of its counted cards
     Machine machine{};
     bool is_hyper_v = false; // each function comes with its device, and the GPUs come last

@@ -8,6 +8,7 @@
 #include "health/job_setup.h"
 #include "jobs/job_gpus.h"
 #include "naming/recording.h"
+#include "naming/retention.h"
 
 namespace rdmaname::exhaustive {
 namespace {
@@ -52,10 +53,10 @@ private:
     const World& world_;
 };
 
-// The rules of a model outlive every plan.
-PlanContext read_and_plan(const World& world, Host host, std::size_t edition, Mode mode) {
+// The rules outlive the plan.
+PlanContext read_and_plan(const World& world, Host host, const Rules& rules, Mode mode) {
     PlanContext context;
-    context.rules = {std::shared_ptr<void>{}, &world.model->rules.at(edition)};
+    context.rules = {std::shared_ptr<void>{}, &rules};
     context.record = {RecordFile::Status::valid, *world.record, "", ""};
     context.host = std::move(host);
     context.now = world.now;
@@ -67,7 +68,7 @@ PlanContext read_and_plan(const World& world, Host host, std::size_t edition, Mo
 PlanContext read_as_a_reader(const World& world) {
     Host host = world.host();
     host.transit_is_loss = true;
-    return read_and_plan(world, host, world.in_force, Mode::name_new);
+    return read_and_plan(world, host, world.rules(), Mode::name_new);
 }
 
 void make_renames(World& world, PlanContext& context) {
@@ -79,7 +80,7 @@ void make_renames(World& world, PlanContext& context) {
 }
 
 PlanContext reconcile(World& world, Mode mode) {
-    PlanContext context = read_and_plan(world, world.host(), world.in_force, mode);
+    PlanContext context = read_and_plan(world, world.host(), world.rules(), mode);
     make_renames(world, context);
     return context;
 }
@@ -112,6 +113,16 @@ Job run_exec(const World& world, const PlanContext& context, std::optional<std::
 
 } // namespace
 
+void take_rules(World& world) {
+    world.in_force = world.on_disk;
+    world.with_typo.reset();
+    if (!world.typo_on_disk)
+        return;
+    const Rules& rules = world.model->mistyped.value();
+    const auto retained = lines_to_retain(rules, *world.record, [&](const Rules&) { return world.model->machine; });
+    world.with_typo = std::make_shared<const Rules>(with_retained_lines(rules, retained));
+}
+
 void run_helper(World& world, Mode mode) {
     reconcile(world, mode);
 }
@@ -129,7 +140,7 @@ void run_service(World& world) {
 }
 
 std::optional<std::vector<std::string>> run_plan(const World& world, Mode mode) {
-    const PlanContext context = read_and_plan(world, world.host(), world.on_disk, mode);
+    const PlanContext context = read_and_plan(world, world.host(), world.model->rules.at(world.on_disk), mode);
     if (is_refused(context))
         return std::nullopt;
     std::vector<std::string> names(world.size());
@@ -139,10 +150,12 @@ std::optional<std::vector<std::string>> run_plan(const World& world, Mode mode) 
 }
 
 void run_apply(World& world, Mode mode) {
-    PlanContext context = read_and_plan(world, world.host(), world.on_disk, mode);
+    PlanContext context = read_and_plan(world, world.host(), world.model->rules.at(world.on_disk), mode);
     if (is_refused(context))
         return;
     world.in_force = world.on_disk;
+    world.with_typo.reset();
+    world.edited_at_boot = false;
     make_renames(world, context);
     record(world, context);
 }

@@ -6,6 +6,8 @@
 
 namespace rdmaname::exhaustive {
 
+// As a boot does.
+void take_rules(World& world);
 // An add event, or with Mode::name_new one of a PCI function.
 void run_helper(World& world, Mode mode = Mode::move_provisional);
 void run_service(World& world);

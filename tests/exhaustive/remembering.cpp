@@ -104,6 +104,21 @@ void note_record(World& world) {
 
 } // namespace
 
+void remember_last_boot(World& world) {
+    const Rules& rules = world.model->rules.at(world.on_disk);
+    const auto is_on_disk = [&](const std::string& line) { return contains(rules.lines, line, &Rule::str); };
+    world.edited_at_boot = world.on_disk != world.in_force || !std::ranges::all_of(world.record->lines, is_on_disk);
+    for (std::size_t p = 0; p < world.size(); p++) {
+        const Entry* entry = entry_of(world, p);
+        const bool differs = entry && split_number(entry->assignment.name).first !=
+                                          split_number(world.part(p).name.at(world.on_disk)).first;
+        world.memory[p].former = differs ? entry->assignment.name : "";
+        world.edited_at_boot = world.edited_at_boot || differs;
+    }
+    // The record has forgotten all the cards of the line, and with them the line.
+    world.misled = world.misled || (world.typo_on_disk && !has_recorded_first_edition(world));
+}
+
 void remember(const Step& step, World& world, bool rules_changed, bool record_changed) {
     using Kind = Step::Kind;
     if (!world.running)
@@ -116,6 +131,10 @@ void remember(const Step& step, World& world, bool rules_changed, bool record_ch
         note_new_names(world, rules_changed);
     if (step.kind == Kind::renumber && is_whole(world))
         world.misled = world.shifted = false;
+    if (step.kind == Kind::accept || step.kind == Kind::accept_force)
+        world.edited_at_boot = false;
+    for (auto& memory : world.memory)
+        memory.former = world.edited_at_boot ? memory.former : "";
     if (step.kind == Kind::accept)
         note_plain_accept(world);
     if (step.kind == Kind::accept_force)
@@ -163,6 +182,11 @@ bool rules_ask_for(const World& world, std::size_t p) {
     if (is_counted(world, p))
         return is_count_short(world);
     return !world.model->asks_for || world.model->asks_for(world.in_force, present, p);
+}
+
+bool has_recorded_first_edition(const World& world) {
+    const std::string& pattern = world.model->rules.front().lines.front().name.pattern();
+    return contains(world.record->entries, pattern, [](const Entry& e) { return e.assignment.pattern; });
 }
 
 bool is_whole(const World& world) {

@@ -5,6 +5,8 @@
 
 namespace rdmaname::exhaustive {
 
+// As the machine boots.
+void remember_last_boot(World& world);
 // After the step has been taken.
 void remember(const Step& step, World& world, bool rules_changed, bool record_changed);
 
@@ -16,6 +18,8 @@ bool has_nameless_card(const World& world);
 bool is_count_short(const World& world);
 // Whether it is not only the record that asks for this absent part.
 bool rules_ask_for(const World& world, std::size_t p);
+// Whether the record has a card under its name of the first edition.
+bool has_recorded_first_edition(const World& world);
 bool is_whole(const World& world);
 
 } // namespace rdmaname::exhaustive

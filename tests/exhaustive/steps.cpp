@@ -69,7 +69,8 @@ void power_off(World& world) {
 void boot(World& world) {
     world.running = true;
     world.now = std::chrono::seconds{2};
-    world.in_force = world.on_disk;
+    remember_last_boot(world);
+    take_rules(world);
     const std::vector<Hardware> found = world.hardware;
     for (std::size_t p = 0; p < world.size(); p++)
         if (world.model->is_hyper_v && !found[p].is_absent())
@@ -146,6 +147,10 @@ Findings act(const Step& step, World& world) {
     case Kind::edit:
         world.on_disk = 1 - world.on_disk;
         break;
+    case Kind::mistype:
+    case Kind::correct:
+        world.typo_on_disk = step.kind == Kind::mistype;
+        break;
     case Kind::apply:
     case Kind::renumber:
         run_apply(world, step.mode());
@@ -177,6 +182,8 @@ std::string Step::str(const Model& model) const {
                                "a boot without the record",
                                "time passes",
                                "the rule is edited",
+                               "the rule is mistyped",
+                               "the typo is corrected",
                                "apply",
                                "apply --renumber",
                                "accept",
@@ -193,11 +200,19 @@ World first_world(const Model& model) {
 }
 
 std::vector<Step> possible_steps(const World& world) {
-    std::vector<Step> steps{{Kind::boot}, {Kind::boot_without_record}};
-    if (world.running)
-        for (const Kind kind :
-             {Kind::power_off, Kind::wait, Kind::edit, Kind::apply, Kind::renumber, Kind::accept, Kind::accept_force})
+    std::vector<Step> steps{{Kind::boot}};
+    const auto add = [&](bool possible, std::initializer_list<Kind> kinds) {
+        for (const Kind kind : possible ? kinds : std::initializer_list<Kind>{})
             steps.push_back({kind});
+    };
+    // An admin who applies a typo has been warned, and with no record there is nothing to keep.
+    add(!world.typo_on_disk, {Kind::boot_without_record});
+    add(world.running && !world.typo_on_disk, {Kind::edit, Kind::apply, Kind::renumber});
+    add(world.running, {Kind::power_off, Kind::wait, Kind::accept, Kind::accept_force});
+    add(world.running && world.typo_on_disk, {Kind::correct});
+    add(world.running && !world.typo_on_disk && world.model->mistyped && world.on_disk == 0 && world.in_force == 0 &&
+            has_recorded_first_edition(world),
+        {Kind::mistype});
     for (std::size_t p = 0; p < world.size(); p += functions_of(world, p).size())
         add_steps_of_part(steps, world, p);
     return steps;

@@ -24,6 +24,8 @@ struct Step {
         boot_without_record,
         wait,
         edit,
+        mistype,
+        correct,
         apply,
         renumber,
         accept,

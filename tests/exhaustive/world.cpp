@@ -100,10 +100,11 @@ void World::register_device(std::size_t p) {
 
 std::string World::key() const {
     FieldWriter out;
-    out(running, on_disk, in_force, misled, shifted, has_had_a_card, reinterpret_cast<std::uintptr_t>(record.get()));
+    out(running, on_disk, in_force, typo_on_disk, with_typo ? with_typo->lines.size() : 0, edited_at_boot, misled,
+        shifted, has_had_a_card, reinterpret_cast<std::uintptr_t>(record.get()));
     for (std::size_t p = 0; p < size(); p++)
         out(hardware[p].condition, hardware[p].replaced, hardware[p].bonded, hardware[p].name, memory[p].recorded,
-            memory[p].name, memory[p].excuse);
+            memory[p].name, memory[p].excuse, memory[p].former);
     State rounded = state();
     round_times(rounded, now);
     return out.finish() + text_of(std::move(rounded));

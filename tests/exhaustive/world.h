@@ -39,6 +39,7 @@ struct Memory {
     bool recorded = false;
     std::string name{}; // under the rules in force
     Excuse excuse = Excuse::none;
+    std::string former{}; // its recorded name under the other edition, if a boot and no apply has changed editions
 };
 
 // Records are few, so each is kept once, as it reads back from its file.
@@ -54,6 +55,9 @@ struct World {
 
     std::size_t on_disk = 0; // editions of the rules
     std::size_t in_force = 0;
+    bool typo_on_disk = false;
+    std::shared_ptr<const Rules> with_typo{}; // the rules in force after a boot with that, and what the record retains
+    bool edited_at_boot = false;              // and no admin has seen to it since
     std::string state_file{};
     SharedRecord record = share({});
 
@@ -62,7 +66,7 @@ struct World {
     bool shifted = false;        // the same for a count that has never had, or has forgotten, one of its cards
     bool has_had_a_card = false; // for jobs, in its record
 
-    const Rules& rules() const { return model->rules.at(in_force); }
+    const Rules& rules() const { return with_typo ? *with_typo : model->rules.at(in_force); }
     const Part& part(std::size_t p) const { return model->parts[p]; }
     std::size_t size() const { return hardware.size(); }
     // As sysfs and netlink show it.

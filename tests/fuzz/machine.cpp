@@ -11,9 +11,9 @@ void rdmaname::fuzz(std::string_view bytes) {
         const Record none;
         const Plan plan = make_plan(usual_rules(), listing.host(), &none, {}, Time{0}, Mode::apply);
         insist_safe(plan);
-        PlanReport report = report_plan(plan, plan.conflicts, PlanReport::Stage::proposed);
+        PlanReport report = report_plan(plan, {}, plan.conflicts, PlanReport::Stage::proposed);
         explain_plan(report, plan, usual_rules(), listing.host());
-        insist_printable(plan_text(report) + plan_json(report));
+        insist_printable(plan_text(report) + format_json(plan_json(report)));
     } catch (const Failure& refusal) {
         insist_printable(refusal.what());
     }

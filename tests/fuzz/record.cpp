@@ -14,7 +14,7 @@ void rdmaname::fuzz(std::string_view bytes) {
         insist_safe(make_plan(usual_rules(), small_host(), &file.record, {}, Time{0}, Mode::undo_foreign));
     }
     if (const auto boot = parse_boot(bytes))
-        insist_printable(history_text({*boot, *boot}));
+        insist_printable(history_text({*boot, *boot}, {}));
     if (const auto state = parse_state(bytes))
         insist(parse_state(format_state(*state)) == state, "a state reads back");
     if (const auto snapshot = parse_snapshot(bytes))

@@ -6,6 +6,8 @@
 #include "support/node.h"
 #include "support/tree.h"
 
+#include <map>
+#include <random>
 #include <sys/stat.h>
 
 using namespace rdmaname;
@@ -95,7 +97,9 @@ TEST_CASE("Names that other software cannot live with are found") {
                 {"rail{n} link=infiniband", "name-prefix"},
                 {"rail{n} driver=ice", ""},
                 {"rail{n} pci_id=8086:*", ""},
-                {"opa{n} driver=hfi1", "name-prefix"}});
+                {"opa{n} driver=hfi1", "name-prefix"},
+                {"gaudi{n} driver=habanalabs", "name-prefix"},
+                {"keep driver=habanalabs", ""}});
     CHECK_THAT(find_troublesome_names(rules_of("a123456789a123456789 kind=software").lines.at(0)).at(0).message,
                mentions("UCX") && mentions("libibumad"));
 }
@@ -130,6 +134,57 @@ TEST_CASE("Rivals are found in units, drop-ins and the scripts that they run, in
         {"/etc/udev/rules.d/70.rules", "RUN+=\"/opt/a %k\""}};
     CHECK(rivals_in(tree) == Names{"error /etc/udev/rules.d/70.rules:1", "error /etc/systemd/system/a.service:2",
                                    "warning /etc/systemd/system/b.service.d/x.conf:3"});
+}
+
+TEST_CASE("A script is a rival however it puts its command together, and not for what it prints") {
+    const std::map<std::string, bool> scripts{
+        {R"(eval "rdma dev set $old name $new")", true},
+        {R"(command=(rdma dev set "$old" name "$new"); "${command[@]}")", true},
+        {"arguments=(dev set $old name $new)\nrdma \"${arguments[@]}\"", true},
+        {"RDMA=/opt/mellanox/iproute2/sbin/rdma\n$RDMA dev set $old name $new", true},
+        {"set_it='rdma dev set'\n$set_it $old name $new", true},
+        {R"(retry 3 "rdma dev set $old name $new")", true},
+        {"change() { rdma dev set \"$1\" \"$2\" \"$3\"; }\nchange mlx5_0 name mlx5_ib0", true},
+        {"rdma dev set \"$old\" \\\n  name \"$new\"", true},
+        {R"(echo "rdma dev set $old name $new" | sh)", true},
+        {R"(subprocess.run(["rdma", "dev", "set", old, "name", new]))", true},
+        {R"(echo "To rename it, run: rdma dev set $old name NEW")", false},
+        {"# rdma dev set $old name $new\nrdma link", false},
+        {"rdma dev set $dev netns $pod\nip link set dev $if name rdma0", false},
+        {"for name in $all; do rdma dev set $name adaptive-moderation on; done", false},
+        {"rdma link\ndevlink dev param set pci/$address name enable_roce value true cmode driverinit", false}};
+    for (const auto& [script, renames] : scripts) {
+        INFO(script);
+        const Tree tree{{"/etc/systemd/system/a.service", "[Service]\nExecStart=/opt/a.sh"}, {"/opt/a.sh", script}};
+        CHECK(rivals_in(tree).size() == (renames ? 1 : 0));
+    }
+}
+
+TEST_CASE("The indexes of check find what a comparison of each pair of lines finds") {
+    const Names words{"board_id=a", "board_id=ab*", "board_id=a*,b", "board_id=*b",      "board_id!=b",
+                      "board_id=*", "kind=vf",      "kind=vf,sf",    "kind!=vf",         "cpus=8",
+                      "cpus=8,16",  "cpus=1*",      "cpus!=8",       "dmi.sys_vendor=x", "dmi.sys_vendor=y"};
+    const Names names{"mlx5_a", "mlx5_b", "mlx5_c{n}"};
+    std::mt19937 random{19};
+    for (unsigned round = 0; round < 200; round++) {
+        Names lines(5);
+        for (auto& line : lines)
+            line = fmt::format("{} {} {}", names[random() % names.size()], words[random() % words.size()],
+                               words[random() % words.size()]);
+        const Rules rules = rules_of(join(lines, "\n"));
+        const auto is_shadowed = [](const Rules& all) {
+            const Findings found = find_shadowed(all);
+            return !found.empty() && found.back().message.starts_with(all.lines.back().origin);
+        };
+        const auto by_one = [&](const Rule& earlier) { return is_shadowed({{earlier, rules.lines.back()}, {}}); };
+        INFO(join(lines, "\n"));
+        CHECK(is_shadowed(rules) == std::any_of(rules.lines.begin(), rules.lines.end() - 1, by_one));
+        bool any_pair_collides = false;
+        for (auto later = rules.lines.begin(); later != rules.lines.end(); ++later)
+            for (auto earlier = rules.lines.begin(); earlier != later; ++earlier)
+                any_pair_collides = any_pair_collides || !find_collisions({{*earlier, *later}, {}}).empty();
+        CHECK(find_collisions(rules).empty() != any_pair_collides);
+    }
 }
 
 TEST_CASE("A rival's file is read as udev reads it") {

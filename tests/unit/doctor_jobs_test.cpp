@@ -1,5 +1,6 @@
 // What keeps a job from a sound adapter: limits, settings and the GPU's driver.
 
+#include "doctor/checks/checks.h"
 #include "support/catch.h"
 #include "support/host_tree.h"
 
@@ -75,7 +76,20 @@ TEST_CASE_METHOD(JobHost, "A list of devices is read as its library reads it") {
                                                         {"UCX_NET_DEVICES", "mlx5_1:1", stale},
                                                         {"UCX_NET_DEVICES", "mlx5_ib0:2", stale},
                                                         {"UCX_NET_DEVICES", "mlx5_0:1", stale},
-                                                        {"NCCL_IB_HCA", "mlx5", ""},
+                                                        {"NCCL_IB_HCA", "mlx5", "warning stale-setting"},
+                                                        {"NCCL_IB_HCA", "mlx5_ib", ""},
+                                                        {"NCCL_IB_HCA", "mlx5_ib0,mlx5_ib1", ""},
+                                                        {"NVSHMEM_HCA_LIST", "mlx5_ib0:1,mlx5_ib1:1", ""},
+                                                        {"NVSHMEM_HCA_LIST", "mlx5_1:1", stale},
+                                                        {"NVSHMEM_HCA_PE_MAPPING", "mlx5_ib0:1:2,mlx5_ib1:1:2", ""},
+                                                        {"NVSHMEM_HCA_PE_MAPPING", "mlx5_ib0:1:2,mlx5_2:1:2", stale},
+                                                        {"UCX_IB_PCI_BW", "mlx5_ib0:190Gbs,mlx5_0:40Gbs", ""},
+                                                        {"UCX_IB_PCI_BW", "mlx5_2:190Gbs", "warning stale-setting"},
+                                                        {"NCCL_SOCKET_IFNAME", "eth", ""},
+                                                        {"NCCL_SOCKET_IFNAME", "=ens1,eth0", ""},
+                                                        {"NCCL_SOCKET_IFNAME", "^docker", ""},
+                                                        {"NCCL_SOCKET_IFNAME", "=eth", stale},
+                                                        {"NCCL_SOCKET_IFNAME", "ens", stale},
                                                         {"NCCL_IB_HCA", "=mlx5_ib0:1:0,mlx5_ib1", ""},
                                                         {"NCCL_IB_HCA", "^=mlx5_0", ""},
                                                         {"NCCL_IB_HCA", "=mlx5_ib", stale},
@@ -90,6 +104,71 @@ TEST_CASE_METHOD(JobHost, "A list of devices is read as its library reads it") {
     }
     variables = {{"NCCL_IB_HCA", "mlx5_1"}};
     CHECK(fix() == "export NCCL_IB_HCA='=mlx5_ib0:1,mlx5_ib1:1'");
+}
+
+TEST_CASE_METHOD(JobHost, "The correction of a list keeps the values of its entries") {
+    variables = {{"UCX_IB_PCI_BW", "mlx5_ib0:190Gbs,mlx5_2:190Gbs"}};
+    CHECK(fix() == "export UCX_IB_PCI_BW=mlx5_ib0:190Gbs");
+    variables = {{"NVSHMEM_HCA_PE_MAPPING", "mlx5_2:1:2,mlx5_ib1:1:4"}};
+    CHECK(fix() == "export NVSHMEM_HCA_PE_MAPPING=mlx5_ib1:1:4");
+}
+
+TEST_CASE_METHOD(HostTree, "A prefix that takes more than was meant is a warning") {
+    add({"mlx5_1"});
+    add({"mlx5_2", "0102:00:00.0"});
+    add({"mlx5_10", "0103:00:00.0", "15b3:101d", "mlx5_core", {"eth"}, "eth0"});
+    const auto told_of = [&](const std::string& list) {
+        variables = {{"NCCL_IB_HCA", list}};
+        const Findings all = diagnose(facts()).findings;
+        const auto found = std::ranges::find(all, Code::stale_setting, &Finding::code);
+        return found == all.end() ? "" : to_string(found->severity) + " " + found->str();
+    };
+    CHECK_THAT(told_of("mlx5_1"), mentions("warning") && mentions("takes mlx5_10 by the prefix 'mlx5_1'") &&
+                                      mentions("export NCCL_IB_HCA='=mlx5_1:1'"));
+    CHECK_THAT(told_of("=mlx5_2,mlx5_10"), mentions("mixes InfiniBand (mlx5_2) with Ethernet (mlx5_10)"));
+    CHECK(told_of("=mlx5_1").empty());
+    CHECK(told_of("mlx5_2").empty());
+
+    remove("/sys/class/infiniband/mlx5_10");
+    CHECK(told_of("mlx5").empty());
+    put("/.dockerenv", "");
+    remove("/dev/infiniband/uverbs1");
+    CHECK_THAT(told_of("mlx5"), mentions("takes mlx5_2 by the prefix 'mlx5', and this container cannot open that"));
+}
+
+TEST_CASE_METHOD(HostTree, "The advice on GIDs fits a port without IPv4, and one without RoCE v2") {
+    add({"roce0", "0103:00:00.0", "15b3:101d", "mlx5_core", {"eth"}, "eth0"});
+    const auto put_gid = [&](const std::string& slot, const std::string& value, const std::string& type) {
+        put("/sys/class/infiniband/roce0/ports/1/gids/" + slot, value);
+        put("/sys/class/infiniband/roce0/ports/1/gid_attrs/types/" + slot, type);
+    };
+    const std::string ipv4 = "0000:0000:0000:0000:0000:ffff:c000:0201";
+    SECTION("IPv6") {
+        put_gid("1", "2001:0db8:0000:0000:0000:0000:0000:0001", "RoCE v2");
+        variables = {{"NCCL_IB_GID_INDEX", "0"}};
+        CHECK(fix() == "export NCCL_IB_GID_INDEX=1");
+        put_gid("2", ipv4, "RoCE v2");
+        CHECK(fix() == "unset NCCL_IB_GID_INDEX");
+    }
+    SECTION("RoCE v1") {
+        put_gid("0", "fe80:0000:0000:0000:0015:5dff:fd33:ff1d", "IB/RoCE v1");
+        CHECK(faults() == "error no-gid");
+        put_gid("1", ipv4, "IB/RoCE v1");
+        CHECK(faults() == "warning no-gid");
+        CHECK_THAT(fault().message, mentions("reaches one segment only"));
+    }
+}
+
+TEST_CASE_METHOD(JobHost, "A uid with no name is not called root, and doctor does not advise itself") {
+    set_memlock("self", "65536", "65536");
+    put("/proc/self/status", "Name:\trdmaname\nPPid:\t20\nUid:\t65534\nCapEff:\t0\n");
+    variables["USER"] = "root";
+    CHECK(fault().message == "this user may lock only 64 KiB of memory");
+
+    Facts gathered = facts();
+    gathered.naming = {{Code::no_affinity, Severity::warning, "", "no device fits",
+                        "If this machine should have such cards, run 'rdmaname doctor'."}};
+    CHECK_THAT(check_names(gathered).at(0).fix.advice, mentions("such cards, look for them in lspci"));
 }
 
 TEST_CASE_METHOD(JobHost, "A stale setting in a file is told with its line") {

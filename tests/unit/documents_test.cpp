@@ -14,18 +14,6 @@ using namespace rdmaname::test;
 
 namespace {
 
-// The fenced blocks of one language.
-Names blocks_of(const std::string& page, const std::string& language) {
-    const std::string text = source_file("docs/" + page);
-    const std::string fence = "```" + language + "\n";
-    Names blocks;
-    for (auto start = text.find(fence); start != std::string::npos; start = text.find(fence, start)) {
-        start += fence.size();
-        blocks.push_back(text.substr(start, text.find("```", start) - start));
-    }
-    return blocks;
-}
-
 std::string complaints_of(const std::string& rules) {
     std::string text;
     for (const auto& finding : lint_rules(rules_of(rules)))
@@ -38,7 +26,7 @@ std::string complaints_of(const std::string& rules) {
 TEST_CASE("Every rule file in the documentation passes check") {
     std::size_t examples = 0;
     for (const auto& page : list_directory(SOURCE_DIR "/docs"))
-        for (const auto& block : blocks_of(page, "rules")) {
+        for (const auto& block : blocks_of("docs/" + page, "rules")) {
             INFO(page << ":\n" << block);
             CHECK(complaints_of(block).empty());
             examples++;
@@ -46,31 +34,44 @@ TEST_CASE("Every rule file in the documentation passes check") {
     CHECK(examples >= 5);
 }
 
+TEST_CASE("The example of a rule file has no rule until its lines are switched on, and then passes check") {
+    const std::string example = source_file("examples/50-site.rules");
+    CHECK(rules_of(example).lines.empty());
+    std::string switched_on;
+    for (const auto line : split(example, '\n'))
+        if (line.size() > 1 && line[0] == '#' && line[1] != ' ') {
+            INFO(line);
+            CHECK(complaints_of(std::string{line.substr(1)}).empty());
+            switched_on += std::string{line.substr(1)} + "\n";
+        }
+    CHECK(rules_of(switched_on).lines.size() >= 5);
+}
+
 TEST_CASE("The recipes give the names that they promise") {
-    const Names recipes = blocks_of("recipes.md", "rules");
+    const Names recipes = blocks_of("docs/recipes.md", "rules");
     SECTION("GPU servers") {
-        Node node{recipes.at(0)};
+        Node node{recipes.at(1)};
         Server::sample("dgx-a100").boot(node);
         CHECK(join(node.names(), " ") ==
               "mlx5_ib0 mlx5_ib1 mlx5_ib2 mlx5_ib3 mlx5_store0 mlx5_store1 mlx5_ib4 mlx5_ib5 "
               "mlx5_ib6 mlx5_ib7 mlx5_store2 mlx5_store3");
     }
     SECTION("No GPUs, and a card absent") {
-        for (const std::size_t recipe : {1U, 2U}) {
+        for (const std::size_t recipe : {2U, 3U}) {
             Node node{recipes.at(recipe)};
             node.host.machine.dmi = {{"product_name", "PowerEdge C6620"}};
             node.boot({on_bus(0x98)});
-            CHECK(node.names() == Names{recipe == 1 ? "mlx5_ib1" : "mlx5_ib0"});
+            CHECK(node.names() == Names{recipe == 2 ? "mlx5_ib1" : "mlx5_ib0"});
             CHECK(node.verdict() == Names{"error missing"});
         }
     }
     SECTION("RoCE") {
-        Node node{recipes.at(3)};
+        Node node{recipes.at(4)};
         Server::sample("oci-h100").boot(node);
         CHECK_THAT(join(node.names(), " "), mentions("mlx5_roce0_0 mlx5_roce0_1 mlx5_front mlx5_roce1_0"));
     }
     SECTION("SR-IOV") {
-        Node node{recipes.at(4)};
+        Node node{recipes.at(5)};
         node.plug({on_bus(2), vf_of(on_bus(2), 7), on_bus(1)});
         CHECK(node.names() == Names{"mlx5_pf0", "mlx5_pf1", "mlx5_pf1v07"});
     }
@@ -78,8 +79,8 @@ TEST_CASE("The recipes give the names that they promise") {
 
 TEST_CASE("The guide to moving shows what import prints") {
     const Rules shipped = rules_of(source_file("rules/90-mlx5.rules"));
-    CHECK(import_udev_rules("70-rdma.rules", blocks_of("migration.md", "udev").at(0), shipped).text ==
-          blocks_of("migration.md", "rules").at(0));
+    CHECK(import_udev_rules("70-rdma.rules", blocks_of("docs/migration.md", "udev").at(0), shipped).text ==
+          blocks_of("docs/migration.md", "rules").at(0));
 }
 
 TEST_CASE("init pins the names that are in force, gaps included, and offers names for the rest") {

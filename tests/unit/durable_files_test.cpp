@@ -43,7 +43,8 @@ Boot sample_boot(const std::string& id = sample_boot_id) {
             .repairs = 1,
             .devices = {{"mlx5_ib1", sample_card.pci, sample_card.guid}, {"rxe0", std::nullopt, {1}}},
             .findings = {sample_warning},
-            .events = {{1, "2026-01-31T08:10:00Z", Code::repaired, "mlx5_ib1", "put it back"}}};
+            .events = {{1, "2026-01-31T08:10:00Z", Code::repaired, "mlx5_ib1", "put it back"}},
+            .stable_boots = 0};
 }
 
 StateFile sample_state() {
@@ -200,7 +201,7 @@ TEST_CASE_METHOD(Disk, "The oldest boots make room in the history") {
         History{paths, sample_machine}.save(lock, paths, sample_boot());
         const History history{paths, sample_machine};
         CHECK(history.boots().at(0).id == "1");
-        CHECK(history.latest() == sample_boot());
+        CHECK(history.recent().back() == sample_boot());
         return history.lines();
     };
     std::string hundred;

@@ -267,7 +267,7 @@ TEST_CASE("plan works from a listing, and says at which level it paired") {
     const Rules rules = rules_of(one_line);
     const Record none;
     const Plan plan = make_plan(rules, host, &none, {}, {}, Mode::apply);
-    PlanReport report = report_plan(plan, {}, PlanReport::Stage::proposed);
+    PlanReport report = report_plan(plan, {}, {}, PlanReport::Stage::proposed);
     explain_plan(report, plan, rules, host);
     CHECK(report.devices.at(1).target == "mlx5_ib1");
     CHECK(report.devices.at(1).reasons.back() ==

@@ -155,7 +155,9 @@ TEST_CASE("What a rule of rdma-core's kind exempts is kept, or the loss is told"
                            R"(PROGRAM="rdma_rename %k NAME_FALLBACK")");
     };
     CHECK(lines_of(with(R"(KERNEL!="hfi1*", )")) == Names{"keep driver=hfi1"});
-    CHECK_THAT(with(R"(KERNEL!="odd*", )").findings.at(0).message, mentions("exempts some devices"));
+    CHECK(lines_of(with(R"(KERNEL!="hlib*", KERNEL!="odd*", )")) == Names{"keep driver=habanalabs"});
+    CHECK_THAT(with(R"(KERNEL!="odd*", KERNEL!="hfi1*", KERNEL!="rare*", )").findings.at(0).message,
+               mentions(R"(exempts devices by KERNEL!="odd*" and KERNEL!="rare*", and)"));
     CHECK(lines_of(with("")).empty());
     CHECK(with("").findings.size() == 1);
 }

@@ -51,7 +51,7 @@ TEST_CASE("each sample machine gets its expected names at a first boot") {
         const Host host = parse_listing(source_file(sample + ".json"), file).host();
         const Record none;
         const Plan plan = make_plan(site_and_shipped_rules(sample + ".rules"), host, &none, {}, Time{}, Mode::apply);
-        const PlanReport report = report_plan(plan, plan.conflicts, PlanReport::Stage::proposed);
+        const PlanReport report = report_plan(plan, {}, plan.conflicts, PlanReport::Stage::proposed);
 
         NamesByAddress names;
         for (const PlannedDevice& planned : report.devices) {

@@ -54,7 +54,7 @@ TEST_CASE("The history says what changed from boot to boot") {
                                   named("ib3", on_bus(4)), named("ib4", on_bus(5))});
     const Boot second = boot_with({named("ib0", on_bus(1)), named("ib1", on_bus(2, 7)), named("mgmt", on_bus(3)),
                                    named("ib3", on_bus(8, 0x104)), named("ib5", on_bus(9))});
-    const std::string text = history_text({first, second, second});
+    const std::string text = history_text({first, second, second}, {});
     CHECK_THAT(text, mentions("2026-01-31T08:00:00Z  boot 8c1d  5 devices, settled after 7.1 s"));
     CHECK_THAT(text, mentions("  ib0   0000:01:00.0  0000:0000:0000:0101  -\n"
                               "  ib1   0000:02:00.0  0000:0000:0000:0007  new GUID\n"
@@ -62,15 +62,15 @@ TEST_CASE("The history says what changed from boot to boot") {
                               "  ib3   0000:08:00.0  0000:0000:0000:0104  new address\n"
                               "  ib5   0000:09:00.0  0000:0000:0000:0109  new\n"
                               "  ib4   0000:05:00.0  0000:0000:0000:0105  absent\n"));
-    CHECK(text.ends_with("  The same names on the same cards.\n"));
-    CHECK_THAT(history_json({first}), mentions(R"("settled_after_ms": 7150)"));
+    CHECK_THAT(text, mentions("  The same names on the same cards.\n\n3 boots, 5 names"));
+    CHECK_THAT(history_json({first}, {}), mentions(R"("settled_after_ms": 7150)"));
 }
 
 TEST_CASE("The history shows events and findings, and passes no control code on") {
     Boot boot = boot_with({named("a\ab", on_bus(1))});
     boot.events = {{1, "08:10", Code::repaired, "ib0", "put\a it back"}};
     boot.findings = {{Code::missing, Severity::error, "ib1", "ib1\a is missing", ""}};
-    const std::string text = history_text({boot});
+    const std::string text = history_text({boot}, {});
     CHECK_THAT(text, mentions("08:10  repaired: put") && mentions("error missing: ib1") && !mentions("\a"));
 }
 
@@ -79,7 +79,7 @@ TEST_CASE("plan -v says of each device which lines it fails, and why it has its 
     for (const Card& card : {on_bus(1), on_bus(2), on_bus(3), an("04:00.0", 4)})
         node.appear(card);
     const Plan plan = node.look(Mode::apply);
-    PlanReport report = report_plan(plan, {}, PlanReport::Stage::proposed);
+    PlanReport report = report_plan(plan, {}, {}, PlanReport::Stage::proposed);
     explain_plan(report, plan, node.rules, {});
 
     CHECK(report.devices.at(0).reasons == Names{"/etc/test.rules:1 matches", "mgmt follows from the line alone"});
@@ -88,8 +88,8 @@ TEST_CASE("plan -v says of each device which lines it fails, and why it has its 
     CHECK(report.devices.at(3).reasons.at(2) == "/etc/test.rules:3 needs link=infiniband, and it has 'ethernet'");
     CHECK_THAT(report.devices.at(3).reasons.back(), mentions("no line matches"));
     CHECK_THAT(plan_text(report), mentions("2 devices would be renamed."));
-    CHECK_THAT(plan_json(report), mentions("\"changed\": true"));
-    CHECK_THAT(plan_json(report_plan(plan, {}, PlanReport::Stage::refused)), mentions("\"changed\": false"));
+    CHECK(plan_json(report).at("changed").get<bool>());
+    CHECK_FALSE(plan_json(report_plan(plan, {}, {}, PlanReport::Stage::refused)).at("changed").get<bool>());
 }
 
 TEST_CASE("plan -v explains the first hundred lines that fail, and the one that matches") {
@@ -99,7 +99,7 @@ TEST_CASE("plan -v explains the first hundred lines that fail, and the one that 
     Node node{text + "ib{n} link=infiniband"};
     node.appear(on_bus(1));
     const Plan plan = node.look(Mode::apply);
-    PlanReport report = report_plan(plan, {}, PlanReport::Stage::proposed);
+    PlanReport report = report_plan(plan, {}, {}, PlanReport::Stage::proposed);
     explain_plan(report, plan, node.rules, {});
     const auto& reasons = report.devices.at(0).reasons;
     REQUIRE(reasons.size() == 103);

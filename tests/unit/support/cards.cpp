@@ -51,4 +51,15 @@ std::string source_file(const std::string& path) {
     return read_input(SOURCE_DIR "/" + path, largest_rule_file);
 }
 
+std::vector<std::string> blocks_of(const std::string& path, const std::string& language) {
+    const std::string text = source_file(path);
+    const std::string fence = "```" + language + "\n";
+    std::vector<std::string> blocks;
+    for (auto start = text.find(fence); start != std::string::npos; start = text.find(fence, start)) {
+        start += fence.size();
+        blocks.push_back(text.substr(start, text.find("```", start) - start));
+    }
+    return blocks;
+}
+
 } // namespace rdmaname::test

@@ -23,5 +23,7 @@ Rules rules_of(const std::string& text);
 
 // A file of the repository.
 std::string source_file(const std::string& path);
+// The fenced blocks of one language in such a file.
+std::vector<std::string> blocks_of(const std::string& path, const std::string& language);
 
 } // namespace rdmaname::test

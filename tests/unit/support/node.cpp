@@ -1,6 +1,7 @@
 #include "support/node.h"
 
 #include "naming/recording.h"
+#include "naming/retention.h"
 #include "store/record_file.h"
 #include "store/state_file.h"
 #include "verdict/last_boot.h"
@@ -84,6 +85,10 @@ void Node::reboot() {
     now = std::chrono::seconds{2};
     next_index_ = 0;
     boots_++;
+}
+
+void Node::take_rules(const Rules& on_disk) {
+    rules = with_retained_lines(on_disk, lines_to_retain(on_disk, record, [&](const Rules&) { return host.machine; }));
 }
 
 void Node::boot(const std::vector<Card>& cards) {

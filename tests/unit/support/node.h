@@ -29,6 +29,8 @@ public:
     // Lets time pass, then does what the service does: repair and record.
     void serve(Time later = quiet_period, Forget forget = Forget::nothing);
     void reboot();
+    // As a boot takes them, with the lines that the record retains.
+    void take_rules(const Rules& on_disk);
     // Reboots with these cards, and serves until nothing is awaited any more.
     void boot(const std::vector<Card>& cards);
     void accept(Acceptance acceptance = Acceptance::forget);
