@@ -93,8 +93,9 @@ private:
     void find_slip_in_name(const Rule& rule, const std::string& old) {
         constexpr std::size_t shortest = 6;
         const std::string& pattern = rule.name.pattern();
-        if (old.size() >= shortest && differ_by_one_slip(pattern, old) &&
-            split_number(pattern).first != split_number(old).first)
+        const bool is_moved =
+            !old.empty() && is_digit(old.back()) && split_number(pattern).first == split_number(old).first;
+        if (old.size() >= shortest && differ_by_one_slip(pattern, old) && !is_moved)
             warn(rule, Code::near_miss,
                  rule.origin + " renames " + old + " to " + pattern + ", which is one slip from it",
                  "If the new name is meant, there is nothing to do.");
@@ -114,7 +115,10 @@ private:
             if (!condition)
                 continue;
             const std::string fact = condition->fact(card, machine_);
-            for (const auto& glob : condition->globs())
+            // A comma for a character makes two values of one.
+            std::vector<std::string> globs = condition->globs();
+            globs.push_back(join(globs, ","));
+            for (const auto& glob : globs)
                 if (misses_by_one_slip(*condition, glob, fact) && !is_of_any_device(*condition, glob))
                     return warn(rule, Code::near_miss,
                                 rule.origin + " misses " + described(tracked) + " by one slip: it has " +

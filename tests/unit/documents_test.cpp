@@ -68,7 +68,7 @@ TEST_CASE("The recipes give the names that they promise") {
     SECTION("RoCE") {
         Node node{recipes.at(4)};
         Server::sample("oci-h100").boot(node);
-        CHECK_THAT(join(node.names(), " "), mentions("mlx5_roce0_0 mlx5_roce0_1 mlx5_front mlx5_roce1_0"));
+        CHECK_THAT(join(node.names(), " "), mentions("mlx5_roce0_0 mlx5_roce0_1 mlx5_front0 mlx5_roce1_0"));
     }
     SECTION("SR-IOV") {
         Node node{recipes.at(5)};

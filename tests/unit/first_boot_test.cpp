@@ -131,6 +131,7 @@ TEST_CASE("cpus= makes a line inert on another machine, and numa= picks devices"
     CHECK(node.names() == Names{"mlx5_0", "near0", "far0"});
     CHECK(node.verdict().empty());
     node.host.machine.cpus = 120;
+    node.record = {};
     node.boot(cards);
     CHECK(node.verdict() == Names{"error missing"});
 }

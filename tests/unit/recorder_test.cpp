@@ -93,6 +93,8 @@ TEST_CASE_METHOD(ModelHost, "Edited rules are pending until the next boot, and a
     CHECK(verdict() == Names{"warning pending"});
     boot({on_bus(2)});
     CHECK(kernel.names() == Names{"rail0"});
+    CHECK(verdict() == Names{"warning name-changed"});
+    boot({on_bus(2)});
     CHECK(verdict().empty());
 
     const std::string record = tree.text(record_path);

@@ -111,8 +111,9 @@ bool names_the_line(const Findings& findings, const std::string& text, std::size
     const auto line = 1 + std::count(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(at), '\n');
     const bool is_at_end = has_text(text.substr(at, 2), "\n");
     return std::ranges::any_of(findings, [&](const Finding& f) {
-        return has_text(f.str(), fmt::format("50-site.rules:{}", line)) ||
-               (is_at_end && has_text(f.str(), fmt::format("50-site.rules:{}", line + 1)));
+        const std::string told = f.str() + f.fix.hint();
+        return has_text(told, fmt::format("50-site.rules:{}", line)) ||
+               (is_at_end && has_text(told, fmt::format("50-site.rules:{}", line + 1)));
     });
 }
 

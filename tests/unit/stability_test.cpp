@@ -313,7 +313,9 @@ TEST_CASE("Edited rules drop the entry of a card that matches another line, and 
         rebooted.boot({on_bus(6), on_bus(4), on_bus(2)});
         node.act(Mode::apply);
         CHECK(node.names() == rebooted.names());
-        CHECK(node.verdict() == rebooted.verdict());
+        Names told_after_boot = rebooted.verdict();
+        CHECK(std::erase(told_after_boot, "warning name-changed") > 0);
+        CHECK(node.verdict() == told_after_boot);
         return node.names();
     };
     CHECK(names_under("mgmt pci=02:00.0\nib{n} link=infiniband") == Names{"mgmt", "ib1", "ib2"});

@@ -81,8 +81,15 @@ std::string ModelKernel::plug(const Card& card, const std::string& stem) {
         number++;
     const PciAddress pci = card.pci.value();
     add_function({pci, {}, card.pci_id, card.numa_node}, card.link == Link::infiniband ? "0207" : "0200");
-    if (card.physfn && read_link(tree_.root + directory_of(pci) + "/physfn").empty())
-        tree_.put(directory_of(pci) + "/physfn", "-> ../" + card.physfn->str());
+    const auto link = [&](const std::string& path, const std::string& target) {
+        std::filesystem::remove(tree_.root + path);
+        tree_.put(path, "-> ../" + target);
+    };
+    link(directory_of(pci) + "/driver", card.driver);
+    if (card.physfn)
+        link(directory_of(pci) + "/physfn", card.physfn->str());
+    if (card.physfn && card.vf)
+        link(fmt::format("{}/virtfn{}", directory_of(*card.physfn), *card.vf), pci.str());
     const Device& device = devices_.emplace_back(
         Device{next_index_++, stem + std::to_string(number), directory_of(pci).substr(4), false, card});
     show(device);
