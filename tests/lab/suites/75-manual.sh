@@ -20,9 +20,32 @@ ln -s /dev/null "$stock_rule"
 udevadm control --reload
 ulimit -l unlimited
 
-it "the README's before and after"
+# The VM of the README, with the board id of its InfiniBand card.
+vm_with() {
+	sed "/^#/d; s/MT_0000000223/$1/" machines/azure-hbv2
+}
+
+it "the README's VM, with the rules held back as after an install"
+new_disk
+ln -s /dev/null /etc/rdmaname/rules.d/90-mlx5.rules
+vm_with MT_0000000223 | start_up
+rm /etc/rdmaname/rules.d/90-mlx5.rules
+example README.md 'rdmaname plan'
+
+it "the README's board id, and its status after two reboots"
+new_disk
+vm_with MT_0000000970 | start_up
+example README.md "echo 'mlx5_ib{n} board_id=MT_0000000970 expect=1' | sudo tee /etc/rdmaname/rules.d/50-site.rules >/dev/null"
+for order in tac cat; do
+	shut_down
+	vm_with MT_0000000970 | $order | start_up
+	rdmaname wait
+done
+example README.md 'rdmaname status'
+
+it "the README's GPU server"
 boot_without_rules
-example README.md 'rdmaname list'
+example README.md 'rdmaname exec --gpu 2 -- printenv UCX_NET_DEVICES'
 
 it 'the verbs that give names'
 boot_without_rules
@@ -36,6 +59,7 @@ example "$page" 'sudo rdmaname apply'
 it 'the verbs that look at a healthy node, and run jobs on it'
 example "$page" 'rdmaname wait && echo ready'
 example "$page" 'rdmaname list'
+example "$page" 'rdmaname status'
 example "$page" 'rdmaname verify --fabric'
 example "$page" 'rdmaname history'
 example "$page" 'UCX_NET_DEVICES=mlx5_0:1 rdmaname doctor'

@@ -29,6 +29,7 @@ exporter=$!
 eventually serves 'rdmaname_verdict{verdict="ok"} 1'
 expect serves 'node_textfile_scrape_error 0'
 expect serves 'rdmaname_device_info{board_id="a\"b\\z\\xff",device="mlx5_ib1",pci="0000:20:00.0",rule="'"$rule_file"':1"} 1'
+eventually serves 'rdmaname_stable_boots 1'
 expect_match "$(scrape)" $'\nrdmaname_settle_seconds [1-9]'
 
 it 'a repair and a missing card show, and the node keeps its peers'

@@ -21,7 +21,7 @@ new_disk 'mlx5_ib{n} link=infiniband'
 cards 10 20 | start_up
 unplug 0000:20:00.0
 start_slurm 3600 CPUs=1
-eventually node_is 'drained rdmaname: error: mlx5_ib1 (0000:20:00.0) is missing; 1 device, 1 named by rules; missing (mlx5_ib1)'
+eventually node_is 'drained rdmaname: mlx5_ib1 (0000:20:00.0) is missing; 1 device, 1 named by rules; missing (mlx5_ib1)'
 
 it "NHC's line and node-problem-detector's plugin fail too"
 run nhc_command
@@ -46,6 +46,15 @@ expect_verdict 0 'warning pending'
 health_check
 expect_equal "$(node_state)" 'idle none'
 
+it 'a typo that is only saved fails verify, and none of the hooks'
+save_rules 'rail{n} lnik=infiniband'
+expect_verdict 1 'error rules'
+health_check
+expect_equal "$(node_state)" 'idle none'
+expect nhc_command >/dev/null
+expect "$checks/npd-check" >/dev/null
+save_rules 'rail{n} link=infiniband'
+
 it 'a warning passes NHC, and the plugin in a container; a plugin that cannot ask says unknown'
 run nhc_command
 expect_status 0
@@ -69,7 +78,7 @@ it 'a link that is down at the boot drains the node and fails the hooks, and a m
 new_disk 'mlx5_ib{n} link=infiniband'
 { cards 10 && link=ib-down cards 20; } | start_up
 start_slurm 10 CPUs=1
-eventually node_is 'drained rdmaname: error: mlx5_ib1:1 (0000:20:00.0) has no link; 2 devices, 2 named by rules; port-down (mlx5_ib1)'
+eventually node_is 'drained rdmaname: mlx5_ib1:1 (0000:20:00.0) has no link; 2 devices, 2 named by rules; port-down (mlx5_ib1)'
 run nhc_command
 expect_status 1
 run "$checks/npd-check"
