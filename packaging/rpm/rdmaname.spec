@@ -179,6 +179,13 @@ fi
 - Look again if devices are renamed, lent or bonded while they are read.
 - Keep an alternative name on its own function in a bond, put back one that
   was moved, and remove only those that rdmaname has added.
+- Add "rdmaname status", and a summary, --strict and --boots to "history".
+- Keep the recorded names through a typo that is saved and not applied, and
+  warn of any name that a boot changes.
+- Warn in plan and apply of near misses, files that are not read, and settings
+  that a rename breaks.
+- Pass the health checks while a broken rule file is only saved.
+- Correct several checks of doctor, and find more rival renamers.
 
 * Fri Dec 25 2026 The rdmaname authors <authors@rdmaname.invalid> - 0.2.0-1
 - Name adapters after their GPUs, and add exec, alternative names and waivers.

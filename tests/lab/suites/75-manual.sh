@@ -50,18 +50,18 @@ example README.md 'rdmaname exec --gpu 2 -- printenv UCX_NET_DEVICES'
 it 'the verbs that give names'
 boot_without_rules
 echo 'SUBSYSTEM=="infiniband", KERNELS=="0000:19:00.0", PROGRAM="rdma_rename %k NAME_FIXED mlx5_store"' >70-rdma.rules
-example "$page" 'rdmaname init'
+example "$page" "rdmaname init | grep '^[^#]'"
 example "$page" 'rdmaname import 70-rdma.rules'
 example "$page" 'rdmaname check typo.rules'
 example "$page" 'rdmaname plan --rules 50-site.rules'
-example "$page" 'sudo rdmaname apply'
+example "$page" 'sudo rdmaname apply | tail -n 1'
 
 it 'the verbs that look at a healthy node, and run jobs on it'
 example "$page" 'rdmaname wait && echo ready'
 example "$page" 'rdmaname list'
 example "$page" 'rdmaname status'
 example "$page" 'rdmaname verify --fabric'
-example "$page" 'rdmaname history'
+example "$page" 'rdmaname history --strict | tail -n 1'
 example "$page" 'UCX_NET_DEVICES=mlx5_0:1 rdmaname doctor'
 example "$page" 'SLURM_LOCALID=2 rdmaname exec --rank -- printenv UCX_NET_DEVICES'
 example "$page" 'rdmaname env'
@@ -77,8 +77,8 @@ settle
 rdmaname list --json | sed 's/"host": "node"/"host": "node16"/' >listings/node16.json
 example "$page" 'rdmaname compare listings/'
 run rdmaname wait
-example "$page" 'rdmaname verify'
-example "$page" 'sudo rdmaname accept --force'
+example "$page" 'rdmaname verify | head -n 1'
+example "$page" 'sudo rdmaname accept --force | head -n 1'
 example "$page" 'sudo rdmaname reset'
 
 it 'selftest on soft-RoCE'
