@@ -113,14 +113,20 @@ void update_assignments(Plan& plan, const Rules& rules, const Machine& machine, 
         before.push_back(tracked.assignment ? tracked.assignment->name : "");
     plan.conflicts = assign_names(plan.state, plan, rules, machine);
     fill_slots(plan, plan.state);
+    const auto is_assigned = [&](const std::string& name) {
+        return std::ranges::any_of(plan.state.devices,
+                                   [&](const DeviceState& t) { return t.assignment && t.assignment->name == name; });
+    };
     for (std::size_t d = 0; d < before.size(); d++) {
         DeviceState& tracked = plan.state.devices[d];
         if (tracked.assignment && tracked.assignment->name != before[d])
             tracked.renaming = Renaming::pending;
-        // A provisional name must not stay on a device that has lost it, as when it came from half the GPUs.
+        // A provisional name must not stay on a device that has lost it, as when it came from half the GPUs. After
+        // `apply` a name stays, unless it is now another's.
         else if (!tracked.assignment && !before[d].empty())
-            tracked.renaming =
-                mode < Mode::apply && tracked.device.name == before[d] ? Renaming::pending : Renaming::done;
+            tracked.renaming = tracked.device.name == before[d] && (mode < Mode::apply || is_assigned(before[d]))
+                                   ? Renaming::pending
+                                   : Renaming::done;
     }
 }
 

@@ -212,7 +212,10 @@ void check_apply(Breaches& breaches, const World& before, const Step& step, cons
             continue;
         if (after.hardware[p].name != (promised ? promised->at(p) : before.hardware[p].name))
             breaches.push_back({7, "apply does not do what plan says", label});
-        if (entry_of(before, p) && !entry_of(after, p))
+        // One whose GPU is written off has no line, unless the shipped rules know its board.
+        const auto gpu = before.part(p).gpu;
+        const bool lost_its_line = gpu && before.hardware[*gpu].is_absent() && before.model->mistyped;
+        if (entry_of(before, p) && !entry_of(after, p) && !lost_its_line)
             breaches.push_back({7, "apply loses the entry of a card that is there", label});
     }
 }
