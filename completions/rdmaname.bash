@@ -2,10 +2,10 @@
 
 _rdmaname_options() {
 	case $1 in
-	list) options=(--json) ;;
+	list) options=(--tree --json) ;;
 	status) options=(--fabric --json --strict) ;;
 	history) options=(--boots --json --strict) ;;
-	init) options=(--keep-names --json) ;;
+	init) options=(--machine --keep-names --json --strict) ;;
 	plan) options=(--machine --rules --renumber --verbose --json --strict) ;;
 	apply) options=(--renumber --force --json --strict) ;;
 	verify) options=(--fabric --in-force --json --strict) ;;

@@ -16,10 +16,9 @@ namespace {
 
 Imported import_file(const std::string& path) {
     const std::string bytes = read_input(path, largest_rule_file);
-    // As built in, so that a workstation without the package gives the same result as a node.
-    const Rules shipped = parse_rules({{}, {{"shipped.rules", shipped_rules_text, ""}}});
     try {
-        return import_udev_rules(path == "-" ? "standard input" : std::string{base_name(path)}, bytes, shipped);
+        return import_udev_rules(path == "-" ? "standard input" : std::string{base_name(path)}, bytes,
+                                 built_in_rules());
     } catch (const SyntaxError& error) {
         throw Failure{"cannot import " + printable(path) + ": " + error.what() + ". " + error.suggestion()};
     }

@@ -5,6 +5,7 @@
 #include "jobs/job_gpus.h"
 #include "model/text.h"
 #include "report/listing_table.h"
+#include "report/listing_tree.h"
 #include "report/terminal.h"
 #include "store/listing_file.h"
 #include "system/log.h"
@@ -18,13 +19,14 @@ namespace {
 Exit run_list(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
     require_rdma_support(paths, invocation.kernel);
+    read_vpds_if_root(invocation);
     Listing listing;
     std::string why_no_gpus;
     const PlanContext context =
         read_steadily(paths, invocation.kernel, {.with_topology = true}, [&](const PlanContext& read) {
             listing = list_port_links(paths, read);
             why_no_gpus = assign_gpus(listing);
-            add_details(paths, listing, Keys::read);
+            add_details(paths, listing, Depth::all);
             return listing.has_all_ports();
         });
     listing.machine = {read_dmi(paths, public_dmi_fields()), count_cpus(paths)};
@@ -32,7 +34,7 @@ Exit run_list(const Invocation& invocation) {
     if (invocation.has("json"))
         print(listing_json(listing));
     else if (!listing.devices.empty() || !listing.lent.empty() || !listing.missing.empty())
-        print(listing_table(listing));
+        print(invocation.has("tree") ? listing_tree(listing) : listing_table(listing));
     explain_if_no_devices(context.host);
     for (const auto& listed : listing.devices)
         if (listed.details.hung)
@@ -49,7 +51,11 @@ Exit run_list(const Invocation& invocation) {
 } // namespace
 
 Verb list_verb() {
-    return {"list", "", "Show the RDMA devices and the rule that names each", {json_option}, run_list};
+    return {"list",
+            "",
+            "Show the RDMA devices and the rule that names each",
+            {{"tree", nullptr, "Draw the NUMA nodes, root ports, GPUs and adapters"}, json_option},
+            run_list};
 }
 
 } // namespace rdmaname

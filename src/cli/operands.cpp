@@ -16,6 +16,14 @@ Paths chosen_paths(const Invocation& invocation) {
     return Paths::under(*root);
 }
 
+std::vector<std::string> machine_paths(const Invocation& invocation) {
+    auto paths = invocation.values("machine");
+    if (paths.empty() && !invocation.operands.empty())
+        throw UsageError{"unexpected argument " + quote(invocation.operands.front()) + "."};
+    append(paths, invocation.operands);
+    return paths;
+}
+
 std::vector<std::string> listed_operands(const Invocation& invocation) {
     std::vector<std::string> items;
     for (const auto& operand : invocation.operands) {

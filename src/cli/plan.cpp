@@ -1,15 +1,16 @@
+#include "cli/operands.h"
 #include "cli/preconditions.h"
-#include "cli/verb.h"
 #include "doctor/broken_settings.h"
 #include "engine/apply.h"
 #include "engine/next_boot.h"
 #include "engine/steady_reading.h"
+#include "fleet/machine_types.h"
+#include "fleet/report.h"
+#include "model/ranges.h"
 #include "report/plan_report.h"
 #include "report/terminal.h"
-#include "store/listing_file.h"
 #include "store/rule_directories.h"
 #include "store/unread_files.h"
-#include "system/files.h"
 
 namespace rdmaname {
 
@@ -25,10 +26,10 @@ RuleFiles chosen_rule_files(const Invocation& invocation) {
 }
 
 // As a fresh install on that machine would.
-PlanContext plan_for_listing(const std::string& machine_file, const RuleFiles& files) {
+PlanContext plan_for_listing(const Listing& listing, const RuleFiles& files) {
     PlanContext context;
     context.rules = std::make_unique<const Rules>(parse_rules(files));
-    context.host = parse_listing(read_input(machine_file, largest_listing), machine_file).host();
+    context.host = listing.host();
     context.plan = make_plan(*context.rules, context.host, &context.valid_record(), {}, context.now, Mode::apply);
     return context;
 }
@@ -54,6 +55,7 @@ PlanReport report_on(const Invocation& invocation, const PlanContext& context) {
 Exit plan_this_host(const Invocation& invocation, const RuleFiles& files) {
     const Paths& paths = invocation.paths;
     require_rdma_support(paths, invocation.kernel);
+    read_vpds_if_root(invocation);
     const PlanContext context = read_consistently(paths, invocation.kernel,
                                                   {.mode = invocation.has("renumber") ? Mode::renumber : Mode::apply,
                                                    .with_topology = true,
@@ -69,40 +71,70 @@ Exit plan_this_host(const Invocation& invocation, const RuleFiles& files) {
     return invocation.exit_for(report.findings);
 }
 
+struct TypeTable {
+    std::string key; // machines of one type share a table, unless the rules name them otherwise
+    std::vector<std::string> sources;
+    std::string text;
+};
+
+void add_table(std::vector<TypeTable>& tables, const MachineType& type, const PlanReport& report,
+               const std::vector<std::string>& sources) {
+    std::string key = type.signature;
+    for (const auto& planned : report.devices)
+        key += planned.assigned + "\n";
+    if (const auto same = std::ranges::find(tables, key, &TypeTable::key); same != tables.end())
+        append(same->sources, sources);
+    else
+        tables.push_back({key, sources, plan_text(report)});
+}
+
 // The JSON is that of the last machine, with the findings of all, and a member that has each one's own.
 Exit plan_other_hosts(const Invocation& invocation, const RuleFiles& files) {
-    const auto machines = invocation.values("machine");
-    std::string text;
+    std::vector<TypeTable> tables;
     Json each = Json::array();
     Json json;
     Findings findings;
-    for (const auto& machine : machines) {
-        const PlanReport report = report_on(invocation, plan_for_listing(machine, files));
-        if (machines.size() > 1)
-            text += (text.empty() ? "" : "\n") + coloured(Colour::bold, printable(machine) + ":") + "\n";
-        text += plan_text(report);
-        json = plan_json(report);
-        each.emplace_back(json)["file"] = machine;
-        append(findings, report.findings);
+    Findings unread;
+    for (const auto& path : machine_paths(invocation)) {
+        const auto [types, lost] = read_machine_types({path});
+        append(unread, tell_of_lost_nodes(lost));
+        for (const auto& type : types) {
+            const PlanReport report = report_on(invocation, plan_for_listing(type.listing, files));
+            add_table(tables, type, report,
+                      types.size() == 1 && type.nodes.size() == 1 ? std::vector{path} : type.nodes);
+            json = plan_json(report);
+            each.emplace_back(json).update({{"file", path}, {"nodes", type.nodes}});
+            append(findings, report.findings);
+        }
     }
+    append(findings, unread);
+
+    std::string text;
+    for (const auto& [key, sources, table] : tables)
+        text +=
+            (text.empty() ? "" : "\n") +
+            (tables.size() + sources.size() > 2 ? coloured(Colour::bold, printable(fold_names(sources)) + ":") + "\n"
+                                                : "") +
+            table;
     json["findings"] = findings_json(findings);
-    if (machines.size() > 1)
+    if (each.size() > 1)
         json["machines"] = each;
-    print(invocation.has("json") ? format_json(json) : text);
+    print(invocation.has("json") ? format_json(json) : text + format_findings(unread));
     return invocation.exit_for(findings);
 }
 
 Exit run_plan(const Invocation& invocation) {
-    return (invocation.has("machine") ? plan_other_hosts : plan_this_host)(invocation, chosen_rule_files(invocation));
+    return (!machine_paths(invocation).empty() ? plan_other_hosts : plan_this_host)(invocation,
+                                                                                    chosen_rule_files(invocation));
 }
 
 } // namespace
 
 Verb plan_verb() {
     return {"plan",
-            "",
+            "[--machine PATH...]",
             "Show what apply would do",
-            {{"machine", "FILE", "Plan for another host, from its 'list --json'; it may be repeated"},
+            {{"machine", "PATH", "Plan for other hosts, from their 'list --json': a file, a folder or -"},
              {"rules", "PATH", "Add a rule file or a folder of them, replacing those of the same name"},
              {"renumber", nullptr, "Number the devices as a fresh install would"},
              {"verbose", nullptr, "Say why each line did or did not match", 'v'},

@@ -9,6 +9,10 @@ namespace rdmaname {
 // Throws Failure.
 void require_root(const Platform& platform, const std::string& verb);
 
+// For a verb that shows or plans names where no event may have read the VPDs yet. It does nothing but as root on the
+// host.
+void read_vpds_if_root(const Platform& platform);
+
 // On standard error.
 void explain_if_no_devices(const Host& host);
 

@@ -70,6 +70,8 @@ AdapterDiagnosis examine(const Facts& facts, const Adapter& adapter, Findings& t
     constexpr std::array by_level{Status::ok, Status::unknown, Status::warning, Status::error};
     AdapterDiagnosis examined{&adapter, Status::ok, why_not_for_jobs(facts, adapter), {}};
     const bool unused = !examined.why_unused.empty();
+    const bool is_eswitch = contains(adapter.ports, PortRole::switchdev, &PortFacts::role);
+    examined.is_merged = merged_into(facts, adapter) != nullptr;
     for (auto& finding : climb_layers(facts, adapter)) {
         examined.status = std::max(examined.status, by_level.at(static_cast<std::size_t>(finding.severity)));
         if (finding.is_fault())
@@ -77,7 +79,7 @@ AdapterDiagnosis examine(const Facts& facts, const Adapter& adapter, Findings& t
         // Whoever made a VF means it to work, if not on this host.
         if (unused && finding.code == Code::no_guid)
             finding.severity = Severity::warning;
-        if (!unused || finding.code == Code::no_guid)
+        if (!unused || finding.code == Code::no_guid || (finding.code == Code::port_down && is_eswitch))
             add_finding(told, finding, finding.layer);
     }
     if (unused && (examined.status != Status::ok || !why_never_for_jobs(facts, adapter).empty()))

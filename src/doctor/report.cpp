@@ -22,7 +22,9 @@ std::string summary_of(const Diagnosis& diagnosis) {
                               : verdict_word(diagnosis.findings) == "unknown"
                                   ? "no fault found, but not all could be checked"
                                   : "no fault found";
-    return verdict_word(diagnosis.findings) + ": " + count_of(adapters.size(), "adapter") +
+    return verdict_word(diagnosis.findings) + ": " +
+           count_of(static_cast<std::size_t>(std::ranges::count(adapters, false, &AdapterDiagnosis::is_merged)),
+                    "adapter") +
            (broken > 0 ? fmt::format(", {} broken; ", broken) : "; ") + found;
 }
 
@@ -57,7 +59,8 @@ std::string adapter_lines(const Diagnosis& diagnosis) {
     for (const auto& examined : diagnosis.adapters) {
         const std::string text = " (" + links_of(*examined.adapter) + "): " + status_of(examined);
         const bool foldable = examined.adapter->has_device();
-        auto group = std::ranges::find_if(groups, [&](const auto& g) { return foldable && g.first == text; });
+        auto group = std::ranges::find_if(
+            groups, [&](const auto& g) { return (foldable || examined.is_merged) && g.first == text; });
         if (group == groups.end())
             group = groups.insert(group, {text, {}});
         group->second.push_back(foldable ? examined.adapter->name : examined.adapter->function->pci.str());

@@ -1,6 +1,7 @@
 #include "engine/list_devices.h"
 
 #include "store/fields.h"
+#include "system/addresses.h"
 #include "system/device_queries.h"
 #include "system/machine.h"
 #include "system/sysfs.h"
@@ -18,9 +19,10 @@ void transfer(auto& io, Details& details) {
         list.resize(count);
         std::ranges::for_each(list, visit);
     };
-    io(details.firmware);
+    io(details.firmware, details.pcie_width);
     each(details.ports, [&](Port& port) {
-        io(port.number, port.link, port.state, port.netdev, port.under_netvsc, port.raw);
+        io(port.number, port.link, port.state, port.netdev, port.under_netvsc, port.raw, port.uplink, port.rate,
+           port.subnet_prefix, port.lacks_address);
         each(port.pkeys, [&](PartitionKey& key) { io(key.value); });
     });
 }
@@ -50,19 +52,50 @@ std::vector<unsigned> gpus_of(const Slot* slot, const PlanContext& context) {
     return numbers;
 }
 
-ListedDevice listed_device(std::size_t d, const PlanContext& context) {
+std::string basis_of(const Slot& slot, const Plan& plan) {
+    const GpuLine& line = *plan.gpu_line(slot.rule);
+    const GpuSeat* seat = slot.place ? line.pairing.seat_of(*slot.place) : nullptr;
+    return seat && line.is_sure_of(*slot.place) ? line.pairing.basis_of(*slot.place) : "the record";
+}
+
+// What the line of the device at that position says.
+void add_gpus_of_line(ListedDevice& listed, std::size_t d, const PlanContext& context) {
     const Plan& plan = context.plan;
     const DeviceState& tracked = plan.state.devices[d];
+    if (const Rule* rule = tracked.rule(); plan.gpu_line(rule)) {
+        listed.gpus_of_slot = gpus_of(plan.slot_of(d), context);
+        listed.gpu_basis = plan.slot_of(d) ? basis_of(*plan.slot_of(d), plan) : "";
+    } else if (rule && !rule->serves.empty()) {
+        listed.gpus_of_slot = rule->can_serve(context.host.topology.gpus.size())
+                                  ? rule->gpus_served_at(tracked.device.card.pci.value())
+                                  : std::vector<unsigned>{};
+        listed.gpu_basis = "serves= in " + std::string{base_name(rule->origin)};
+    }
+}
+
+ListedDevice listed_device(std::size_t d, const PlanContext& context) {
+    const auto& devices = context.plan.state.devices;
+    const DeviceState& tracked = devices[d];
     ListedDevice listed{
         tracked.device, {}, tracked.origin(), tracked.rule() && tracked.rule()->fabric, tracked.first_name};
-    listed.waived = plan.state.waiver_of(tracked.device) != nullptr;
+    listed.waived = context.plan.state.waiver_of(tracked.device) != nullptr;
+
+    add_gpus_of_line(listed, d, context);
+    // Parents come first. One that is merged may have no line, and the first function of its card then speaks for it.
     const auto parent = tracked.device.card.parent();
-    if (plan.gpu_line(tracked.rule()))
-        listed.gpus_of_slot = gpus_of(plan.slot_of(d), context);
-    else if (const auto slot = std::ranges::find(plan.slots, parent, &Slot::place);
-             parent && slot != plan.slots.end() && plan.gpu_line(slot->rule))
-        listed.gpus_of_slot = gpus_of(&*slot, context);
+    for (std::size_t p = d; parent && !listed.gpus_of_slot && p-- > 0;)
+        if (const Device& other = devices[p].device; other.card.kind == Kind::physical && other.card.pci &&
+                                                     on_one_card(*other.card.pci, *parent) && other.card.pci <= parent)
+            add_gpus_of_line(listed, p, context);
     return listed;
+}
+
+void add_ip_subnets(Listing& listing) {
+    const auto addresses = read_ip_addresses();
+    for (auto& listed : listing.devices)
+        for (auto& port : listed.details.ports)
+            if (addresses && addresses->contains(port.netdev))
+                port.ip_subnet = addresses->at(port.netdev).front().subnet;
 }
 
 } // namespace
@@ -80,7 +113,7 @@ Listing listing_of(const PlanContext& context) {
         const Rule* rule = context.rules->at(reservation.entry.assignment.rule);
         ListedDevice& absent =
             listing.absent.emplace_back(ListedDevice{reservation.device(), {}, "", rule && rule->fabric});
-        if (plan.gpu_line(rule))
+        if (plan.gpu_line(rule) || (rule && !rule->serves.empty()))
             absent.gpus_of_slot.emplace();
     }
     // A container that was given none of the fabric's devices is meant to use those that it has.
@@ -91,7 +124,6 @@ Listing listing_of(const PlanContext& context) {
     for (const auto& line : plan.gpu_lines)
         append(listing.gpu_counts, line.rule->gpu_counts);
     listing.missing = missing_devices(plan);
-    listing.has_waiver = !plan.state.waivers.empty();
     listing.topology = host.topology;
     listing.confined = host.confined;
     return listing;
@@ -108,13 +140,13 @@ Listing list_port_links(const Paths& paths, const PlanContext& context) {
     return listing;
 }
 
-void add_details(const Paths& paths, Listing& listing, Keys keys, const std::set<std::string>* names) {
+void add_details(const Paths& paths, Listing& listing, Depth depth, const std::set<std::string>* names) {
     std::vector<ListedDevice*> devices;
     for (auto& listed : listing.devices)
         if (!names || names->contains(listed.device.name))
             devices.push_back(&listed);
-    DeviceQueries queries{devices.size(),
-                          [&](std::size_t d) { return format_details(read_details(paths, devices[d]->device, keys)); }};
+    DeviceQueries queries{
+        devices.size(), [&](std::size_t d) { return format_details(read_details(paths, devices[d]->device, depth)); }};
     const auto& answers = queries.wait();
     for (std::size_t d = 0; d < devices.size(); d++) {
         if (const auto& answer = answers.at(d))
@@ -122,6 +154,8 @@ void add_details(const Paths& paths, Listing& listing, Keys keys, const std::set
         else
             devices[d]->details.hung = true;
     }
+    if (depth == Depth::all && paths.root.empty())
+        add_ip_subnets(listing);
 }
 
 } // namespace rdmaname

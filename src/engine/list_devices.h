@@ -14,6 +14,6 @@ Listing listing_of(const PlanContext& context);
 Listing list_port_links(const Paths& paths, const PlanContext& context);
 
 // For all devices, or those with these names. It asks each card's firmware, within a time limit.
-void add_details(const Paths& paths, Listing& listing, Keys keys, const std::set<std::string>* names = nullptr);
+void add_details(const Paths& paths, Listing& listing, Depth depth, const std::set<std::string>* names = nullptr);
 
 } // namespace rdmaname

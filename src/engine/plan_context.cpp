@@ -3,6 +3,7 @@
 #include "engine/inventory.h"
 #include "naming/retention.h"
 #include "store/rule_directories.h"
+#include "store/vpd_cache.h"
 #include "system/failure.h"
 #include "system/machine.h"
 #include "system/mounts.h"
@@ -69,13 +70,15 @@ void read_host(const Paths& paths, Kernel& kernel, const PlanRequest& request, c
     host.transit_is_loss = request.transit_is_loss;
     host.machine = read_machine(paths, *context.rules);
 
-    const bool with_topology = request.with_topology || context.rules->has_gpu_line(host.machine);
+    const bool with_topology = request.with_topology || context.rules->has_gpu_line(host.machine) ||
+                               (request.for_report && context.rules->has_serves());
     if (!with_topology && (host.confined || !(request.for_report || needs_idle_functions(state, host.devices))))
         return;
     auto devices = host.devices;
     append(devices, host.lent);
     PciBus bus = read_pci_bus(paths, devices, with_topology ? Gpus::read : Gpus::skip);
     host.topology = std::move(bus.topology);
+    host.topology.data_direct = find_data_direct(paths, host.topology, devices);
     if (!host.confined)
         host.idle = std::move(bus.idle);
 }

@@ -156,7 +156,9 @@ void Collection::add_pieces(std::string_view text, Origin origin) {
 }
 
 void Collection::add_node(Listing listing, const Origin& origin) {
+    const std::size_t type = sorter_ ? sorter_(listing) : 0;
     FleetNode& node = fleet_.nodes.emplace_back(node_from(std::move(listing)));
+    node.type = type;
     if (origin.kind == Origin::Kind::label || node.name.empty())
         node.name = origin.name;
     origins_.push_back(origin);

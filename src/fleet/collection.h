@@ -21,6 +21,10 @@ class Collection {
 public:
     static constexpr std::size_t largest_input = std::size_t{1} << 30;
 
+    // It sees each listing whole, and gives FleetNode::type.
+    using Sorter = std::function<std::size_t(Listing&)>;
+    explicit Collection(Sorter sorter = {}) : sorter_{std::move(sorter)} {}
+
     // A file, a folder of files, or "-". What cannot be read is a lost node.
     void add_path(const std::string& path);
     // One listing, several in a row, or a stream with labels. `source` names a node that has no better name.
@@ -43,6 +47,7 @@ private:
     void add_pieces(std::string_view text, Origin origin);
     void add_node(Listing listing, const Origin& origin);
 
+    Sorter sorter_;
     Fleet fleet_;
     std::vector<Origin> origins_; // of each node
 };

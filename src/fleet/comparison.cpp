@@ -75,11 +75,14 @@ void count_ballot(const Ballot& ballot, Aspect aspect, std::string_view device, 
     const auto usual = commonest(ballot);
     const bool has_majority = 2 * ballot.at(usual).size() > voters;
 
+    // In a routed fabric each port has a subnet of its own, and a link that is faster than most is no fault.
+    if (!has_majority && aspect >= Aspect::subnet_prefix)
+        return;
     std::vector<ValueGroup> value_groups;
     for (const auto& entry : ballot)
         if (!has_majority)
             value_groups.push_back(value_group_of(entry));
-        else if (entry.first != usual)
+        else if (aspect >= Aspect::rate ? gigabits_of(entry.first) < gigabits_of(usual) : entry.first != usual)
             differences[{{value_group_of(entry)}, aspect, std::string{usual}, {}}].emplace_back(device);
     std::ranges::stable_sort(value_groups,
                              [](const ValueGroup& a, const ValueGroup& b) { return a.nodes.size() > b.nodes.size(); });

@@ -26,6 +26,15 @@ std::string keys_of(const Details& details) {
     return text;
 }
 
+// A port that is not active has whatever it powered up with.
+std::string of_active_ports(const Details& details, std::string Port::*fact) {
+    std::vector<std::string> values;
+    for (const auto& port : details.wired_ports())
+        if (port.active() && !(port.*fact).empty())
+            values.push_back(port.*fact);
+    return join(values, ",");
+}
+
 NodeDevice node_device_from(const ListedDevice& listed, const Listing& listing) {
     const bool tells_gpu = listing.machine.cpus && !listed.details.ports.empty();
     const Card& card = listed.device.card;
@@ -41,7 +50,9 @@ NodeDevice node_device_from(const ListedDevice& listed, const Listing& listing) 
              listed.rule.empty() ? "none" : listed.rule, details.firmware,
              !tells_gpu            ? ""
              : listed.gpus.empty() ? "none"
-                                   : std::to_string(listed.gpus.front())}};
+                                   : std::to_string(listed.gpus.front()),
+             of_active_ports(details, &Port::subnet_prefix), of_active_ports(details, &Port::ip_subnet),
+             of_active_ports(details, &Port::rate), details.pcie_width ? std::to_string(*details.pcie_width) : ""}};
 }
 
 } // namespace

@@ -7,8 +7,8 @@
 
 namespace rdmaname {
 
-enum class Aspect { card, name, link, state, pkey, rule, firmware, gpu };
-constexpr std::size_t aspect_count = 8;
+enum class Aspect { card, name, link, state, pkey, rule, firmware, gpu, subnet_prefix, ip_subnet, rate, pcie_width };
+constexpr std::size_t aspect_count = 12;
 
 struct NodeDevice {
     std::string model; // "15b3:101c MT_0000000223", or "software"
@@ -28,6 +28,7 @@ struct FleetNode {
     std::vector<NodeDevice> devices;   // in PCI order
     std::vector<std::string> idle_ids; // of functions that have no RDMA device
     std::uint64_t guid_sum = 0;        // tells two hosts of one name from one host that was asked twice
+    std::size_t type = 0;              // see Collection
 
     bool operator==(const FleetNode&) const = default;
 };

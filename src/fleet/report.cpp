@@ -25,7 +25,11 @@ AspectWords words_for(Aspect aspect) {
          {"pkey", "partition key", Code::other_pkey, Severity::error},
          {"rule", "rule", Code::other_rule, Severity::warning},
          {"firmware", "firmware", Code::other_firmware, Severity::warning},
-         {"gpu", "GPU", Code::other_gpu, Severity::error}}};
+         {"gpu", "GPU", Code::other_gpu, Severity::error},
+         {"subnet_prefix", "InfiniBand subnet", Code::other_subnet, Severity::warning},
+         {"ip_subnet", "IP subnet", Code::other_subnet, Severity::warning},
+         {"rate", "link rate", Code::slow_link, Severity::warning},
+         {"pcie_width", "PCIe width", Code::slow_link, Severity::warning}}};
     return words.at(static_cast<std::size_t>(aspect));
 }
 
@@ -163,6 +167,10 @@ Findings comparison_findings(const Comparison& comparison) {
     return without_nodes(findings_of(comparison));
 }
 
+Findings tell_of_lost_nodes(const std::vector<LostNode>& lost) {
+    return without_nodes(findings_of(lost));
+}
+
 std::string comparison_text(const Comparison& comparison) {
     std::string text = summary_line(fleet_summary(comparison, comparison_findings(comparison)));
     for (const auto& group : comparison.groups) {
@@ -173,7 +181,7 @@ std::string comparison_text(const Comparison& comparison) {
             text += "alike: " + printable(fold_names(group.alike)) + "\n";
         text += format_findings(without_nodes(findings_of(group)));
     }
-    return comparison.lost.empty() ? text : text + "\n" + format_findings(without_nodes(findings_of(comparison.lost)));
+    return comparison.lost.empty() ? text : text + "\n" + format_findings(tell_of_lost_nodes(comparison.lost));
 }
 
 std::string comparison_json(const Comparison& comparison) {

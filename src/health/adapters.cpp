@@ -10,7 +10,7 @@ Listing SystemAdapters::list(const PlanContext& context) {
 }
 
 void SystemAdapters::read_states(Listing& listing, const std::set<std::string>& names) {
-    add_details(paths_, listing, Keys::skip, &names);
+    add_details(paths_, listing, Depth::for_jobs, &names);
 }
 
 std::vector<std::optional<Finding>> SystemAdapters::probe(const std::vector<ProbeRequest>& requests) {

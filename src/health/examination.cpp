@@ -4,6 +4,7 @@
 #include "engine/steady_reading.h"
 #include "health/device_checks.h"
 #include "jobs/selection.h"
+#include "model/driver_table.h"
 #include "model/text.h"
 
 namespace rdmaname {
@@ -45,7 +46,8 @@ bool names_job_ports(const Rule& rule) {
 bool has_lost_its_job_ports(const PlanContext& context, const Listing& listing) {
     const State& state = context.plan.state;
     const auto would_be_for_jobs = [&](const ListedDevice& listed) {
-        return listed.on_fabric_line || (!listing.has_fabric_line && listed.device.card.link == Link::infiniband);
+        return listed.on_fabric_line ||
+               (!listing.has_fabric_line && is_fabric_link(listed.device.card, listed.device.card.link));
     };
     const auto is_waived = [&](const ListedDevice& listed) { return listed.waived && would_be_for_jobs(listed); };
     if (context.host.confined || std::ranges::any_of(listing.lent, would_be_for_jobs))
@@ -59,7 +61,8 @@ bool has_lost_its_job_ports(const PlanContext& context, const Listing& listing) 
     const auto is_written_off = [&](const PciFunction& f) {
         return f.infiniband_class && !f.is_passed_through() && contains(state.accepted_idle, f.pci);
     };
-    return (link == Link::infiniband && !context.inactive()) || std::ranges::any_of(context.rules->lines, had_them) ||
+    return (link && link != Link::ethernet && !context.inactive()) ||
+           std::ranges::any_of(context.rules->lines, had_them) ||
            std::ranges::any_of(context.host.idle, is_written_off) || std::ranges::any_of(listing.devices, is_waived);
 }
 
@@ -79,7 +82,9 @@ void add_lack_of_job_ports(Findings& findings, const PlanContext& context, const
 std::set<std::string> add_job_ports(Findings& findings, const PlanContext& context, Adapters& adapters,
                                     const std::vector<DeviceCheck>& done) {
     Listing listing = adapters.list(context);
-    auto names = select_ports(listing, {}).names();
+    Selection unread = select_ports(listing, {});
+    auto names = unread.names();
+    names.merge(unread.eswitches);
     for (const auto& finding : errors_among(findings, {Code::unusable}))
         names.erase(finding.device);
     adapters.read_states(listing, names);

@@ -70,10 +70,15 @@ std::string answer(const Paths& paths, const Event& event, const Device& device,
 }
 
 // A PCI function that comes or goes changes what is awaited, and the state must say so before the quiet period ends.
-// A GPU matters only to a {gpu} line, which may have left cards unnamed for the want of it.
+// A GPU or a DMA function matters only to a {gpu} line, which may have left cards unnamed for the want of it.
 void note_pci_change(const Paths& paths, Kernel& kernel, const Event& event) {
     const auto stored = load_state(paths);
-    if (stored && (is_gpu_class(event.pci_class) ? stored->state.gpus.has_value() : !stored->state.settling.done()))
+    const bool is_network = is_network_class(event.pci_class);
+    // Under Hyper-V a card's function may come after the DMA functions, or before.
+    if (stored && stored->state.gpus && !is_gpu_class(event.pci_class) &&
+        (!is_network || stored->state.dma_functions > 0))
+        learn_data_direct(paths);
+    if (stored && (is_network ? !stored->state.settling.done() : stored->state.gpus.has_value()))
         reconcile_or_read(paths, kernel, Mode::name_new);
 }
 

@@ -25,8 +25,12 @@ Problem why_not_opened(const Paths& paths, const std::string& name, const ProbeR
         return is_lent(paths, name) ? Problem{"is lent to another network namespace", "It can be used only there."}
                                     : Problem{"does not exist", "'rdmaname list' shows the names."};
     const auto nodes = read_nodes(paths, *device);
-    if (nodes.empty() || !base_name(nodes.front()).starts_with("uverbs"))
+    if (nodes.empty() || !base_name(nodes.front()).starts_with("uverbs")) {
+        if (device->card.pci && !list_directory(paths.sys + device->parent + "/infiniband_verbs").empty())
+            return {"is a sub-device for fabric management, and has no verbs interface by design",
+                    "Programs use the main device of " + device->card.place() + "; 'rdmaname list' shows it."};
         return {"has no verbs interface", "Run 'modprobe ib_uverbs'."};
+    }
     const std::string node = "/infiniband/" + std::string{base_name(nodes.front())};
     if (!exists(paths.dev + node))
         return {"has no device node /dev" + node, "In a container, pass /dev/infiniband in."};

@@ -1,50 +1,52 @@
 #include "init/gpu_offer.h"
 
-#include "jobs/job_ports.h"
-#include "verdict/advice.h"
-#include "verdict/missing.h"
-
-#include <algorithm>
-#include <fmt/format.h>
+#include "model/text.h"
+#include "rules/rule_files.h"
 
 namespace rdmaname {
+
 namespace {
 
-using Kindred = std::vector<const Device*>; // of one driver and link layer
+// The trials take time with the square of the machine's size.
+constexpr std::size_t most_parts_tried = 128;
 
-// The commonest kind among the cards that jobs would use if no rule said which. EFA is the fabric in any case.
-Kindred fabric_cards(const Host& host) {
-    Listing listing{"", host.machine, {}, {}};
-    for (const auto& device : host.devices)
-        listing.devices.push_back({device, {{{1, device.card.link}}}});
-    const PortRole role = role_that_jobs_use(listing);
-    std::map<std::pair<std::string, Link>, Kindred> by_kind;
-    for (std::size_t d = 0; d < host.devices.size(); d++)
-        if (const Card& card = host.devices[d].card;
-            card.kind == Kind::physical && card.pci && has_role(listing, listing.devices[d], role))
-            by_kind[{card.driver, card.link}].push_back(&host.devices[d]);
-    const auto best = std::ranges::max_element(by_kind, {}, [](const auto& kind) {
-        return std::tuple{kind.first.first == "efa", kind.second.size()};
-    });
-    return best == by_kind.end() ? Kindred{} : best->second;
-}
-
-std::string line_for(const std::string& stem, const Card& card, const GpuPairing& pairing) {
+std::string line_for(const Listing& listing, const DeviceRoles& roles, const std::string& stem) {
+    const GpuPairing& pairing = roles.pairing;
+    const ListedDevice& first = *roles.rails.front();
+    const Card& card = first.device.card;
     const bool several =
         std::ranges::any_of(pairing.seats, [](const auto& seat) { return seat.second.number.nth > 0; });
-    return stem + (several ? "{gpu}_{nth}" : "{gpu}") + " driver=" + spell_value(card.driver) +
+    const bool is_merged = std::ranges::any_of(
+        listing.idle, [&](const PciFunction& f) { return f.is_merged_into(card, first.device.name); });
+
+    return stem + (several ? "{gpu}_{nth}" : "{gpu}") + " driver=" + spell_literal(card.driver) +
            (card.link == Link::unknown ? "" : " link=" + std::string{to_string(card.link)}) +
-           (pairing.per_gpu > 1 ? fmt::format(" per_gpu={}", pairing.per_gpu) : "") + " fabric";
+           (is_merged ? " pci=*.0" : "") + (pairing.per_gpu > 1 ? fmt::format(" per_gpu={}", pairing.per_gpu) : "") +
+           fmt::format(" gpus={} expect={}", listing.topology.gpus.size(), roles.rails.size()) +
+           (roles.marks_fabric && !first.details.is_switchdev() ? " fabric" : "");
 }
 
-// As at a first boot with no other line.
-GpuOffer try_line(const std::string& line, const Host& host) {
-    const Rules rules = parse_rules({{{"the offered line", line, ""}}, {}});
+// Without a GPU, or without all that belongs to a card.
+Host host_without(Host host, const PciAddress& part) {
+    const auto is_lost = [&](const auto& function) { return on_one_card(function.pci, part); };
+    std::erase_if(host.devices, [&](const Device& d) {
+        return d.card.pci && on_one_card(d.card.physfn.value_or(*d.card.pci), part);
+    });
+    std::erase_if(host.idle, is_lost);
+    std::erase_if(host.topology.idle, is_lost);
+    std::erase_if(host.topology.gpus, is_lost);
+    return host;
+}
+
+struct FirstBoot {
+    GpuNames names;
+    bool fails = false;
+};
+
+FirstBoot first_boot(const Rules& rules, const Host& host) {
     const Record none;
     const Plan plan = make_plan(rules, host, &none, {}, {}, Mode::apply);
-    if (plan.gpu_lines.empty() || plan.awaited.any())
-        return {.line = "", .findings = tell_what_is_missing(plan, host)};
-    return {line, names_after_gpus(plan, plan.gpu_lines.front()), find_twins(plan)};
+    return {names_after_gpus(plan, plan.gpu_lines.at(0)), plan.awaited.any()};
 }
 
 } // namespace
@@ -52,20 +54,37 @@ GpuOffer try_line(const std::string& line, const Host& host) {
 GpuNames names_after_gpus(const Plan& plan, const GpuLine& line) {
     GpuNames names;
     for (const auto& slot : plan.slots)
-        if (slot.device && slot.rule == line.rule)
+        if (slot.device && slot.rule == line.rule &&
+            plan.state.devices[*slot.device].device.presence != Presence::merged)
             names.emplace(slot.place.value(), slot.assignment.name);
     return names;
 }
 
-GpuOffer offer_gpu_line(const Host& host, const std::function<std::string(const Device&)>& stem_of) {
-    const Kindred cards = fabric_cards(host);
-    std::vector<PciEndpoint> functions(cards.size());
-    std::ranges::transform(cards, functions.begin(), &Device::endpoint);
-    const GpuPairing pairing = pair_with_gpus(host.topology.gpus, functions, {});
-    if (!pairing.is_paired())
+GpuOffer offer_gpu_line(const Listing& listing, const DeviceRoles& roles, const std::string& stem,
+                        const std::string& earlier_lines) {
+    std::set<PciAddress> parts;
+    for (const ListedDevice* rail : roles.rails)
+        parts.insert(rail->device.card.pci.value().first_function());
+    if (parts.size() < 2 || !roles.pairing.is_paired() || !roles.lack.empty())
         return {};
-    const Device& first = **std::ranges::find_if(cards, [&](const Device* d) { return pairing.seat_of(*d->card.pci); });
-    return try_line(line_for(stem_of(first), first.card, pairing), host);
+    for (const auto& gpu : listing.topology.gpus)
+        parts.insert(gpu.pci);
+
+    const std::string line = line_for(listing, roles, stem);
+    const Rules rules = parse_rules({{{"the offered lines", earlier_lines + line, ""}}, {}});
+    if (!rules.errors.empty() || parts.size() > most_parts_tried)
+        return {};
+    const Host host = listing.host();
+    const FirstBoot whole = first_boot(rules, host);
+    const auto is_named = [&](const ListedDevice* rail) { return whole.names.contains(rail->device.card.pci.value()); };
+    if (whole.fails || whole.names.size() != roles.rails.size() || !std::ranges::all_of(roles.rails, is_named))
+        return {};
+
+    const bool sees_each_loss = std::ranges::all_of(parts, [&](const PciAddress& part) {
+        const FirstBoot lacking = first_boot(rules, host_without(host, part));
+        return lacking.fails && std::ranges::includes(whole.names, lacking.names);
+    });
+    return sees_each_loss ? GpuOffer{line, whole.names} : GpuOffer{};
 }
 
 } // namespace rdmaname

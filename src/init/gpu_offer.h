@@ -1,22 +1,26 @@
 // The {gpu} line that `init` offers.
 #pragma once
 
+#include "init/roles.h"
 #include "naming/plan.h"
 
-#include <functional>
+#include <map>
+#include <string>
 
 namespace rdmaname {
 
 using GpuNames = std::map<PciAddress, std::string>;
+
 GpuNames names_after_gpus(const Plan& plan, const GpuLine& line);
 
 struct GpuOffer {
-    std::string line; // empty if none gives each GPU its adapters
+    std::string line{}; // empty if there is none to offer
     GpuNames names{};
-    Findings findings{}; // twins; or with no line, what the machine lacks for one
 };
 
-// `stem_of` gives the start of the name for a card.
-GpuOffer offer_gpu_line(const Host& host, const std::function<std::string(const Device&)>& stem_of);
+// A line for the rails is offered only if it has been tried: it must name them all, and at a first boot without any one
+// of them, or any one GPU, it must fail and give no wrong name. `earlier_lines` take all other cards.
+GpuOffer offer_gpu_line(const Listing& listing, const DeviceRoles& roles, const std::string& stem,
+                        const std::string& earlier_lines);
 
 } // namespace rdmaname

@@ -1,250 +1,298 @@
 #include "init/starter.h"
 
 #include "init/gpu_offer.h"
+#include "init/pins.h"
+#include "jobs/job_ports.h"
+#include "model/driver_table.h"
 #include "model/text.h"
-#include "verdict/advice.h"
 #include "verdict/missing.h"
-
-#include <utility>
 
 namespace rdmaname {
 
 namespace {
 
-struct Pin {
-    std::string stem;
-    std::optional<unsigned> number;
-    const Device* device = nullptr;
-    bool alone = false;    // on its PCI function, so that the address tells it
-    std::string options{}; // those of its line that do not depend on the name
-
-    std::string name() const { return stem + (number ? std::to_string(*number) : ""); }
-};
-
-// Their libraries look for the kernel's name.
-bool needs_kernel_name(const Card& card) {
-    return card.driver == "hfi1" || card.driver == "efa";
-}
-
-std::string offered_stem(const Card& card) {
+// As in the recipes.
+std::string stem_for(const Card& card, DeviceRole role) {
+    constexpr std::array suffixes{"_roce", "_pf", "_store", "_front", "_spare", "_eth"};
     const std::string family = card.driver.substr(0, card.driver.find('_'));
-    const std::string stem = family + (card.link == Link::infiniband ? "_ib" : "_eth");
+    std::string stem = family + suffixes.at(static_cast<std::size_t>(role));
+    if (role == DeviceRole::rail && is_fabric_link(card, card.link))
+        stem = family + (card.link == Link::infiniband ? "_ib" : "");
     return DeviceName::problem(stem) ? "rdma_dev" : stem;
 }
 
-Pin pin_of(const std::string& name, const Device& device) {
-    const auto [stem, digits] = split_number(name);
-    const auto number = parse_number<std::uint16_t>(digits);
-    if (number && std::to_string(*number) == digits)
-        return {stem, *number, &device};
-    return {name, std::nullopt, &device};
+bool is_in_doubt(std::size_t d, const GpuLine& line, const Plan& plan) {
+    return plan.state.devices[d].rule() == line.rule && !plan.slot_of(d);
 }
 
-// Null unless a {gpu} line of the file names it.
-const std::string* name_after_gpu(const Device& device, const GpuNames& names) {
-    const auto found =
-        device.card.kind == Kind::physical && device.card.pci ? names.find(*device.card.pci) : names.end();
-    return found == names.end() || device.sub_device ? nullptr : &found->second;
+// Where no line says `fabric`, a {gpu} line says as much.
+Listing with_gpu_lines_as_fabric(Listing listing, const Plan& plan) {
+    if (std::ranges::none_of(listing.devices, &ListedDevice::on_fabric_line))
+        for (auto& listed : listing.devices)
+            listed.on_fabric_line =
+                !listed.details.is_switchdev() && std::ranges::any_of(plan.state.devices, [&](const DeviceState& t) {
+                    return t.device.name == listed.device.name && plan.gpu_line(t.rule());
+                });
+    return listing;
 }
 
-// Empty if it is to be offered one.
-std::string name_to_pin(const DeviceState& tracked, Pinning pinning) {
-    if (pinning == Pinning::present_names && !DeviceName::problem(tracked.device.name))
-        return tracked.device.name;
-    return tracked.assignment ? tracked.assignment->name : "";
-}
+class StarterWriter {
+public:
+    StarterWriter(const Plan& plan, const Listing& listing, Pinning pinning)
+        : plan_{plan}, listing_{with_gpu_lines_as_fabric(listing, plan)}, pinning_{pinning}, roles_{guess_roles(
+                                                                                                 listing_)} {}
 
-bool is_to_be_pinned(const DeviceState& tracked) {
-    const Device& device = tracked.device;
-    if (device.card.kind != Kind::physical || device.sub_device)
-        return false;
-    if (tracked.assignment)
-        return tracked.assignment->required && !tracked.assignment->keeps();
-    // An internal function that has a name keeps it, and any other is left out.
-    return !device.card.internal && device.presence != Presence::merged && !needs_kernel_name(device.card);
-}
-
-std::vector<Pin> pins_of(const Plan& plan, const GpuNames& gpu_names, Pinning pinning) {
-    std::map<std::string, unsigned> next_number; // past the highest: a gap may be the name of an absent card
-    std::map<std::optional<PciAddress>, unsigned> on_function;
-    for (const auto& tracked : plan.state.devices) {
-        const Device& device = tracked.device;
-        const std::string* by_gpu = name_after_gpu(device, gpu_names);
-        if (const Pin pin = pin_of(by_gpu ? *by_gpu : name_to_pin(tracked, pinning), device); pin.number)
-            next_number[pin.stem] = std::max(next_number[pin.stem], *pin.number + 1);
-        on_function[device.card.pci] += device.card.kind == Kind::physical && !device.sub_device ? 1 : 0;
+    Starter write() && {
+        const Paragraphs gpu_lines = pinning_ == Pinning::present_names ? Paragraphs{} : lines_after_gpus();
+        Starter starter{{}, warnings()};
+        for (const auto& finding : starter.findings)
+            starter.paragraphs.push_back({{"Warning: " + printable(finding.str())}});
+        append(starter.paragraphs, notes());
+        // They come first, and so keep spare cards off the {gpu} lines.
+        append(starter.paragraphs, pinned_lines(pins(true)));
+        append(starter.paragraphs, gpu_lines);
+        append(starter.paragraphs, lines_for_children());
+        append(starter.paragraphs, unpinned_lines());
+        return starter;
     }
 
-    std::vector<Pin> pins;
-    for (const auto& tracked : plan.state.devices) {
-        const Device& device = tracked.device;
-        if (name_after_gpu(device, gpu_names) || !is_to_be_pinned(tracked))
-            continue;
-        const std::string name = name_to_pin(tracked, pinning);
-        const std::string stem = offered_stem(device.card);
-        Pin pin = name.empty() ? Pin{stem, next_number[stem]++, &device} : pin_of(name, device);
-        pin.alone = device.card.pci && on_function[device.card.pci] == 1;
-        if (const Rule* rule = tracked.rule())
-            pin.options = std::string{rule->fabric ? " fabric" : ""} + (rule->altname ? " altname" : "");
-        pins.push_back(pin);
+private:
+    bool is_for_jobs(const Device& device) const {
+        return roles_.marks_fabric && roles_.of(device) == DeviceRole::rail;
     }
-    std::sort(pins.begin(), pins.end(),
-              [](const Pin& a, const Pin& b) { return std::tie(a.stem, a.number) < std::tie(b.stem, b.number); });
-    return pins;
-}
 
-// Pins whose numbers follow one another make one line.
-std::string run_lines(const std::vector<Pin>& run) {
-    std::string text = "\n";
-    std::vector<std::string> addresses;
-    for (const auto& pin : run) {
-        const Card& card = pin.device->card;
-        text +=
-            "# " + pin.name() + ": " + card.place() + ", " + std::string{to_string(card.link)} +
-            (card.board_id.empty() ? "" : ", " + card.board_id) +
-            (pin.device->name == pin.name() || pin.device->name.empty() ? "" : ", now " + printable(pin.device->name)) +
-            "\n";
-        addresses.push_back(card.place());
+    bool has_name_after_gpu(const Device& device) const {
+        return device.card.kind == Kind::physical && device.card.pci && !device.sub_device &&
+               gpu_names_.contains(*device.card.pci);
     }
-    const Pin& first = run.front();
-    text += run.size() > 1 ? first.stem + "{pos}" : first.name();
-    text += first.alone ? " pci=" + join(addresses, ",") : " guid=" + first.device->card.guid.str();
-    if (const std::string& driver = first.device->card.driver; !driver.empty())
-        text += " driver=" + spell_value(driver);
-    const auto has_own_device = [](const Pin& pin) { return pin.device->presence != Presence::merged; };
-    text += " kind=physical";
-    if (const auto expected = std::ranges::count_if(run, has_own_device); expected > 0)
-        text += fmt::format(" expect={}", expected);
-    return text + (run.size() > 1 && first.number != 0U ? fmt::format(" start={}", *first.number) : "") +
-           first.options + "\n";
-}
 
-std::string pinned_lines(const std::vector<Pin>& pins) {
-    std::string text;
-    std::vector<Pin> run;
-    for (const auto& pin : pins) {
-        const auto follows = [&](const Pin& last) {
-            return last.alone && pin.alone && last.stem == pin.stem && last.number && pin.number == *last.number + 1 &&
-                   last.device->card.driver == pin.device->card.driver && last.options == pin.options;
+    // Empty if it is to be offered one.
+    std::string kept_name(const DeviceState& tracked) const {
+        const std::string& name = tracked.device.name;
+        const auto is_by_own_rule = [&](const ListedDevice& listed) {
+            return listed.device.name == name && has_name_by_local_rule(listed);
         };
-        if (!run.empty() && !follows(run.back()))
-            text += run_lines(std::exchange(run, {}));
-        run.push_back(pin);
-    }
-    return run.empty() ? text : text + run_lines(run);
-}
-
-std::string unpinned_lines(const Plan& plan, const GpuNames& gpu_names) {
-    std::set<const Rule*> carried; // in the order of the rules
-    std::map<std::string, unsigned> kept;
-    bool unnamed_vfs = false;
-    for (const auto& tracked : plan.state.devices) {
-        const Card& card = tracked.device.card;
-        if (!tracked.device.listed() || name_after_gpu(tracked.device, gpu_names))
-            continue;
-        if (tracked.assignment && tracked.rule() && (!tracked.assignment->required || tracked.assignment->keeps()))
-            carried.insert(tracked.rule());
-        else if (!tracked.assignment && card.kind == Kind::physical && needs_kernel_name(card))
-            kept[card.driver]++;
-        unnamed_vfs = unnamed_vfs || (!tracked.assignment && card.kind == Kind::vf);
+        const bool stays =
+            pinning_ == Pinning::present_names ||
+            (pinning_ == Pinning::listed_names && (std::ranges::any_of(listing_.devices, is_by_own_rule) ||
+                                                   std::ranges::any_of(listing_.lent, is_by_own_rule)));
+        if (stays && !DeviceName::problem(name))
+            return name;
+        return tracked.assignment ? tracked.assignment->name : "";
     }
 
-    std::string text;
-    for (const Rule* rule : carried)
-        text += "\n# As in " + rule->origin + ". These devices are not pinned to an address.\n" + rule->str() + "\n";
-    for (const auto& [driver, count] : kept)
-        text += fmt::format(
-            "\n# The libraries for these look for the kernel's names.\nkeep driver={} kind=physical expect={}\n",
-            driver, count);
-    if (std::ranges::any_of(plan.state.devices, [](const auto& t) { return t.device.card.internal && !t.assignment; }))
-        text += "\n# The internal functions, which lead only to this machine's NVSwitches, are left out.\n";
-    return text + (unnamed_vfs ? "\n# To name VFs after their parent:\n#{pf}v{vf} kind=vf\n" : "");
-}
+    bool is_to_be_pinned(const DeviceState& tracked) const {
+        const Device& device = tracked.device;
+        if (device.sub_device || has_name_after_gpu(device))
+            return false;
+        if (device.card.kind == Kind::vf)
+            return is_for_jobs(device) && !kept_name(tracked).empty() &&
+                   (pinning_ != Pinning::names_by_rules || !tracked.rule());
+        // A line with `serves` is a pin already, and knows more.
+        if (tracked.rule() && !tracked.rule()->serves.empty() && pinning_ != Pinning::present_names)
+            return false;
+        if (tracked.assignment)
+            return tracked.assignment->required && !tracked.assignment->keeps();
+        // An internal function that has a name keeps it. Azure takes all but InfiniBand away at times.
+        return device.card.kind == Kind::physical && !device.card.internal && device.presence != Presence::merged &&
+               needs_kernel_name(device.card.driver).empty() &&
+               (!is_azure(listing_.machine.dmi) || device.card.link == Link::infiniband || is_for_jobs(device));
+    }
 
-std::vector<std::string> places_in_doubt(const Plan& plan, const GpuLine& line) {
-    std::vector<std::string> places;
-    for (const std::size_t d : line.candidates)
-        if (plan.state.devices[d].rule() == line.rule && !plan.slot_of(d))
-            places.push_back(plan.state.devices[d].device.card.place());
-    return places;
-}
-
-std::string doubt_lines(const Plan& plan) {
-    std::vector<std::string> places;
-    for (const auto& line : plan.gpu_lines)
-        append(places, places_in_doubt(plan, line));
-    return places.empty() ? ""
-                          : "#\n# The PCI tree does not tell the GPU of " + list_in_words(places) +
-                                ", so any free number is offered below.\n# Replace it with the number that such a card "
-                                "has on a whole machine.\n";
-}
-
-struct GpuLines {
-    std::string text{};
-    GpuNames names{};
-    Findings findings{};
-};
-
-// They come after the pins, which so keep spare cards off them.
-GpuLines gpu_lines_of(const Plan& plan, const Host& host) {
-    GpuLines lines;
-    for (const auto& line : plan.gpu_lines)
-        if (!line.is_inert() && places_in_doubt(plan, line).empty()) {
-            lines.text += "\n# As in " + line.rule->origin + ".\n" + line.rule->str() + "\n";
-            lines.names.merge(names_after_gpus(plan, line));
+    std::vector<Pin> pins(bool keeps_names) const {
+        std::map<std::string, unsigned> next_number; // past the highest: a gap may be the name of an absent card
+        std::map<std::optional<PciAddress>, unsigned> on_function;
+        for (const auto& tracked : plan_.state.devices) {
+            const Device& device = tracked.device;
+            const std::string name =
+                has_name_after_gpu(device) ? gpu_names_.at(device.card.pci.value()) : kept_name(tracked);
+            if (const Pin pin = Pin::of(name, device); pin.number && keeps_names)
+                next_number[pin.stem] = std::max(next_number[pin.stem], *pin.number + 1);
+            on_function[device.card.pci] += device.card.kind != Kind::sf && !device.sub_device ? 1 : 0;
         }
-    if (!lines.text.empty())
-        return {lines.text, lines.names, find_twins(plan)};
 
-    GpuOffer offer = offer_gpu_line(host, [&](const Device& device) {
-        const auto& assignment = plan.state.find(device.index)->assignment;
-        if (assignment && !assignment->keeps())
-            return split_number(assignment->name).first;
-        return needs_kernel_name(device.card) ? device.card.driver : offered_stem(device.card);
-    });
-    if (offer.line.empty())
-        return {.findings = std::move(offer.findings)};
-    const bool changes_a_name = std::ranges::any_of(plan.state.devices, [&](const DeviceState& t) {
-        const std::string* name = name_after_gpu(t.device, offer.names);
-        return name &&
-               (t.assignment ? t.assignment->name != *name : !t.device.listed() || needs_kernel_name(t.device.card));
-    });
-    if (changes_a_name)
-        return {"\n# To name the adapters after their GPUs, which changes their names, use this line in place of "
-                "theirs:\n#" +
-                    offer.line + "\n",
-                {},
-                std::move(offer.findings)};
-    return {"\n# Each GPU's adapter has its number, on any type of server.\n" + offer.line + "\n",
-            std::move(offer.names), std::move(offer.findings)};
-}
+        std::vector<Pin> pins;
+        for (const auto& tracked : plan_.state.devices) {
+            const Device& device = tracked.device;
+            if (!is_to_be_pinned(tracked) || (!keeps_names && device.card.kind != Kind::physical))
+                continue;
+            const std::string name = keeps_names ? kept_name(tracked) : "";
+            const std::string stem = stem_for(device.card, roles_.of(device).value_or(DeviceRole::unknown));
+            Pin pin = name.empty() ? Pin{stem, next_number[stem]++, &device} : Pin::of(name, device);
+            pin.alone = device.card.pci && on_function[device.card.pci] == 1;
+            const Rule* rule = tracked.rule();
+            pin.options = std::string{is_for_jobs(device) || (rule && rule->fabric) ? " fabric" : ""} +
+                          (rule && rule->altname ? " altname" : "");
+            pins.push_back(pin);
+        }
+        return pins;
+    }
+
+    Paragraph carried(Rule rule, const std::string& remark) const {
+        rule.fabric = rule.fabric || std::ranges::any_of(plan_.state.devices, [&](const DeviceState& t) {
+                          return t.rule() && t.rule()->origin == rule.origin && is_for_jobs(t.device);
+                      });
+        return {{"As in " + rule.origin + "." + remark}, rule.str()};
+    }
+
+    Paragraphs lines_after_gpus() {
+        Paragraphs lines;
+        for (const auto& line : plan_.gpu_lines) {
+            if (line.is_inert() ||
+                std::ranges::any_of(line.candidates, [&](std::size_t d) { return is_in_doubt(d, line, plan_); }))
+                continue;
+            GpuNames names = names_after_gpus(plan_, line);
+            Rule rule = *line.rule;
+            if (rule.expect.empty() && !rule.optional && plan_.awaited.lacks.empty() && !names.empty())
+                rule.expect = {static_cast<unsigned>(names.size())};
+            lines.push_back(carried(rule, ""));
+            gpu_names_.merge(names);
+        }
+        return lines.empty() && !roles_.rails.empty() ? offered_gpu_line() : lines;
+    }
+
+    Paragraphs offered_gpu_line() {
+        const Device& first = roles_.rails.front()->device;
+        if (!needs_kernel_name(first.card.driver).empty() || roles_.rails.front()->gpus_of_slot)
+            return {};
+        for (const ListedDevice* rail : roles_.rails)
+            gpu_names_[rail->device.card.pci.value()];
+        const std::string earlier_lines = render(pinned_lines(pins(false)));
+        gpu_names_.clear();
+
+        GpuOffer offer =
+            offer_gpu_line(listing_, roles_, stem_for(first.card, roles_.of(first).value()), earlier_lines);
+        if (offer.line.empty())
+            return {};
+        const bool changes_a_name = std::ranges::any_of(plan_.state.devices, [&](const DeviceState& t) {
+            const std::string name = kept_name(t);
+            return !name.empty() && !t.device.sub_device && std::ranges::any_of(offer.names, [&](const auto& offered) {
+                return (t.device.card.kind == Kind::physical && t.device.card.pci == offered.first) !=
+                       (name == offered.second);
+            });
+        });
+        if (changes_a_name)
+            return {{{"To name the rails after their GPUs, which changes names, use this line in place of theirs. No "
+                      "other card may keep a name of this form."},
+                     offer.line,
+                     true}};
+        gpu_names_ = std::move(offer.names);
+        return {{{"Each rail has the number of its GPU."}, offer.line}};
+    }
+
+    // Those of an e-switch that have no name yet.
+    Paragraphs lines_for_children() const {
+        Paragraphs lines;
+        for (const auto& [kind, name] : {std::pair{Kind::vf, "{pf}v{vf}"}, std::pair{Kind::sf, "{pf}s{sf}"}}) {
+            std::set<std::string> addresses;
+            std::size_t expected = 0;
+            for (const auto& tracked : plan_.state.devices)
+                if (const Card& card = tracked.device.card;
+                    card.kind == kind && is_for_jobs(tracked.device) && !tracked.rule() && !is_to_be_pinned(tracked)) {
+                    addresses.insert(card.pci.value().str());
+                    expected++;
+                }
+            if (expected > 0)
+                lines.push_back(
+                    {{"In switchdev mode jobs use these, and not the functions that they are on. Their interfaces must "
+                      "be up for that."},
+                     fmt::format("{} pci={} kind={} expect={} fabric", name,
+                                 join({addresses.begin(), addresses.end()}, ","), to_string(kind), expected)});
+        }
+        return lines;
+    }
+
+    Paragraphs unpinned_lines() const {
+        std::set<const Rule*> rules; // in their order
+        std::map<std::string, std::vector<const Device*>> by_driver;
+        bool has_unnamed_vfs = false;
+        for (const auto& tracked : plan_.state.devices) {
+            const Device& device = tracked.device;
+            if (!device.listed() || has_name_after_gpu(device) || is_to_be_pinned(tracked))
+                continue;
+            if (tracked.assignment && tracked.rule())
+                rules.insert(tracked.rule());
+            else if (device.card.kind == Kind::physical && !needs_kernel_name(device.card.driver).empty())
+                by_driver[device.card.driver].push_back(&device);
+            has_unnamed_vfs =
+                has_unnamed_vfs || (!tracked.assignment && device.card.kind == Kind::vf && !is_for_jobs(device));
+        }
+
+        Paragraphs lines;
+        lines.reserve(rules.size());
+        for (const Rule* rule : rules)
+            lines.push_back(carried(*rule, rule->serves.empty() ? " These devices are not pinned to an address." : ""));
+        for (const auto& [driver, devices] : by_driver)
+            lines.push_back(
+                {{"The libraries for these look for the kernel's names."},
+                 fmt::format("keep driver={} kind=physical expect={}{}", driver, devices.size(),
+                             std::ranges::all_of(devices, [&](const Device* d) { return is_for_jobs(*d); }) ? " fabric"
+                                                                                                            : "")});
+        if (std::ranges::any_of(plan_.state.devices,
+                                [](const auto& t) { return t.device.card.internal && !t.assignment; }))
+            lines.push_back({{"The internal functions, which lead only to this machine's NVSwitches, are left out."}});
+        if (has_unnamed_vfs)
+            lines.push_back({{"To name VFs after their parent:"}, "{pf}v{vf} kind=vf", true});
+        return lines;
+    }
+
+    Findings warnings() const {
+        Findings findings = tell_what_is_missing(plan_, listing_.host());
+        for (const auto& device : findings.empty() ? listing_.missing : std::vector<MissingDevice>{})
+            findings.push_back({.code = Code::missing,
+                                .device = device.name,
+                                .message = (device.name.empty() ? "a card" : printable(device.name)) + " is missing"});
+        if (findings.empty() && !roles_.lack.empty())
+            findings.push_back({.code = Code::missing, .message = roles_.lack});
+        for (auto& finding : findings)
+            finding.fix =
+                "These rules are for the machine without it. For an image, run 'rdmaname init' on a whole one.";
+        return as_warnings(findings);
+    }
+
+    Paragraphs notes() const {
+        std::vector<std::string> notes = roles_.guesses;
+        std::vector<std::string> in_doubt;
+        for (const auto& line : plan_.gpu_lines)
+            for (const std::size_t d : line.candidates)
+                if (is_in_doubt(d, line, plan_))
+                    in_doubt.push_back(plan_.state.devices[d].device.card.place());
+        if (!in_doubt.empty())
+            notes.push_back("The PCI tree does not tell the GPU of " + list_in_words(in_doubt) +
+                            ", so any free number is offered below. Replace it with the number that such a card has on "
+                            "a whole machine.");
+
+        std::vector<PciEndpoint> places;
+        for (const ListedDevice* rail : roles_.rails)
+            places.push_back(rail->device.endpoint());
+        const std::string doubt =
+            roles_.pairing.is_paired() ? listing_.topology.doubt_about(places) : roles_.pairing.why_not();
+        if (!doubt.empty() && listing_.topology.gpus.size() > 1 && roles_.rails.size() > 1 &&
+            !roles_.rails.front()->gpus_of_slot)
+            notes.push_back("Which GPU each rail serves is not known: " + doubt +
+                            ". So each GPU gets all rails. If you know it, add the GPUs of each address to their line, "
+                            "as in serves=1,0,3,2 or serves=0-3,4-7.");
+        if (contains(roles_.by_name, DeviceRole::eswitch, [](const auto& r) { return r.second; }) &&
+            !contains(roles_.by_name, DeviceRole::rail, [](const auto& r) { return r.second; }))
+            notes.push_back(switchdev_advice(false));
+
+        Paragraphs paragraphs;
+        for (auto& note : notes)
+            paragraphs.push_back({{std::move(note)}});
+        return paragraphs;
+    }
+
+    const Plan& plan_;
+    const Listing listing_;
+    Pinning pinning_;
+    DeviceRoles roles_;
+    GpuNames gpu_names_; // of the devices that the file's {gpu} lines name
+};
 
 } // namespace
 
-Starter starter_rules(const Plan& plan, const Host& host, Pinning pinning) {
-    std::string text = "# Pins this machine's RDMA devices to their PCI addresses. Edit the names, save this as\n"
-                       "# /etc/rdmaname/rules.d/50-site.rules, and run 'rdmaname plan'. See rdmaname.rules(5).\n";
-    const Dmi& dmi = host.machine.dmi;
-    if (const auto product = dmi.find("product_name"); product != dmi.end() && !product->second.empty())
-        text += "#\n# If the image also boots on other types of machine, add to each line:\n#   dmi.product_name=" +
-                spell_value(printable(product->second)) + "\n";
-
-    const GpuLines gpu_lines = pinning == Pinning::present_names ? GpuLines{} : gpu_lines_of(plan, host);
-    Findings findings = tell_what_is_missing(plan, host);
-
-    for (const auto& finding : gpu_lines.findings)
-        if (finding.code != Code::missing || plan.awaited.lacks.empty())
-            findings.push_back(finding);
-    for (auto& finding : findings) {
-        finding.severity = Severity::warning;
-        if (finding.code != Code::twin)
-            finding.fix =
-                "These rules are for the machine without it. For an image, run 'rdmaname init' on a whole one.";
-        text += "#\n# Warning: " + printable(finding.message) + ".\n# " + printable(finding.fix.advice) + "\n";
-    }
-    return {text + doubt_lines(plan) + pinned_lines(pins_of(plan, gpu_lines.names, pinning)) + gpu_lines.text +
-                unpinned_lines(plan, gpu_lines.names),
-            findings};
+Starter starter_rules(const Plan& plan, const Listing& listing, Pinning pinning) {
+    return StarterWriter{plan, listing, pinning}.write();
 }
 
 } // namespace rdmaname

@@ -1,18 +1,26 @@
+// What `init` writes for one machine.
 #pragma once
 
+#include "init/paragraph.h"
+#include "model/listing.h"
 #include "naming/plan.h"
 
 namespace rdmaname {
 
-enum class Pinning { names_by_rules, present_names };
-
-struct Starter {
-    std::string text;
-    Findings findings; // warnings, which stand in the text too
+// Which names are kept.
+enum class Pinning {
+    names_by_rules, // those that the plan gives
+    listed_names,   // before those, the ones that the machine's own rules have given, which the plan does not know
+    present_names,
 };
 
-// What `init` prints: rules that pin each required card to its address, or to its GPU. Devices that the plan names keep
-// those names, and the others are offered one. With Pinning::present_names, each keeps the name that it has now.
-Starter starter_rules(const Plan& plan, const Host& host, Pinning pinning = Pinning::names_by_rules);
+struct Starter {
+    Paragraphs paragraphs;
+    Findings findings; // warnings, which stand in the paragraphs too
+};
+
+// Lines that pin each required card to its address or to its GPU, and mark the ports for jobs. `plan` is that of the
+// listing's machine.
+Starter starter_rules(const Plan& plan, const Listing& listing, Pinning pinning = Pinning::names_by_rules);
 
 } // namespace rdmaname

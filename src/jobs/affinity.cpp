@@ -29,7 +29,7 @@ Affinity nearest_devices(const Listing& listing, const std::set<std::string>& se
     for (const auto& listed : listing.devices)
         if (selected.contains(listed.device.name) && listed.device.card.pci) {
             names.push_back(listed.device.name);
-            functions.push_back(function_of(listed.device));
+            functions.push_back(listing.topology.placed(function_of(listed.device)));
         }
     Affinity nearest;
     for (const std::size_t f : nearest_to(gpu, functions))
@@ -44,11 +44,7 @@ Affinity devices_that_serve(Listing& listing, const std::set<std::string>& selec
     for (const auto& listed : listing.devices)
         if (selected.contains(listed.device.name) && contains(listed.gpus, gpu))
             own.insert(listed.device.name);
-    if (own.empty() && listing.has_waiver)
-        return nearest_devices(listing, selected, listing.topology.gpus[gpu]);
-    return own.empty() ? all_of(selected, fmt::format("none of them is known to serve GPU {} ({})", gpu,
-                                                      listing.topology.gpus[gpu].pci.str()))
-                       : Affinity{own};
+    return own.empty() ? nearest_devices(listing, selected, listing.topology.gpus[gpu]) : Affinity{own};
 }
 
 Affinity nearest_devices(const Listing& listing, const std::set<std::string>& selected,

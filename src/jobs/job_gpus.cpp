@@ -67,9 +67,13 @@ std::string assign_gpus(Listing& listing) {
     const PortRole role = role_that_jobs_use(listing);
     std::size_t with_slots = 0;
     std::vector<ListedDevice*> others;
+    std::vector<PciEndpoint> functions;
     for (auto& listed : listing.devices) {
-        if (!listed.device.card.pci || !has_role(listing, listed, role))
+        // With no line to say so, the VFs of an e-switch are likelier to be the rails than any other RoCE port.
+        if (!listed.device.card.pci ||
+            !(has_role(listing, listed, role) || (role == PortRole::candidate && listing.is_on_eswitch(listed))))
             continue;
+        functions.push_back(function_of(listed.device));
         listed.gpus = listed.gpus_of_slot.value_or(std::vector<unsigned>{});
         if (listed.gpus_of_slot)
             with_slots++;
@@ -81,13 +85,18 @@ std::string assign_gpus(Listing& listing) {
     with_slots = std::max(with_slots, static_cast<std::size_t>(std::ranges::count_if(listing.devices, has_slot) +
                                                                std::ranges::count_if(listing.lent, has_slot) +
                                                                std::ranges::count_if(listing.absent, has_slot)));
-    if (others.size() < with_slots)
-        return {};
-    const GpuPairing pairing = pair_with_gpus(listing.topology.gpus, functions_to_pair(listing, others), {});
+    if (std::string doubt = listing.topology.doubt_about(functions); !doubt.empty() || others.size() < with_slots)
+        return doubt;
+    functions = functions_to_pair(listing, others);
+    for (auto& function : functions)
+        function = listing.topology.placed(std::move(function));
+    const GpuPairing pairing = pair_with_gpus(listing.topology.gpus, functions, {});
     for (ListedDevice* listed : others)
         if (const GpuSeat* seat = pairing.seat_of(function_of(listed->device).pci);
-            seat && is_clear(pairing.groups[seat->group], listing))
+            seat && is_clear(pairing.groups[seat->group], listing)) {
             listed->gpus = seat->serves;
+            listed->gpu_basis = pairing.basis_of(function_of(listed->device).pci);
+        }
     return pairing.is_paired() || with_slots > 0 ? "" : pairing.why_not();
 }
 

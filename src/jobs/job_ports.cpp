@@ -31,7 +31,7 @@ bool is_down_beside_a_live_port(const Listing& host, const ListedDevice& listed,
 
 PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& port) {
     const Card& card = listed.device.card;
-    const bool ethernet = port.link != Link::infiniband;
+    const bool ethernet = !is_fabric_link(card, port.link);
     const bool for_guest = card.kind == Kind::vf || card.kind == Kind::sf;
     if (listed.device.sub_device)
         return PortRole::sub_device;
@@ -65,10 +65,12 @@ PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& po
 
     // Nobody makes a software device but to use it.
     const bool has_infiniband =
-        any_port(host, [](const ListedDevice&, const Port& its) { return its.link == Link::infiniband; }) ||
-        std::ranges::any_of(
-            host.lent,
-            [](const ListedDevice& l) { return l.device.card.link == Link::infiniband && !l.device.card.internal; }) ||
+        any_port(host, [](const ListedDevice& other,
+                          const Port& its) { return is_fabric_link(other.device.card, its.link); }) ||
+        std::ranges::any_of(host.lent,
+                            [](const ListedDevice& l) {
+                                return is_fabric_link(l.device.card, l.device.card.link) && !l.device.card.internal;
+                            }) ||
         std::ranges::any_of(host.idle,
                             [](const PciFunction& f) { return f.infiniband_class && !f.is_passed_through(); });
     if (has_infiniband && card.kind != Kind::software)
@@ -103,6 +105,12 @@ std::string why_unused(PortRole role) {
                                  "an e-switch in switchdev mode",
                                  "a port with RoCE turned off"};
     return reasons.at(static_cast<std::size_t>(role));
+}
+
+std::string switchdev_advice(bool has_children) {
+    return std::string{"In switchdev mode a function's own ports carry no RDMA. "} +
+           (has_children ? "Mark the line of its VFs or sub-functions 'fabric'; 'rdmaname init' prints such a line."
+                         : "Make a VF or a sub-function on it, and mark its line 'fabric'.");
 }
 
 bool is_azure_network_vf(const std::string& pci_id, Link link) {

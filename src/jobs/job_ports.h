@@ -45,8 +45,8 @@ constexpr bool can_serve_jobs(PortRole role) {
 // "a second port without a cable". Empty for a port that is for jobs.
 std::string why_unused(PortRole role);
 
-constexpr const char* switchdev_advice = "In switchdev mode a function's own ports carry no RDMA. Make a VF or a "
-                                         "sub-function on it, and mark its line 'fabric'.";
+// How to get ports for jobs from a function in switchdev mode.
+std::string switchdev_advice(bool has_children);
 
 // On Azure: the VF for ordinary traffic, told by its PCI id. It has no way to another VM's RDMA device.
 bool is_azure_network_vf(const std::string& pci_id, Link link);

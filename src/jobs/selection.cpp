@@ -29,7 +29,9 @@ void add_ports_down(Selection& selection, const ListedDevice& listed, const std:
         if (!contains(chosen, port.number) || port.state.empty() || port.active())
             continue;
         const std::string which = fmt::format("{}:{} ({})", name, port.number, listed.device.card.place());
-        if (port.state == "down")
+        if (port.state == "down" && port.link == Link::ethernet && listed.device.card.parent())
+            add(which + " is down", "Bring its network interface up, and in switchdev mode its representor too.");
+        else if (port.state == "down")
             add(which + " has no link", port.link == Link::infiniband
                                             ? "Check the cable and the switch. A link can take a minute after the boot."
                                             : "Check the cable and the switch, and that its network interface is up.");
@@ -66,13 +68,50 @@ Selection select_by(const Listing& listing, const Test& test) {
     return selection;
 }
 
+std::vector<const ListedDevice*> children_of(const Listing& listing, const ListedDevice& parent) {
+    std::vector<const ListedDevice*> children;
+    for (const auto& listed : listing.devices)
+        if (listed.device.card.parent() && listing.parent_of(listed) == &parent)
+            children.push_back(&listed);
+    return children;
+}
+
+// For a device whose own ports carry no RDMA.
+void judge_raw_device(Selection& selection, const Listing& listing, const ListedDevice& listed) {
+    const std::string& name = listed.device.name;
+    const auto children = children_of(listing, listed);
+    const bool carries_jobs =
+        listed.details.is_switchdev() && std::ranges::any_of(children, [&](const ListedDevice* child) {
+            return contains(selection.chosen, child->device.name, &Selection::Item::name);
+        });
+    if (carries_jobs) {
+        selection.eswitches.insert(name);
+        for (const auto& port : listed.details.wired_ports())
+            if (!port.state.empty() && !port.active())
+                selection.ports_down.push_back(
+                    {Code::port_down, Severity::warning, name,
+                     fmt::format("the uplink {}:{} ({}) has no link", printable(name), port.number,
+                                 printable(port.netdev)),
+                     "Check the cable and the switch, and that its network interface is up."});
+    } else if (listed.on_fabric_line) {
+        // A line for a whole card also matches the function that its VFs are on.
+        const PortRole role = role_of(listing, listed, listed.details.ports.back());
+        selection.ports_down.push_back(
+            {Code::port_down, error_if(role == PortRole::without_roce), name,
+             printable(name) + " is on a 'fabric' line, and is left out: it is " + why_unused(role),
+             role == PortRole::switchdev ? switchdev_advice(!children.empty())
+                                         : "See 'devlink dev param' and 'rdmaname doctor'."});
+    }
+}
+
 Selection select_by_globs(const Listing& listing, const std::vector<std::string>& globs) {
     std::set<std::string> used;
     Selection selection = select_by(listing, [&](const ListedDevice& listed, const Port& port) {
         bool selected = false;
         for (const auto& glob : globs)
             if (glob_selects(glob, listed, port) &&
-                (!has_wildcard(glob) || (!listed.waived && can_serve_jobs(role_of(listing, listed, port))))) {
+                (has_wildcard(glob) ? !listed.waived && can_serve_jobs(role_of(listing, listed, port))
+                                    : port.uplink || !listed.details.is_switchdev() || has_text(glob, ":"))) {
                 used.insert(glob);
                 selected = true;
             }
@@ -81,6 +120,10 @@ Selection select_by_globs(const Listing& listing, const std::vector<std::string>
     for (const auto& glob : globs)
         if (!used.contains(glob) && !selection.chosen.empty())
             selection.unmatched.push_back(glob);
+    for (const auto& listed : listing.devices)
+        if (listed.details.is_switchdev() && contains(selection.chosen, listed.device.name, &Selection::Item::name))
+            selection.warnings.push_back(listed.device.name + " is " + why_unused(PortRole::switchdev) + ". " +
+                                         switchdev_advice(!children_of(listing, listed).empty()));
     selection.why_empty = "no device matches " + quote(join(globs, " "));
     return selection;
 }
@@ -92,8 +135,10 @@ std::string why_no_job_port(const Listing& listing) {
             return !listed.details.ports.empty() && role_of(listing, listed, listed.details.ports.back()) == role;
         });
     };
-    if (is_there(PortRole::switchdev) && !is_there(PortRole::candidate))
-        return std::string{"there is no port for jobs. "} + switchdev_advice;
+    const bool has_children =
+        std::ranges::any_of(listing.devices, [&](const ListedDevice& l) { return listing.is_on_eswitch(l); });
+    if (has_children || (is_there(PortRole::switchdev) && !is_there(PortRole::candidate)))
+        return "there is no port for jobs. " + switchdev_advice(has_children);
     if (is_there(PortRole::waived))
         return "there is no port for jobs but those that are waived";
     if (!listing.lent.empty())
@@ -103,7 +148,7 @@ std::string why_no_job_port(const Listing& listing) {
         return "no device that jobs can use matches a 'fabric' line";
     return std::string{"there is no InfiniBand port for jobs"} +
            (is_there(PortRole::internal) ? ", only links to this machine's NVSwitches" : "") +
-           "; name the devices, or mark their lines 'fabric'";
+           "; name the devices, or mark their lines 'fabric', as 'rdmaname init' does";
 }
 
 } // namespace
@@ -143,17 +188,8 @@ Selection select_ports(const Listing& listing, const std::vector<std::string>& g
         return role_of(listing, listed, port) == PortRole::job;
     });
     for (const auto& listed : listing.devices)
-        for (const auto& port : listed.details.wired_ports())
-            if (listed.on_fabric_line && port.raw && !listed.waived) {
-                const PortRole role = role_of(listing, listed, port);
-                // A line for a whole card also matches the function that its VFs are on.
-                selection.ports_down.push_back(
-                    {Code::port_down, error_if(role == PortRole::without_roce), listed.device.name,
-                     printable(listed.device.name) + " is on a 'fabric' line, and is left out: it is " +
-                         why_unused(role),
-                     role == PortRole::switchdev ? switchdev_advice
-                                                 : "See 'devlink dev param' and 'rdmaname doctor'."});
-            }
+        if (!listed.details.ports.empty() && listed.details.ports.back().raw && !listed.waived)
+            judge_raw_device(selection, listing, listed);
     if (selection.chosen.empty())
         selection.why_empty = why_no_job_port(listing);
     return selection;

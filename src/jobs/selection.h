@@ -22,7 +22,8 @@ struct Selection {
     std::vector<std::string> unmatched{}; // globs
     Findings ports_down{};
     std::string why_empty;
-    std::optional<Link> link{}; // of a port that is chosen
+    std::optional<Link> link{};        // of a port that is chosen
+    std::set<std::string> eswitches{}; // the devices in switchdev mode that chosen VFs or sub-functions are on
 
     // In number order: "mlx5_ib0:1" for each port, and the names alone.
     std::vector<std::string> ports() const;

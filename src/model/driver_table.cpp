@@ -58,6 +58,10 @@ bool only_vpd_can_tell(const Card& card) {
            !has_internal_board(card);
 }
 
+bool may_have_data_direct(std::string_view pci_id) {
+    return pci_id.starts_with("15b3:10") && pci_id >= "15b3:1023";
+}
+
 bool is_mellanox_vf(std::string_view pci_id) {
     constexpr std::array<std::string_view, 9> vfs{"1002", "1004", "1012", "1014", "1016",
                                                   "1018", "101a", "101c", "101e"};

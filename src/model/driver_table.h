@@ -9,6 +9,7 @@ constexpr std::string_view mellanox = "15b3:";
 constexpr std::string_view microsoft = "1414:";
 constexpr std::string_view amazon = "1d0f:";
 constexpr std::string_view connectx7 = "15b3:1021";
+constexpr std::string_view dma_function_id = "15b3:2100";
 
 struct DriverStack {
     std::string_view pci_id; // or its start
@@ -32,6 +33,14 @@ std::string_view needs_kernel_name(std::string_view driver);
 bool has_internal_board(const Card& card);
 bool only_vpd_can_tell(const Card& card);
 constexpr std::string_view internal_vpd_mark = "SMDL=SW_MNG";
+
+// Whether it is a ConnectX-8 or later. The keyword V3 of its VPD then ties it to its DMA function, if it has one.
+bool may_have_data_direct(std::string_view pci_id);
+
+// Whether such a port can only be meant for jobs or storage, and is never a host's front end: InfiniBand and EFA.
+inline bool is_fabric_link(const Card& card, Link link) {
+    return link == Link::infiniband || card.driver == "efa";
+}
 
 // A guest has no physfn link by which to tell.
 bool is_mellanox_vf(std::string_view pci_id);

@@ -22,11 +22,13 @@ namespace rdmaname {
     /* check and import */ \
     X(rival) X(collision) X(never_matches) X(shadowed) X(name_too_long) X(name_prefix) X(kernel_name) \
     X(other_start) X(unreadable) X(untranslated) X(udev_mistake) \
+    /* init */ \
+    X(indistinct) \
     /* history */ \
     X(few_boots) \
     /* compare */ \
     X(other_card) X(other_name) X(other_link) X(other_pkey) X(other_rule) X(other_firmware) X(other_state) \
-    X(other_gpu) X(no_majority) X(no_listing) X(fewer_cards) X(no_peer) \
+    X(other_gpu) X(other_subnet) X(slow_link) X(no_majority) X(no_listing) X(fewer_cards) X(no_peer) \
     /* doctor and selftest */ \
     X(no_adapter) X(no_driver) X(no_rdma_device) X(ofed_too_new) X(ofed_not_built) X(network_direct) X(no_module) \
     X(no_node) X(node_closed) X(no_provider) X(no_rc) X(port_down) X(no_subnet_manager) X(no_guid) X(no_gid) \

@@ -42,6 +42,8 @@ std::vector<Functions> cards_of(const std::vector<PciEndpoint>& functions) {
         cards.emplace_back(first, end);
         first = end;
     }
+    // With Data Direct, the order is that of the DMA functions.
+    std::ranges::stable_sort(cards, {}, [](Functions card) { return card.front().path.back(); });
     return cards;
 }
 
@@ -76,6 +78,8 @@ std::vector<Neighbours> find_groups(const std::vector<PciEndpoint>& gpus, const 
         if (2 * served >= gpus.size())
             return groups;
     }
+    if (gpus.size() == 1 && !cards.empty())
+        return {{{"this machine", {0}}, cards}};
     return {};
 }
 
@@ -172,11 +176,16 @@ std::vector<std::size_t> nearest_to(const PciEndpoint& gpu, const std::vector<Pc
     return near;
 }
 
+std::string GpuPairing::basis_of(const PciAddress& function) const {
+    const GpuGroup& group = groups[seats.at(function).group];
+    return group.place + (group.has_tie() ? ", and address order" : "");
+}
+
 std::string GpuPairing::why_not() const {
     if (outcome == Outcome::no_gpu)
         return "this machine has no GPU";
     return outcome == Outcome::one_group
-               ? "the PCI tree shows all GPUs and adapters in one place, as in a flat virtual machine"
+               ? "all GPUs share " + common_place + ", so the PCI tree does not tell their adapters apart"
                : "most GPUs share no root port, root bus or NUMA node with an adapter";
 }
 
@@ -193,7 +202,7 @@ GpuPairing pair_with_gpus(const std::vector<PciEndpoint>& gpus, std::vector<PciE
     if (groups.empty())
         return {Outcome::no_level};
     if (groups.size() == 1 && gpus.size() > 1)
-        return {Outcome::one_group};
+        return {.outcome = Outcome::one_group, .common_place = groups.front().group.place};
     GpuPairing pairing{Outcome::paired, options.per_gpu ? *options.per_gpu : usual_cards_per_gpu(groups)};
     for (auto& neighbours : groups)
         add_group(pairing, std::move(neighbours));

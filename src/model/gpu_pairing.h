@@ -27,6 +27,8 @@ struct GpuGroup {
     std::vector<GpuNumber> wanted{};
 
     bool is_short() const { return !wanted.empty(); }
+    // Whether address order has decided which card serves which GPU.
+    bool has_tie() const { return !spares.empty() || (gpus.size() > 1 && cards > 1); }
 };
 
 struct GpuSeat {
@@ -44,11 +46,15 @@ struct GpuPairing {
     // Of each kept function. In a short group these may be a neighbour's.
     std::map<PciAddress, GpuSeat> seats{};
 
+    std::string common_place{}; // of all GPUs, with Outcome::one_group
+
     bool is_paired() const { return outcome == Outcome::paired; }
     // Null for a function that is not kept.
     const GpuSeat* seat_of(const PciAddress& function) const;
     // That of a kept function or a spare, or null.
     const GpuGroup* group_of(const PciAddress& function) const;
+    // What the seat of a kept function rests on: "NUMA node 0, and address order".
+    std::string basis_of(const PciAddress& function) const;
     // Why nothing is paired, as a clause.
     std::string why_not() const;
 };
@@ -62,7 +68,7 @@ struct PairingOptions {
 // none does.
 std::vector<std::size_t> nearest_to(const PciEndpoint& gpu, const std::vector<PciEndpoint>& functions);
 
-// `functions` may be in any order. The method is in rdmaname.rules(5).
+// `functions` may be in any order, and are as Topology::placed() gives them. The method is in rdmaname.rules(5).
 GpuPairing pair_with_gpus(const std::vector<PciEndpoint>& gpus, std::vector<PciEndpoint> functions,
                           PairingOptions options);
 

@@ -6,18 +6,60 @@
 
 namespace rdmaname {
 
+unsigned gigabits_of(std::string_view rates) {
+    unsigned sum = 0;
+    for (const auto rate : split(rates, ','))
+        sum += parse_number<std::uint16_t>(rate.substr(0, rate.find_first_of(". "))).value_or(0);
+    return sum;
+}
+
+bool has_name_by_local_rule(const ListedDevice& listed) {
+    const bool is_shipped =
+        has_text(listed.rule, "/lib/rdmaname/") || base_name(listed.rule).starts_with("90-mlx5.rules:");
+    return !listed.rule.empty() && !is_shipped && !DeviceName::is_kernel_name(listed.device.name);
+}
+
 bool Listing::has_all_ports() const {
     return std::ranges::all_of(devices, [](const ListedDevice& listed) {
         return !listed.details.ports.empty() && listed.details.ports.front().link == listed.device.card.link;
     });
 }
 
+const ListedDevice* Listing::parent_of(const ListedDevice& child) const {
+    const auto function = child.device.card.parent();
+    // Functions that share an e-switch have the device of the first.
+    const ListedDevice* parent = nullptr;
+    for (const auto& listed : devices)
+        if (const Card& card = listed.device.card;
+            function && card.pci && card.kind == Kind::physical && !listed.device.sub_device &&
+            (card.pci == function || (!parent && on_one_card(*card.pci, *function) && listed.details.is_switchdev())))
+            parent = &listed;
+    return parent;
+}
+
+bool Listing::is_on_eswitch(const ListedDevice& child) const {
+    const ListedDevice* parent = child.device.card.parent() ? parent_of(child) : nullptr;
+    return parent && parent->details.is_switchdev();
+}
+
 Host Listing::host() const {
     Host host{.devices = {}, .machine = machine, .idle = idle, .taken_names = {}, .topology = topology};
     for (const auto* list : {&devices, &lent})
-        for (const auto& listed : *list)
-            host.devices.emplace_back(listed.device).presence = Presence::listed;
+        for (const auto& listed : *list) {
+            Device& device = host.devices.emplace_back(listed.device);
+            device.index = static_cast<std::uint32_t>(host.devices.size() - 1);
+            device.presence = Presence::listed;
+        }
     return host;
+}
+
+std::vector<Port> Details::wired_ports() const {
+    if (!is_switchdev())
+        return ports;
+    std::vector<Port> uplinks;
+    std::ranges::copy_if(ports, std::back_inserter(uplinks), &Port::uplink);
+    // An older listing marks none.
+    return uplinks.empty() ? std::vector{ports.back()} : uplinks;
 }
 
 std::string Details::by_port(std::string (*get)(const Port&)) const {

@@ -5,7 +5,9 @@
 #include "model/host.h"
 #include "model/partition.h"
 
-#include <span>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace rdmaname {
 
@@ -19,8 +21,17 @@ struct Port {
 
     bool raw = false; // it has no GIDs, and takes only raw Ethernet packets
 
+    bool uplink = false;         // of a device in switchdev mode
+    std::string rate{};          // "400 Gb/sec (4X NDR)"
+    std::string subnet_prefix{}; // of an InfiniBand port: "fe80:0000:0000:0000"
+    std::string ip_subnet{};     // of its interface: "192.0.2.0/24"
+    bool lacks_address = false;  // it is a RoCE port, and has only link-local GIDs
+
     bool active() const { return state == "active" || state == "active_defer"; }
 };
+
+// The sum of the rates in such a text as "400 Gb/sec (4X NDR),2.5 Gb/sec (1X SDR)", each rounded down.
+unsigned gigabits_of(std::string_view rates);
 
 // What people want to see of a device and no rule can ask. It changes at any time, so it is never stored.
 struct Details {
@@ -28,10 +39,12 @@ struct Details {
     std::string firmware{};
     bool hung = false; // the firmware did not answer, so only the ports' links are known
 
-    // In switchdev mode a device has a port for each possible VF and SF, and then its uplink.
+    std::optional<unsigned> pcie_width{};
+
+    // In switchdev mode a device has a port for each possible VF and SF, and an uplink for each function.
     bool is_switchdev() const { return ports.size() > 1 && ports.back().raw; }
     // Those that have a socket for a cable.
-    std::span<const Port> wired_ports() const { return std::span{ports}.last(is_switchdev() ? 1 : ports.size()); }
+    std::vector<Port> wired_ports() const;
     // One value for each of those, or one for all if they agree.
     std::string by_port(std::string (*get)(const Port&)) const;
 };
@@ -45,9 +58,13 @@ struct ListedDevice {
     std::vector<unsigned> gpus{}; // that it serves; see jobs/job_gpus.h
     // Outside the host's network namespace: whether its network interface was moved here.
     bool has_interface_here = false;
-    std::optional<std::vector<unsigned>> gpus_of_slot{}; // if it, or its parent, is on a {gpu} line
+    std::optional<std::vector<unsigned>> gpus_of_slot{}; // if it, or its parent, is on a line with {gpu} or `serves`
     bool waived = false;
+    std::string gpu_basis{}; // what `gpus` rests on
 };
+
+// By what a listing tells: whether it has its name from a rule of the admin's.
+bool has_name_by_local_rule(const ListedDevice& listed);
 
 // A device that should be here and is not.
 struct MissingDevice {
@@ -71,10 +88,13 @@ struct Listing {
     bool confined = false;                               // as in Host
     std::vector<ListedDevice> withheld{};                // the same
     std::vector<ListedDevice> absent{};                  // the cards for which names are reserved
-    bool has_waiver = false;
 
     // False if sysfs did not show a device whole, as while it is renamed or taken away.
     bool has_all_ports() const;
+    // The device of the function that a VF or a sub-function is on, or null.
+    const ListedDevice* parent_of(const ListedDevice& child) const;
+    // Whether that is in switchdev mode, where only its children carry RDMA.
+    bool is_on_eswitch(const ListedDevice& child) const;
     // With its lent devices back.
     Host host() const;
 };

@@ -18,6 +18,8 @@ struct PciAddress {
     // Takes the forms that tools print: "0000:3b:00.0", "3B:00.0", "00000000:3B:00.0", "0x3b:00.0".
     static std::optional<PciAddress> parse(std::string_view text);
     std::string str() const;
+    // It stands for the whole card.
+    PciAddress first_function() const { return {domain, bus, slot, 0}; }
 
     auto operator<=>(const PciAddress&) const = default;
 };

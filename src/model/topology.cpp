@@ -23,4 +23,25 @@ std::string devpath_of(const PciPath& path) {
     return devpath;
 }
 
+const DataDirect* Topology::data_direct_of(const PciAddress& function) const {
+    const auto found =
+        std::ranges::find_if(data_direct, [&](const DataDirect& d) { return on_one_card(d.card, function); });
+    return found == data_direct.end() ? nullptr : &*found;
+}
+
+PciEndpoint Topology::placed(PciEndpoint function) const {
+    if (const DataDirect* tie = data_direct_of(function.pci); tie && tie->dma_function) {
+        function.path = tie->dma_function->path;
+        function.numa_node = tie->dma_function->numa_node;
+    }
+    return function;
+}
+
+std::string Topology::doubt_about(const std::vector<PciEndpoint>& functions) const {
+    for (const auto& function : functions)
+        if (const DataDirect* tie = data_direct_of(function.pci); tie && !tie->doubt.empty())
+            return tie->doubt;
+    return {};
+}
+
 } // namespace rdmaname

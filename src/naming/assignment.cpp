@@ -213,8 +213,9 @@ private:
         if (line(owner) && line(owner) != line(d) && (by_gpu || line(owner)->follows_gpus()))
             return "One has the name from a {gpu} line. Look in lspci for absent GPUs, which shift the numbers of the "
                    "others. If all are there, give the two lines different names.";
-        return std::string{"Add a condition that tells them apart, or put "} + (by_gpu ? "{nth}" : "{n}") +
-               " in the name.";
+        return by_gpu ? "Put {nth} in the name, or add a condition that tells them apart; 'rdmaname init' prints such "
+                        "a line."
+                      : "Add a condition that tells them apart, or put {n} in the name.";
     }
 
     std::optional<std::string> name_without_count(std::size_t d) {
@@ -301,6 +302,9 @@ private:
                    function ? "Load the driver of " + function->str() + "." : "Add kind=vf or kind=sf to the line.");
             return std::nullopt;
         }
+        // While the number of its parent is in doubt, so is its own name.
+        if (!parent->assignment && parent->rule() && parent->rule()->follows_gpus() && parent->device.listed())
+            return std::nullopt;
         values.pf = parent->assignment && !parent->assignment->keeps() ? parent->assignment->name : parent->device.name;
         if (!values.pf.empty())
             return values;

@@ -62,7 +62,12 @@ void add_gpus(Awaited& awaited, const Layout& layout, const State& state, const 
                      {Lack::Kind::gpu_count, line.rule, 0, line.has_record ? std::optional{waiver} : std::nullopt},
                      state.waivers);
         }
-        for (std::size_t group = 0; group < line.pairing.groups.size() && !line.doubts_gpu_count; group++)
+        const auto has_slot = [&](std::size_t d) {
+            return layout.slot_of(d) || (state.devices[d].rule() && state.devices[d].rule() != line.rule);
+        };
+        if (!line.place_doubt.empty() && !std::ranges::all_of(line.candidates, has_slot))
+            add_lack(awaited, {Lack::Kind::data_direct, line.rule}, state.waivers);
+        for (std::size_t group = 0; group < line.pairing.groups.size() && !line.doubts_all_numbers(); group++)
             if (!layout.slots_in_doubt(line, line.pairing.groups[group]).empty())
                 add_lack(awaited, {Lack::Kind::cards_in_doubt, line.rule, group}, state.waivers);
     }
@@ -113,7 +118,9 @@ void add_cards(Awaited& awaited, Layout& layout, const State& state) {
     }
     for (std::size_t s = 0; s < layout.shortfalls.size(); s++) {
         const Rule& rule = *layout.shortfalls[s].rule;
-        const auto is_told = [&](const Slot& slot) { return slot.rule == &rule && slot.is_lacking(); };
+        const auto is_told = [&](const Slot& slot) {
+            return slot.rule == &rule && (slot.is_lacking() || slot.status == Slot::Status::passed_through);
+        };
         const unsigned found =
             layout.shortfalls[s].found + static_cast<unsigned>(std::ranges::count_if(layout.slots, is_told));
         if (!rule.is_expected(found))

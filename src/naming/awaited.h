@@ -14,6 +14,7 @@ struct Lack {
         count,          // Layout::shortfalls
         gpu,            // Layout::gpus
         gpu_count,
+        data_direct,
         function, // Host::idle
     };
 

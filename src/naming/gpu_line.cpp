@@ -32,7 +32,7 @@ public:
         pair();
         for (const std::size_t d : line_.candidates)
             place(d);
-        if (line_.doubts_gpu_count)
+        if (line_.doubts_all_numbers())
             add_slots_of_any_count();
         else
             add_slots_of_tree();
@@ -108,6 +108,22 @@ private:
         return card;
     }
 
+    GpuPairing pairing_of(std::vector<PciEndpoint> functions) const {
+        for (auto& function : functions)
+            function = host_.topology.placed(std::move(function));
+        GpuPairing pairing = pair_with_gpus(layout_.gpus, std::move(functions),
+                                            {rule_.per_gpu, rule_.name.uses(Placeholder::Source::nth)});
+
+        // With just the devices that the line expects, a GPU that has none has none by design.
+        const auto merged = std::ranges::count_if(line_.candidates, [&](std::size_t d) {
+            return state_.devices[d].device.presence == Presence::merged && pairing.seat_of(address(d));
+        });
+        if (rule_.expect == std::vector{static_cast<unsigned>(std::ssize(pairing.seats) - merged)})
+            for (auto& group : pairing.groups)
+                group.wanted.clear();
+        return pairing;
+    }
+
     // A card that is absent, or whose driver is late or has failed, keeps its place, or its neighbour would move up.
     void pair() {
         std::vector<PciEndpoint> functions;
@@ -121,16 +137,16 @@ private:
             functions.push_back(reservation->device().endpoint());
         line_.has_cards = !functions.empty();
 
-        const PairingOptions options{rule_.per_gpu, rule_.name.uses(Placeholder::Source::nth)};
-        const GpuPairing& pairing = line_.pairing = pair_with_gpus(layout_.gpus, functions, options);
+        const GpuPairing& pairing = line_.pairing = pairing_of(functions);
         // One that is meant to have no device leaves its place, unless a GPU would then go without.
         const auto has_another_line = [&](std::size_t d) { return known(d) && !is_known_here(d); };
         const bool has_yielded = !line_.candidates.empty() && std::ranges::all_of(line_.candidates, has_another_line);
         if (!written_off.empty() &&
             (pairing.is_paired() ? std::ranges::any_of(pairing.groups, &GpuGroup::is_short) : !has_yielded)) {
             append(functions, written_off);
-            line_.pairing = pair_with_gpus(layout_.gpus, functions, options);
+            line_.pairing = pairing_of(functions);
         }
+        line_.place_doubt = line_.is_inert() ? "" : host_.topology.doubt_about(functions);
         const std::size_t gpus = layout_.gpus.size();
         line_.doubts_gpu_count = (pairing.is_paired() && !contains(rule_.gpu_counts, gpus)) ||
                                  (!line_.is_inert() && state_.gpus && gpus < state_.gpus->count);
@@ -178,7 +194,7 @@ private:
         const auto is_recorded = [&](GpuNumber number) { return recorded_.contains(line_.name_of(number)); };
         if (is_known_here(d)) {
             give(d, known(d)->name);
-        } else if (line_.doubts_gpu_count) {
+        } else if (line_.doubts_all_numbers()) {
             if (known(d))
                 pass_on();
             else if (line_.has_record)
@@ -240,10 +256,11 @@ private:
     void tell_gpus(Slot& slot) const {
         const GpuGroup* group = slot.place ? line_.pairing.group_of(*slot.place) : nullptr;
         const GpuSeat* seat = slot.place ? line_.pairing.seat_of(*slot.place) : nullptr;
-        if (line_.doubts_gpu_count)
+        if (line_.doubts_all_numbers())
             slot.gpus = group ? group->gpus : std::vector<unsigned>{};
-        else if (seat && line_.is_sure_of(*slot.place) &&
-                 (absent_.empty() || line_.name_of(seat->number) == slot.assignment.name))
+        else if (seat && ((host_.topology.data_direct_of(*slot.place) && group->gpus.size() == 1) ||
+                          (line_.is_sure_of(*slot.place) &&
+                           (absent_.empty() || line_.name_of(seat->number) == slot.assignment.name))))
             slot.gpus = seat->serves;
         else
             slot.gpus = gpu_in_name(slot.assignment.name);

@@ -106,13 +106,13 @@ void settle_lent(State& state, Time now) {
             settle_device(state, tracked, now);
 }
 
-void update_assignments(Plan& plan, const Rules& rules, const Machine& machine, Mode mode) {
+void update_assignments(Plan& plan, const Rules& rules, const Host& host, Mode mode) {
     std::vector<std::string> before;
     before.reserve(plan.state.devices.size());
     for (const auto& tracked : plan.state.devices)
         before.push_back(tracked.assignment ? tracked.assignment->name : "");
-    plan.conflicts = assign_names(plan.state, plan, rules, machine);
-    fill_slots(plan, plan.state);
+    plan.conflicts = assign_names(plan.state, plan, rules, host.machine);
+    fill_slots(plan, plan.state, host);
     const auto is_assigned = [&](const std::string& name) {
         return std::ranges::any_of(plan.state.devices,
                                    [&](const DeviceState& t) { return t.assignment && t.assignment->name == name; });
@@ -153,6 +153,9 @@ void note_gpus(Plan& plan, const Rules& rules, const Host& host, Time now) {
         return;
     }
     if (known && gpus.size() > known->count)
+        note_required_arrival(plan.state.settling, now);
+    const auto dma_functions = static_cast<unsigned>(host.topology.dma_functions.size());
+    if (std::exchange(plan.state.dma_functions, dma_functions) < dma_functions && !plan.state.settling.done())
         note_required_arrival(plan.state.settling, now);
     if (!known || gpus.size() >= known->places.size())
         known = {std::max(known ? known->count : 0, static_cast<unsigned>(gpus.size())), gpus};
@@ -210,7 +213,7 @@ Plan make_plan(const Rules& rules, const Host& host, const Record* record, State
 
     Plan plan{lay_out(state, rules, host), {}, {}, {}, {}};
     plan.state = std::move(state);
-    update_assignments(plan, rules, host.machine, mode);
+    update_assignments(plan, rules, host, mode);
     note_arrivals(plan, arrivals, now);
     note_gpus(plan, rules, host, now);
     settle(plan, rules, host, now, mode);

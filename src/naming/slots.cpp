@@ -28,7 +28,7 @@ bool is_filled(const Slot& slot, const State& state) {
 
 bool GpuLine::is_sure_of(const PciAddress& function) const {
     const GpuGroup* group = pairing.group_of(function);
-    return !doubts_gpu_count && !lacks_a_place && !(group && group->is_short());
+    return !doubts_all_numbers() && !lacks_a_place && !(group && group->is_short());
 }
 
 const Slot* Layout::slot_of(std::size_t device) const {
@@ -85,11 +85,13 @@ Layout lay_out(State& state, const Rules& rules, const Host& host) {
     add_recorded_slots(layout, state, rules);
     if (rules.has_gpu_line(host.machine))
         follow_gpu_lines(layout, state, rules, host);
+    else if (rules.has_serves())
+        layout.gpus = host.topology.gpus;
     add_expected_slots(layout, state, rules, host);
     return layout;
 }
 
-void fill_slots(Layout& layout, const State& state) {
+void fill_slots(Layout& layout, const State& state, const Host& host) {
     for (const auto& reservation : state.reservations)
         if (!reservation.superseded_at.empty() && !reservation.provisional)
             for (auto& slot : layout.slots)
@@ -98,6 +100,9 @@ void fill_slots(Layout& layout, const State& state) {
     for (auto& slot : layout.slots)
         if (is_filled(slot, state))
             slot.status = Slot::Status::filled;
+        else if (std::ranges::any_of(
+                     host.idle, [&](const PciFunction& f) { return f.pci == slot.place && f.is_passed_through(); }))
+            slot.status = Slot::Status::passed_through;
 }
 
 } // namespace rdmaname

@@ -9,7 +9,7 @@ namespace rdmaname {
 
 // From the record, a fixed name or {pos} that `expect` asks for, or {gpu}.
 struct Slot {
-    enum class Status { filled, absent, in_doubt, waived };
+    enum class Status { filled, absent, in_doubt, waived, passed_through };
 
     const Rule* rule = nullptr; // null if the record has it from a line that is now broken
     Assignment assignment{};    // the name is empty if an earlier line would give the card another
@@ -24,7 +24,9 @@ struct Slot {
     std::optional<PciAddress> newcomer{};
     std::set<std::string> counts{}; // the patterns of other lines whose numbers rest on this card
 
-    bool is_lacking() const { return status != Status::filled && assignment.required; }
+    bool is_lacking() const {
+        return status != Status::filled && status != Status::passed_through && assignment.required;
+    }
 };
 
 struct GpuLine {
@@ -36,6 +38,9 @@ struct GpuLine {
     bool doubts_gpu_count = false;
     bool lacks_a_place = false; // of an absent card
 
+    std::string place_doubt{}; // see DataDirect::doubt
+
+    bool doubts_all_numbers() const { return doubts_gpu_count || !place_doubt.empty(); }
     bool is_inert() const { return !pairing.is_paired() && !has_record; }
     // Whether the PCI tree tells the number of the card there.
     bool is_sure_of(const PciAddress& function) const;
@@ -68,7 +73,7 @@ struct Layout {
 Layout lay_out(State& state, const Rules& rules, const Host& host);
 
 // Once names are assigned: tells which slots are filled, and drops those whose cards have gone to other lines.
-void fill_slots(Layout& layout, const State& state);
+void fill_slots(Layout& layout, const State& state, const Host& host);
 
 // A slot that a line asks for.
 Slot slot_of_line(const Rule& rule, std::string name, std::optional<PciAddress> place);

@@ -110,6 +110,7 @@ struct State {
     std::vector<PciAddress> accepted_idle;
     std::vector<Waiver> waivers;
     std::optional<KnownGpus> gpus; // with a {gpu} line
+    unsigned dma_functions = 0;    // the same; one that comes keeps names provisional, as a GPU does
 
     Findings warnings;                    // about things that are past; they stand until `accept` or the next boot
     std::vector<FormerName> former_names; // the same, or until `apply`

@@ -77,7 +77,7 @@ std::string why_not_this_line(const Rule& rule, const Device& device, const Plan
     const GpuPairing& pairing = plan.gpu_line(&rule)->pairing;
     if (!pairing.is_paired())
         return rule.origin + " has {gpu}, and " + pairing.why_not();
-    if (plan.gpu_line(&rule)->doubts_gpu_count || contains(plan.slots, device.card.pci, &Slot::newcomer))
+    if (plan.gpu_line(&rule)->doubts_all_numbers() || contains(plan.slots, device.card.pci, &Slot::newcomer))
         return rule.origin + " has {gpu}, and while a GPU or its card is absent nothing tells whether this is a spare";
     if (const GpuGroup* group = pairing.group_of(device.card.pci.value());
         group && contains(group->spares, device.card.pci))
@@ -87,18 +87,19 @@ std::string why_not_this_line(const Rule& rule, const Device& device, const Plan
                                                      : "no GPU is beside it");
 }
 
-std::string why_this_gpu(const GpuLine& line, const Slot* slot, const Plan& plan) {
+std::string why_this_gpu(const GpuLine& line, const Slot* slot, const Plan& plan, const Host& host) {
     if (!slot)
-        return "a GPU or a card is missing, so its number is in doubt; see the findings";
+        return "its number is in doubt; see the findings";
     const GpuSeat* seat = line.pairing.seat_of(slot->place.value());
     const std::string& name = slot->assignment.name;
     if (!seat || line.name_of(seat->number) != name)
         return name + " is the name that this card has had, and that wins over the PCI tree";
     const GpuGroup& group = line.pairing.groups[seat->group];
-    const bool tie = !group.spares.empty() || (group.gpus.size() > 1 && group.cards > 1);
-    return fmt::format("it shares {} with GPU {} ({}){}", group.place, seat->number.gpu,
-                       plan.gpus[seat->number.gpu].pci.str(),
-                       tie ? "; address order broke the tie with the other cards there" : ", with no tie to break");
+    return fmt::format("{} shares {} with GPU {} ({}){}",
+                       host.topology.data_direct_of(slot->place.value()) ? "its DMA function" : "it", group.place,
+                       seat->number.gpu, plan.gpus[seat->number.gpu].pci.str(),
+                       group.has_tie() ? "; address order broke the tie with the other cards there"
+                                       : ", with no tie to break");
 }
 
 } // namespace
@@ -139,7 +140,7 @@ void explain_plan(PlanReport& report, const Plan& plan, const Rules& rules, cons
         if (match)
             reasons.push_back(match->origin + " matches");
         const GpuLine* line = plan.gpu_line(match);
-        reasons.push_back(line ? why_this_gpu(*line, plan.slot_of(d), plan) : why_this_name(tracked));
+        reasons.push_back(line ? why_this_gpu(*line, plan.slot_of(d), plan, host) : why_this_name(tracked));
     }
 }
 

@@ -3,11 +3,14 @@
 #include "model/text.h"
 #include "rules/syntax_error.h"
 
+#include <numeric>
+
 namespace rdmaname {
 
 namespace {
 
 using Source = Placeholder::Source;
+using namespace std::string_view_literals;
 
 constexpr unsigned largest_number = 1'000'000;
 
@@ -37,10 +40,27 @@ std::vector<unsigned> numbers_option(const Word& word, unsigned least, Takes tak
     return {numbers.begin(), numbers.end()};
 }
 
+// "3", "0-3" or "none".
+std::vector<unsigned> gpu_range(const std::string& value) {
+    constexpr unsigned highest_gpu = 255;
+    if (lower(value) == "none")
+        return {};
+    const auto ends = split(value, '-');
+    const auto first = parse_number<unsigned>(ends.front());
+    const auto last = parse_number<unsigned>(ends.back());
+    if (!first || !last || ends.size() > 2 || *last < *first || *last > highest_gpu)
+        throw SyntaxError{
+            fmt::format("{} is not a GPU's number up to {}, a range of them or 'none'", quote(value), highest_gpu),
+            "Write it as in serves=1,0,3,2 or serves=0-3,4-7."};
+    std::vector<unsigned> gpus(*last - *first + 1);
+    std::iota(gpus.begin(), gpus.end(), *first);
+    return gpus;
+}
+
 // A value with a blank in it falls into words.
 SyntaxError unknown_word(const Word& word, const Word& previous) {
     auto known = Condition::keys();
-    known.insert(known.end(), {"start", "expect", "per_gpu", "gpus", "optional", "fabric", "altname"});
+    known.insert(known.end(), {"start", "expect", "per_gpu", "gpus", "serves", "optional", "fabric", "altname"});
     std::string hint = suggest(lower(word.key), known);
     if (word.values.empty() && lower(previous.key).starts_with("dmi.") && !hint.starts_with("Did you mean"))
         hint = "If it is part of the value before it, quote the value: " +
@@ -70,6 +90,10 @@ void add_word(Rule& rule, const Word& word, const Word& previous, std::set<std::
         rule.per_gpu = numbers_option(word, 1, Takes::one).front();
     } else if (key == "gpus") {
         rule.gpu_counts = numbers_option(word, 1, Takes::list);
+    } else if (key == "serves") {
+        if (word.values.empty() || word.negated)
+            throw SyntaxError{"'serves' needs the GPUs of each address", "Write it as in serves=1,0,3,2."};
+        std::ranges::transform(word.values, std::back_inserter(rule.serves), gpu_range);
     } else if (key == "altname") {
         rule.altname = flag_option(word);
     } else if (key == "optional") {
@@ -128,8 +152,15 @@ std::optional<Rule> parse_line(std::string_view line) {
     if (options.contains("start") && !rule.name.uses(Source::count) && !rule.name.uses(Source::position))
         throw SyntaxError{"'start' has no effect on the name " + quote(rule.name.pattern()),
                           "Put {n} or {pos} in the name, or leave 'start' out."};
+    if (!rule.serves.empty() && rule.positions.empty())
+        throw SyntaxError{"'serves' has no effect on the name " + quote(rule.name.pattern()),
+                          "Put {pos} in the name, or leave 'serves' out."};
+    if (!rule.serves.empty() && rule.serves.size() != rule.positions.size())
+        throw SyntaxError{fmt::format("'serves' has {}, and the list of addresses has {}",
+                                      count_of(rule.serves.size(), "value"), rule.positions.size()),
+                          "Give one for each address, in their order; 'none' is for a card that serves no GPU."};
     for (const char* option : {"per_gpu", "gpus"})
-        if (options.contains(option) && !rule.follows_gpus())
+        if (options.contains(option) && !rule.follows_gpus() && (rule.serves.empty() || option != "gpus"sv))
             throw SyntaxError{quote(option) + " has no effect on the name " + quote(rule.name.pattern()),
                               "Put {gpu} in the name, or leave " + quote(option) + " out."};
     if (rule.per_gpu > 1 && !rule.name.uses(Source::nth))

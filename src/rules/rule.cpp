@@ -29,6 +29,16 @@ bool Rule::is_usual_gpu_count(std::size_t gpus) const {
     return gpus == 0 || contains(gpu_counts, gpus);
 }
 
+bool Rule::can_serve(std::size_t gpus) const {
+    return contains(gpu_counts, gpus) &&
+           std::ranges::all_of(serves, [&](const auto& range) { return range.empty() || range.back() < gpus; });
+}
+
+std::vector<unsigned> Rule::gpus_served_at(const PciAddress& address) const {
+    const auto position = static_cast<std::size_t>(std::ranges::find(positions, address) - positions.begin());
+    return position < serves.size() ? serves[position] : std::vector<unsigned>{};
+}
+
 bool Rule::inert(const Machine& machine) const {
     return std::ranges::any_of(conditions,
                                [&](const Condition& c) { return c.is_about_machine() && !c.holds({}, machine); });
@@ -75,6 +85,11 @@ std::string Rule::str() const {
         text += " expect=" + join(numbers_as_text(expect), ",");
     if (per_gpu != 1)
         text += fmt::format(" per_gpu={}", per_gpu);
+    for (const auto& range : serves)
+        text += (&range == &serves.front() ? " serves=" : ",") +
+                (range.empty()      ? "none"
+                 : range.size() > 1 ? fmt::format("{}-{}", range.front(), range.back())
+                                    : std::to_string(range.front()));
     if (gpu_counts != usual_gpu_counts)
         text += " gpus=" + join(numbers_as_text(gpu_counts), ",");
     return text + (optional ? " optional" : "") + (fabric ? " fabric" : "") + (altname ? " altname" : "");
@@ -122,6 +137,10 @@ bool Rules::asks_for_cpus() const {
 
 bool Rules::has_gpu_line(const Machine& machine) const {
     return std::ranges::any_of(lines, [&](const Rule& rule) { return rule.follows_gpus() && !rule.inert(machine); });
+}
+
+bool Rules::has_serves() const {
+    return std::ranges::any_of(lines, [](const Rule& rule) { return !rule.serves.empty(); });
 }
 
 bool Rules::mean_the_same(const Rules& other) const {

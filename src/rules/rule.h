@@ -35,6 +35,8 @@ struct Rule {
     bool shipped = false;
     std::optional<RetainedLine> retained{}; // if it comes from the record, and from no file
 
+    std::vector<std::vector<unsigned>> serves{}; // the GPUs of each position
+
     bool follows_gpus() const { return name.uses(Placeholder::Source::gpu); }
     // `keep` lines are counted too, unseen, to tell their cards apart.
     bool is_count() const { return name.uses(Placeholder::Source::count) || name.keeps(); }
@@ -47,6 +49,10 @@ struct Rule {
     // Whether so many devices meet its `expect`, and whether a whole machine can have so many GPUs.
     bool is_expected(unsigned devices) const;
     bool is_usual_gpu_count(std::size_t gpus) const;
+    // Whether the numbers of its `serves` are to be trusted with so many GPUs: one that is lost shifts the others.
+    bool can_serve(std::size_t gpus) const;
+    // What `serves` says of the function there.
+    std::vector<unsigned> gpus_served_at(const PciAddress& address) const;
     // Whether its conditions hold, and a {gpu} line could pair such a device. That it does is for the planner to say.
     bool fits(const Card& card, const Machine& machine) const;
 
@@ -85,6 +91,7 @@ struct Rules {
     std::set<std::string> dmi_fields() const;
     bool asks_for_cpus() const;
     bool has_gpu_line(const Machine& machine) const;
+    bool has_serves() const;
     // Equal but for comments, layout and the files that the lines stand in.
     bool mean_the_same(const Rules& other) const;
 };

@@ -3,7 +3,6 @@
 #include "rules/decode.h"
 #include "rules/syntax_error.h"
 #include "store/json.h"
-#include "system/failure.h"
 
 #include <fmt/format.h>
 #include <set>
@@ -28,6 +27,10 @@ Json device_json(const ListedDevice& listed) {
     json["pkey"] = pkey_json(first);
     json["path"] = path_json(listed.device.card.pci ? listed.device.endpoint().path : PciPath{});
     json["gpu"] = listed.gpus.empty() ? Json(nullptr) : Json(listed.gpus.front());
+    json["serves"] = listed.gpus;
+    json["gpu_basis"] = text_or_null(listed.gpu_basis);
+    json["fabric"] = listed.on_fabric_line;
+    json["pcie_width"] = number_or_null(details.pcie_width);
     json["waived"] = listed.waived;
     json["firmware"] = text_or_null(details.firmware);
     json["rule"] = text_or_null(listed.rule);
@@ -49,6 +52,10 @@ Port port_from(const ParsedJson& json) {
     Port port{number_at(json, "port"), parse_link(text_or_empty(json, "link")).value_or(Link::unknown),
               text_or_empty(json, "state"), text_or_empty(json, "netdev")};
     port.raw = flag_or_false(json, "raw");
+    port.uplink = flag_or_false(json, "uplink");
+    port.rate = text_or_empty(json, "rate");
+    port.subnet_prefix = text_or_empty(json, "subnet_prefix");
+    port.ip_subnet = text_or_empty(json, "ip_subnet");
     if (has(json, "pkeys"))
         for (const auto& item : array_at(json, "pkeys")) {
             const auto key = PartitionKey::parse(item.is_string() ? item.get<std::string>() : "");
@@ -77,6 +84,9 @@ ListedDevice device_from(const ParsedJson& json, std::uint32_t index) {
                      .card = card_from(json)};
     listed.rule = text_or_empty(json, "rule");
     listed.details.firmware = text_or_empty(json, "firmware");
+    listed.on_fabric_line = flag_or_false(json, "fabric");
+    if (has(json, "pcie_width"))
+        listed.details.pcie_width = number_at(json, "pcie_width");
     if (has(json, "gpu"))
         listed.gpus = {number_at(json, "gpu")};
     if (has(json, "ports"))
@@ -97,6 +107,13 @@ ParsedJson parse_saved_json(std::string_view bytes) {
     } catch (const SyntaxError& error) {
         throw BadJson{error.what()};
     }
+}
+
+DataDirect data_direct_from(const ParsedJson& json) {
+    DataDirect tie{address_from(member(json, "card")), std::nullopt, printable(text_or_empty(json, "doubt"))};
+    if (has(json, "dma_function"))
+        tie.dma_function = endpoint_from(member(json, "dma_function"));
+    return tie;
 }
 
 Dmi dmi_from(const ParsedJson& json) {
@@ -138,6 +155,13 @@ Listing listing_from(const ParsedJson& json) {
     if (has(json, "idle_functions"))
         for (const auto& function : array_at(json, "idle_functions"))
             read_idle_function(function, listing);
+    if (has(json, "data_direct"))
+        for (const auto& tie : array_at(json, "data_direct"))
+            listing.topology.data_direct.push_back(data_direct_from(tie));
+    if (has(json, "missing"))
+        for (const auto& device : array_at(json, "missing"))
+            listing.missing.push_back({text_or_empty(device, "name"), std::nullopt, text_or_empty(device, "rule")});
+    listing.has_fabric_line = std::ranges::any_of(listing.devices, &ListedDevice::on_fabric_line);
     return listing;
 }
 
@@ -153,7 +177,11 @@ Json port_json(const Port& port) {
             {"netdev", text_or_null(port.netdev)},
             {"pkey", pkey_json(port)},
             {"pkeys", keys},
-            {"raw", port.raw}};
+            {"raw", port.raw},
+            {"uplink", port.uplink},
+            {"rate", text_or_null(port.rate)},
+            {"subnet_prefix", text_or_null(port.subnet_prefix)},
+            {"ip_subnet", text_or_null(port.ip_subnet)}};
 }
 
 std::string listing_json(const Listing& listing) {
@@ -179,6 +207,11 @@ std::string listing_json(const Listing& listing) {
     Json gpus = Json::array();
     for (const auto& gpu : listing.topology.gpus)
         gpus.push_back(endpoint_json(gpu));
+    Json data_direct = Json::array();
+    for (const auto& [card, function, doubt] : listing.topology.data_direct)
+        data_direct.push_back({{"card", card.str()},
+                               {"dma_function", function ? endpoint_json(*function) : Json(nullptr)},
+                               {"doubt", text_or_null(doubt)}});
     Json missing = Json::array();
     Json waived = Json::array();
     for (const auto& [name, pci, rule, is_waived] : listing.missing)
@@ -194,6 +227,7 @@ std::string listing_json(const Listing& listing) {
                         {"missing", missing},
                         {"waived", waived},
                         {"gpus", gpus},
+                        {"data_direct", data_direct},
                         {"idle_functions", idle}});
 }
 
@@ -201,14 +235,6 @@ Listing read_listing(std::string_view bytes) {
     if (bytes.size() > largest_listing)
         throw BadJson{fmt::format("it is larger than {} MiB", largest_listing >> 20)};
     return listing_from(parse_saved_json(bytes));
-}
-
-Listing parse_listing(std::string_view bytes, const std::string& source) {
-    try {
-        return read_listing(bytes);
-    } catch (const BadJson& error) {
-        throw Failure{printable(source) + " is not the output of 'rdmaname list --json': " + error.what()};
-    }
 }
 
 } // namespace rdmaname

@@ -14,7 +14,5 @@ constexpr std::size_t largest_listing = std::size_t{8} << 20;
 
 // Takes the bytes however they were saved. Throws BadJson.
 Listing read_listing(std::string_view bytes);
-// The same for a user's file, which `source` names in the Failure that this throws.
-Listing parse_listing(std::string_view bytes, const std::string& source);
 
 } // namespace rdmaname

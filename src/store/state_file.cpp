@@ -146,7 +146,7 @@ std::string format_state(const StateFile& file) {
             out.line(tag, item);
     };
     out.line(state_magic, file, file.revision, state.gpus ? std::optional{state.gpus->count} : std::nullopt,
-             file.rules_hash);
+             file.rules_hash, state.dma_functions);
     write_settling(out, state.settling);
     lines("awaited", state.settling.awaited_functions);
     lines("accepted", state.accepted_idle);
@@ -177,7 +177,7 @@ std::optional<StateFile> parse_state(std::string_view text) {
     State& state = file.state;
     std::optional<unsigned> gpus;
     file.revision = 0;
-    in(file, file.revision, gpus, file.rules_hash);
+    in(file, file.revision, gpus, file.rules_hash, state.dma_functions);
     if (gpus)
         state.gpus = {*gpus};
     while (const auto tag = in.line()) {

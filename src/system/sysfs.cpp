@@ -2,6 +2,7 @@
 
 #include "model/driver_table.h"
 #include "model/text.h"
+#include "model/vpd.h"
 #include "system/failure.h"
 #include "system/files.h"
 #include "system/handle.h"
@@ -113,7 +114,7 @@ bool is_bonded_on_its_card(const Paths& paths, const PciAddress& address, const 
 bool is_beside_switchdev(const Paths& paths, const PciAddress& address, const std::vector<Device>& devices) {
     return std::ranges::any_of(devices, [&](const Device& d) {
         return d.card.kind == Kind::physical && d.card.pci && on_one_card(*d.card.pci, address) && d.listed() &&
-               Details{read_port_links(paths, d)}.is_switchdev();
+               is_in_switchdev_mode(paths, d);
     });
 }
 
@@ -197,12 +198,16 @@ std::optional<Device> read_device(const Paths& paths, const std::string& name) {
     return device;
 }
 
-bool is_connectx7(const Paths& paths, const std::string& function) {
-    return hex_attribute(paths, function + "/device") == connectx7.substr(mellanox.size());
+bool may_need_vpd(const Paths& paths, const std::string& function) {
+    const std::string id = std::string{mellanox} + hex_attribute(paths, function + "/device");
+    return id == connectx7 || may_have_data_direct(id);
+}
+
+std::string read_vpd(const Paths& paths, const PciAddress& function) {
+    return read_part(resolve_in(paths.root, paths.sys + "/bus/pci/devices/" + function.str() + "/vpd"), 0, largest_vpd);
 }
 
 bool has_internal_vpd(const Paths& paths, const PciAddress& address) {
-    constexpr std::size_t largest_vpd = std::size_t{32} << 10;
     return std::ranges::any_of(functions_of_card(paths, address), [&](const std::string& function) {
         try {
             return has_text(read_part(resolve_in(paths.root, function + "/vpd"), 0, largest_vpd), internal_vpd_mark);
@@ -255,6 +260,16 @@ bool is_gpu_class(std::string_view pci_class) {
     return contains(std::array{0x0300U, 0x0302U, 0x0380U, 0x1200U}, subclass_of(pci_class));
 }
 
+std::map<PciAddress, std::string> read_mellanox_functions(const Paths& paths) {
+    std::map<PciAddress, std::string> functions;
+    const std::string directory = paths.sys + "/bus/pci/devices/";
+    for (const auto& name : list_directory(directory))
+        if (const auto address = PciAddress::parse(name);
+            address && mellanox.starts_with(hex_attribute(paths, directory + name + "/vendor") + ":"))
+            functions.emplace(*address, pci_id_of(paths, directory + name));
+    return functions;
+}
+
 std::optional<unsigned> read_numa_node(const Paths& paths, const Card& card) {
     return card.pci ? numa_node_of(paths, paths.sys + "/bus/pci/devices/" + card.pci->str()) : std::nullopt;
 }
@@ -277,19 +292,22 @@ PciBus read_pci_bus(const Paths& paths, const std::vector<Device>& devices, Gpus
         if (pci_class.empty())
             bus.unread.push_back(*address);
         const bool is_network = is_network_class(pci_class);
-        if ((!is_network && !(with_topology && is_gpu_class(pci_class))) || linked_function(function + "/physfn"))
+        const bool is_dma = subclass_of(pci_class) == 0x0801;
+        if ((!is_network && !(with_topology && (is_dma || is_gpu_class(pci_class)))) ||
+            linked_function(function + "/physfn"))
             continue;
         const std::string id = pci_id_of(paths, function);
         if (!is_network) {
-            if (id.starts_with(nvidia) || id.starts_with(amd))
-                add_to_topology(paths, directory + name, {*address, {}, id, {}}, bus.topology.gpus);
+            if (is_dma ? id == dma_function_id : id.starts_with(nvidia) || id.starts_with(amd))
+                add_to_topology(paths, directory + name, {*address, {}, id, {}},
+                                is_dma ? bus.topology.dma_functions : bus.topology.gpus);
             continue;
         }
         const PciFunction& idle = bus.idle.emplace_back(
             PciFunction{*address, id, driver_of(function), is_infiniband_class(pci_class),
                         is_bonded_on_its_card(paths, *address, function), subclass_of(pci_class) == 0x0200,
                         is_beside_switchdev(paths, *address, devices)});
-        if (with_topology && !idle.is_passed_through())
+        if (with_topology)
             add_to_topology(paths, directory + name, {*address, {}, id, {}, idle.link()}, bus.topology.idle);
     }
     // A domain past ffff has a longer name.

@@ -5,6 +5,7 @@
 #include "model/listing.h"
 #include "system/paths.h"
 
+#include <map>
 #include <set>
 
 namespace rdmaname {
@@ -22,10 +23,11 @@ std::string device_directory(const Paths& paths, const Device& device);
 
 // The number and the link layer of each port, which the kernel knows without asking the firmware. Throws Failure.
 std::vector<Port> read_port_links(const Paths& paths, const Device& device);
-// All else too. Each port's state and each of the 128 slots of its key table is a command to the firmware, which a hung
-// card answers after a minute. Throws Failure.
-enum class Keys { skip, read };
-Details read_details(const Paths& paths, const Device& device, Keys keys);
+bool is_in_switchdev_mode(const Paths& paths, const Device& device);
+// All else too, or only what jobs need: no keys and no rates. Each port's state and each of the 128 slots of its key
+// table is a command to the firmware, which a hung card answers after a minute. Throws Failure.
+enum class Depth { for_jobs, all };
+Details read_details(const Paths& paths, const Device& device, Depth depth);
 
 // Of its wired ports in order, their own interfaces: those of a bond's device are not the bond. It works for a
 // function that is merged too.
@@ -33,9 +35,12 @@ std::vector<std::string> read_own_interfaces(const Paths& paths, const Device& d
 // Whether its function has a network interface in this namespace.
 bool has_interface_here(const Paths& paths, const Device& device);
 
-// By the directory of a PCI function.
-bool is_connectx7(const Paths& paths, const std::string& function);
-// Of any function of that card. It is slow: see store/vpd_cache.h.
+// By the directory of a PCI function, and with one read.
+bool may_need_vpd(const Paths& paths, const std::string& function);
+// With their PCI ids.
+std::map<PciAddress, std::string> read_mellanox_functions(const Paths& paths);
+// Both are slow: see store/vpd_cache.h. The first throws Failure, and the second looks at each function of that card.
+std::string read_vpd(const Paths& paths, const PciAddress& function);
 bool has_internal_vpd(const Paths& paths, const PciAddress& address);
 
 // Whether a device belongs to one network namespace. In shared mode, the default, all see it.

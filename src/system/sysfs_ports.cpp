@@ -59,13 +59,61 @@ bool is_raw(const Paths& paths, const std::string& port, std::size_t ports) {
            (ports > most_sockets || exists(resolve_in(paths.root, port + "/gids")));
 }
 
-void read_netdevs(const Paths& paths, const Device& device, Details& details) {
-    const std::string parent = paths.sys + device.parent;
-    if (details.is_switchdev())
-        details.ports.back().netdev = uplink_of(paths, parent);
-    else
-        for (auto& port : details.ports)
-            port.netdev = netdev_of(paths, device, port.number);
+// Its own, and those of the card's other functions that have no device, and so share its e-switch.
+std::vector<std::string> uplinks_of(const Paths& paths, const Device& device) {
+    std::vector<std::string> uplinks{uplink_of(paths, paths.sys + device.parent)};
+    for (PciAddress other = device.card.pci.value_or(PciAddress{.function = 7}); other.function++ < 7;) {
+        const std::string function = resolve_in(paths.root, paths.sys + "/bus/pci/devices/" + other.str());
+        if (auto uplink = uplink_of(paths, function);
+            !uplink.empty() && !exists(function + "/infiniband") && !exists(function + "/physfn"))
+            uplinks.push_back(std::move(uplink));
+    }
+    return uplinks;
+}
+
+// Each function brings as many ports, with its uplink last. In a bond, only the first function's uplink is a port.
+void mark_uplinks(std::vector<Port>& ports, const std::vector<std::string>& uplinks) {
+    const std::size_t functions = uplinks.size();
+    const bool has_each = ports.size() % functions == 0;
+    const std::size_t step =
+        has_each || (ports.size() - 1) % functions == 0 ? (ports.size() + functions - 1) / functions : ports.size();
+    for (std::size_t function = 0; function < (has_each ? functions : 1); function++) {
+        Port& port = ports[(function + 1) * step - 1];
+        port.uplink = true;
+        port.netdev = uplinks[function];
+    }
+}
+
+// The kernel fills the table from its start, so a few empty slots in a row end the search.
+bool has_only_link_local_gids(const Paths& paths, const std::string& port) {
+    constexpr unsigned longest_gap = 4;
+    bool has_any = false;
+    for (unsigned slot = 0, gap = 0; gap < longest_gap; slot++) {
+        const std::string gid = read_attribute_in(paths.root, fmt::format("{}/gids/{}", port, slot));
+        const bool is_empty = gid.find_first_not_of("0:") == std::string::npos;
+        if (!is_empty && !gid.starts_with("fe80"))
+            return false;
+        has_any = has_any || !is_empty;
+        gap = is_empty ? gap + 1 : 0;
+    }
+    return has_any;
+}
+
+void read_port(const Paths& paths, const Device& device, Depth depth, Port& port) {
+    const std::string directory = fmt::format("{}/ports/{}", device_directory(paths, device), port.number);
+    const std::string state = read_attribute_in(paths.root, directory + "/state"); // "4: ACTIVE"
+    port.state = lower(state.substr(state.rfind(' ') + 1));
+    if (depth == Depth::all && port.active())
+        port.rate = read_attribute_in(paths.root, directory + "/rate");
+    if (port.link == Link::infiniband) {
+        constexpr std::size_t prefix_size = 19;
+        port.subnet_prefix = read_attribute_in(paths.root, directory + "/gids/0").substr(0, prefix_size);
+        port.pkeys = depth == Depth::all ? read_pkeys(paths, directory) : std::vector<PartitionKey>{};
+    } else {
+        port.under_netvsc = !port.netdev.empty() && is_under_netvsc(paths, port.netdev);
+        port.lacks_address =
+            port.link == Link::ethernet && port.active() && !port.raw && has_only_link_local_gids(paths, directory);
+    }
 }
 
 } // namespace
@@ -80,14 +128,23 @@ std::vector<Port> read_port_links(const Paths& paths, const Device& device) {
     std::ranges::sort(ports, {}, &Port::number);
     for (auto& port : ports)
         port.raw = port.link == Link::ethernet && is_raw(paths, directory + std::to_string(port.number), ports.size());
+    if (ports.size() > 1 && ports.back().raw)
+        mark_uplinks(ports, uplinks_of(paths, device));
     return ports;
+}
+
+bool is_in_switchdev_mode(const Paths& paths, const Device& device) {
+    const std::string directory = device_directory(paths, device) + "/ports/";
+    const std::size_t ports = list_directory(resolve_in(paths.root, directory)).size();
+    return ports > 1 && device.card.link == Link::ethernet && is_raw(paths, directory + std::to_string(ports), ports);
 }
 
 std::vector<std::string> read_own_interfaces(const Paths& paths, const Device& device) {
     const std::string function =
         paths.sys + (device.parent.empty() ? "/bus/pci/devices/" + device.card.place() : device.parent);
     const Details details{device.listed() ? read_port_links(paths, device) : std::vector<Port>{{1}}};
-    const auto ports = details.wired_ports();
+    auto ports = details.wired_ports();
+    ports.resize(details.is_switchdev() ? 1 : ports.size());
     std::vector<std::string> names;
     // As with pvrdma, erdma, and the second port of a multiport device, whose interfaces are on other functions.
     const bool may_be_elsewhere = device.listed() && (ports.size() > 1 || !exists(function + "/net"));
@@ -105,19 +162,23 @@ bool has_interface_here(const Paths& paths, const Device& device) {
     return !list_directory(paths.sys + device.parent + "/net").empty();
 }
 
-Details read_details(const Paths& paths, const Device& device, Keys keys) {
-    const std::string self = device_directory(paths, device);
-    Details details{read_port_links(paths, device), read_attribute_in(paths.root, self + "/fw_ver")};
-    read_netdevs(paths, device, details);
+Details read_details(const Paths& paths, const Device& device, Depth depth) {
+    Details details{read_port_links(paths, device)};
     for (auto& port : details.ports) {
-        const std::string directory = fmt::format("{}/ports/{}", self, port.number);
-        const std::string state = read_attribute_in(paths.root, directory + "/state"); // "4: ACTIVE"
-        port.state = lower(state.substr(state.rfind(' ') + 1));
-        if (port.link == Link::infiniband)
-            port.pkeys = keys == Keys::read ? read_pkeys(paths, directory) : std::vector<PartitionKey>{};
-        else
-            port.under_netvsc = !port.netdev.empty() && is_under_netvsc(paths, port.netdev);
+        if (!details.is_switchdev() && !device.sub_device)
+            port.netdev = netdev_of(paths, device, port.number);
+        if (depth == Depth::all || !details.is_switchdev() || port.uplink)
+            read_port(paths, device, depth, port);
     }
+    if (depth == Depth::for_jobs)
+        return details;
+
+    details.firmware = read_attribute_in(paths.root, device_directory(paths, device) + "/fw_ver");
+    // A VF has no link of its own, and says 0.
+    if (const auto width =
+            parse_number<unsigned>(read_attribute_in(paths.root, paths.sys + device.parent + "/current_link_width"));
+        width > 0U)
+        details.pcie_width = width;
     return details;
 }
 

@@ -96,6 +96,38 @@ std::string condition_against(const std::vector<const Card*>& spares, const std:
     return spell_condition("pci", "!=", addresses);
 }
 
+// Of the kept cards' model. 0 unless they divide evenly.
+unsigned cards_per_gpu(const std::vector<const Card*>& kept, const std::vector<const Card*>& spares, std::size_t gpus) {
+    std::set<PciAddress> cards;
+    for (const auto* list : {&kept, &spares})
+        for (const Card* card : *list)
+            if (!kept.empty() && card->pci_id == kept.front()->pci_id)
+                cards.insert(card->pci.value().first_function());
+    return cards.size() % gpus == 0 ? static_cast<unsigned>(cards.size() / gpus) : 0;
+}
+
+// What `verify` says of a line whose names are right, and that cannot tell jobs their GPUs.
+Findings find_unknown_gpus(const Plan& plan) {
+    Findings findings;
+    for (const auto& line : plan.gpu_lines)
+        if (!line.place_doubt.empty() && !contains(plan.awaited.lacks, Lack::Kind::data_direct, &Lack::kind))
+            findings.push_back({Code::no_affinity, Severity::warning, "",
+                                "the GPUs of " + line.rule->name.pattern() + " are in doubt: " + line.place_doubt,
+                                "The cards have their recorded names. Look for the cause in dmesg."});
+    std::set<const Rule*> told;
+    for (const auto& tracked : plan.state.devices)
+        if (const Rule* rule = tracked.rule(); rule && !rule->serves.empty() && !plan.gpus.empty() &&
+                                               !rule->can_serve(plan.gpus.size()) && told.insert(rule).second)
+            findings.push_back(
+                {Code::no_affinity, Severity::warning, "",
+                 "serves= in " + rule->origin + " is not for a machine with " + count_of(plan.gpus.size(), "GPU") +
+                     ", and is not used",
+                 fmt::format(
+                     "Look for a lost GPU in lspci. If this machine is whole, correct serves=, and add gpus={}.",
+                     plan.gpus.size())});
+    return findings;
+}
+
 std::optional<Finding> twins_of(const GpuLine& line, const Plan& plan) {
     std::vector<const Card*> spares;
     std::vector<const Card*> kept;
@@ -113,8 +145,18 @@ std::optional<Finding> twins_of(const GpuLine& line, const Plan& plan) {
             pairs.push_back(card.place() + " beside " + line.name_of(line.pairing.seat_of(group->kept.back())->number));
         }
     }
-    if (spares.empty() || line.doubts_gpu_count)
+    if (spares.empty() || line.doubts_all_numbers())
         return std::nullopt;
+
+    if (const unsigned per_gpu = cards_per_gpu(kept, spares, plan.gpus.size()); per_gpu > line.rule->per_gpu)
+        return Finding{
+            Code::twin, Severity::warning, "",
+            fmt::format("{} takes {} for each GPU, and this machine has {} of that model: {}",
+                        line.rule->name.pattern(), count_of(line.rule->per_gpu, "card"), per_gpu,
+                        list_in_words(pairs) + " would be left out"),
+            fmt::format("If all are rails, give {} per_gpu={}, pci_id={} and {{nth}}; 'rdmaname init' prints such "
+                        "lines. If not, name the others on an earlier line.",
+                        line.rule->origin, per_gpu, printable(kept.front()->pci_id))};
     return Finding{Code::twin, Severity::warning, "",
                    line.rule->name.pattern() + " also fits spare cards: " + list_in_words(pairs) +
                        ". If a GPU's own card dies before a record exists, the spare takes its name",
@@ -125,7 +167,7 @@ std::optional<Finding> twins_of(const GpuLine& line, const Plan& plan) {
 } // namespace
 
 Findings find_lines_without_affinity(const Plan& plan, const Machine& machine) {
-    Findings findings;
+    Findings findings = find_unknown_gpus(plan);
     // An image may have a line for each make of card.
     if (plan.gpus.empty() || !std::ranges::all_of(plan.gpu_lines, &GpuLine::is_inert))
         return findings;
@@ -137,8 +179,9 @@ Findings find_lines_without_affinity(const Plan& plan, const Machine& machine) {
         // Cards that earlier lines have taken are named as the admin wants.
         const auto fits = [&](const DeviceState& t) { return line.rule->fits(t.device.card, machine); };
         if (!line.candidates.empty())
-            add(line.pairing.why_not(), "Name the cards by their addresses; 'rdmaname init' prints such lines. Or give "
-                                        "the virtual machine the host's PCI switches or NUMA nodes.");
+            add(line.pairing.why_not(),
+                "Name the cards by their addresses with {pos}; 'rdmaname init' prints such a line. "
+                "If you know which GPUs each one serves, add serves= to it.");
         else if (std::ranges::any_of(plan.state.devices, fits))
             continue;
         else if (const auto cause = other_link_layer(*line.rule, plan.state, machine); !cause.empty())

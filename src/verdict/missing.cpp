@@ -82,18 +82,22 @@ void explain_place(Finding& finding, const Slot& slot, const State& state, const
                       " is mistyped, correct it in " + slot.rule->origin + " and run 'rdmaname apply'.";
 }
 
+// For a machine that has never had the card.
+std::string by_design_advice(const GpuLine& line) {
+    if (!line.rule->expect.empty() || line.has_record)
+        return {};
+    return fmt::format(
+        " If this type of machine has no more cards, add expect={} to {}; 'rdmaname init' prints its lines.",
+        line.pairing.seats.size(), line.rule->origin);
+}
+
 // The machine has never had this card, so only the tree asks for it.
 void explain_gpu(Finding& finding, const Slot& slot, const Layout& layout) {
     finding.message += ": " + gpu_in_words(slot.gpus.front(), layout) + " lacks an adapter";
-    for (const auto& group : layout.gpu_line(slot.rule)->pairing.groups) {
-        if (!contains(group.gpus, slot.gpus.front()))
-            continue;
-        if (!group.place.empty())
+    for (const auto& group : layout.gpu_line(slot.rule)->pairing.groups)
+        if (contains(group.gpus, slot.gpus.front()) && !group.place.empty())
             finding.fix.advice += " It belongs with " + group.place + ".";
-        if (group.cards == 0)
-            finding.fix.advice +=
-                " If this type of machine has no card there, add 'optional' to " + slot.rule->origin + ".";
-    }
+    finding.fix.advice += by_design_advice(*layout.gpu_line(slot.rule));
 }
 
 // Such as a display adapter, which would be counted with the others.
@@ -135,7 +139,7 @@ Finding cards_in_doubt(const Lack& lack, const Layout& layout) {
                    list_in_words(names, "or") + " is missing: " + list_in_words(gpus, "or") +
                        " lacks an adapter, and the tree does not tell which, so the others there are not named",
                    "Look for the card in lspci, and for the cause in dmesg. It belongs with " + group.place + "." +
-                       pinning_advice);
+                       by_design_advice(line) + pinning_advice);
 }
 
 Finding wrong_count(const Lack& lack, const Layout& layout) {
@@ -203,8 +207,9 @@ Finding wrong_gpu_count(const Lack& lack, const Plan& plan) {
         finding.fix.advice += pinning_advice;
         // A card that no GPU is beside has lost its own.
         if (!is_usual && line.pairing.seats.size() >= line.candidates.size())
-            finding.fix.advice +=
-                fmt::format(" Only if every machine of this type has {0}, add gpus={0} to {1}.", present, rule.origin);
+            finding.fix.advice += fmt::format(
+                " Only if every machine of this type has {0}, add gpus={0} to {1}; 'rdmaname init' prints its lines.",
+                present, rule.origin);
     }
     finding.message += ", so no adapter is named after its GPU";
     return finding;
@@ -222,6 +227,11 @@ Finding tell(const Lack& lack, const Plan& plan, const Host& host) {
         return absent_gpu(lack, plan, host);
     case Lack::Kind::gpu_count:
         return wrong_gpu_count(lack, plan);
+    case Lack::Kind::data_direct:
+        return missing(
+            "",
+            "the numbers of " + lack.rule->name.pattern() + " are in doubt: " + plan.gpu_line(lack.rule)->place_doubt,
+            "Look for the cause in dmesg, and reboot. Or name the cards by their addresses, with {pos} and serves=.");
     case Lack::Kind::function:
         break;
     }

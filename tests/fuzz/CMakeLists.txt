@@ -1,11 +1,11 @@
 # Without libFuzzer they are built only on request, but clang-tidy still sees them.
-foreach(reader fleet host machine record rules udev_rules)
+foreach(reader fleet host machine record rules udev_rules vpd)
     if(RDMANAME_FUZZ)
         add_executable(fuzz-${reader} ${reader}.cpp)
         target_link_options(fuzz-${reader} PRIVATE -fsanitize=fuzzer)
     else()
         add_library(fuzz-${reader} OBJECT EXCLUDE_FROM_ALL ${reader}.cpp)
     endif()
-    target_link_libraries(fuzz-${reader} PRIVATE rdmaname_fleet rdmaname_rules_lint)
+    target_link_libraries(fuzz-${reader} PRIVATE rdmaname_init rdmaname_rules_lint)
 endforeach()
 target_link_libraries(fuzz-host PRIVATE unit-trees)

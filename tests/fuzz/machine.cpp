@@ -1,12 +1,14 @@
 #include "fuzz.h"
+#include "init/site_file.h"
+#include "jobs/job_gpus.h"
 #include "report/listing_table.h"
+#include "report/listing_tree.h"
 #include "report/plan_report.h"
 #include "store/listing_file.h"
-#include "system/failure.h"
 
 void rdmaname::fuzz(std::string_view bytes) {
     try {
-        const Listing listing = parse_listing(bytes, "m");
+        Listing listing = read_listing(bytes);
         insist_printable(listing_table(listing));
         const Record none;
         const Plan plan = make_plan(usual_rules(), listing.host(), &none, {}, Time{0}, Mode::apply);
@@ -14,7 +16,10 @@ void rdmaname::fuzz(std::string_view bytes) {
         PlanReport report = report_plan(plan, {}, plan.conflicts, PlanReport::Stage::proposed);
         explain_plan(report, plan, usual_rules(), listing.host());
         insist_printable(plan_text(report) + format_json(plan_json(report)));
-    } catch (const Failure& refusal) {
+        insist_printable(file_for_fleet({{"", listing, {"node"}}}, usual_rules(), Pinning::listed_names).text);
+        assign_gpus(listing);
+        insist_printable(listing_tree(listing));
+    } catch (const BadJson& refusal) {
         insist_printable(refusal.what());
     }
 }

@@ -11,7 +11,7 @@ target_link_libraries(unit-trees PUBLIC rdmaname_doctor)
 # Every *_test.cpp is built, so that none can be forgotten.
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit-tests ${tests} support/cards.cpp support/model_kernel.cpp support/node.cpp support/server.cpp
-                          support/server_host.cpp)
+                          support/server_host.cpp support/server_sysfs.cpp)
 set_target_properties(unit-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
 target_compile_definitions(unit-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit-tests PRIVATE unit-trees rdmaname_cli rdmaname_helper)

@@ -275,3 +275,28 @@ TEST_CASE_METHOD(Cluster, "A stream that is too long to be kept whole gives the 
     CHECK(comparison_text(compare_fleet(fleet)) == compared(lines));
     CHECK_THAT(compared(lines), mentions("node003: mlx5_ib1 is missing") && mentions("node004: its output is cut off"));
 }
+
+TEST_CASE_METHOD(Cluster, "compare finds swapped cables and a slow link, and is quiet on a routed fabric") {
+    add_nodes(500, 2);
+    const bool is_routed = GENERATE(false, true);
+    for (unsigned n = 1; n <= nodes.size(); n++)
+        for (unsigned rail = 0; rail < 2; rail++) {
+            Details& details = devices(n)[rail].details;
+            details.ports[0].subnet_prefix = fmt::format("fec0:0000:{:04x}:{:04x}", is_routed ? n : 0, rail);
+            details.ports[0].ip_subnet = fmt::format("10.{}.{}.0/31", rail, is_routed ? n : 0);
+            details.ports[0].rate = n == 9 ? "800 Gb/sec (4X XDR)" : "400 Gb/sec (4X NDR)";
+            details.pcie_width = 16;
+        }
+    std::swap(devices(7)[0].details.ports[0].subnet_prefix, devices(7)[1].details.ports[0].subnet_prefix);
+    devices(70)[1].details.ports[0].rate = "200 Gb/sec (2X NDR)";
+    devices(71)[0].details.pcie_width = 8;
+
+    CHECK(findings_in(comparison()) ==
+          std::string{is_routed ? ""
+                                : "warning other-subnet node007: the InfiniBand subnet of mlx5_ib1 is "
+                                  "fec0:0000:0000:0000, not fec0:0000:0000:0001\n"
+                                  "warning other-subnet node007: the InfiniBand subnet of mlx5_ib0 is "
+                                  "fec0:0000:0000:0001, not fec0:0000:0000:0000\n"} +
+              "warning slow-link node070: the link rate of mlx5_ib1 is 200 Gb/sec (2X NDR), not 400 Gb/sec (4X NDR)\n"
+              "warning slow-link node071: the PCIe width of mlx5_ib0 is 8, not 16\n");
+}

@@ -90,7 +90,8 @@ TEST_CASE_METHOD(HostTree, "doctor's JSON has the layer, the reason and the fix 
         "name": "mlx5_ib0", "pci": "0101:00:00.0", "pci_id": "15b3:101c", "status": "error", "unused": null,
         "layer": "modules", "code": "no-module",
         "ports": [{"port": 1, "link": "infiniband", "state": "active", "netdev": null, "pkey": "0x800b",
-                   "pkeys": ["0x800b", "0x7fff"], "raw": false}]})"));
+                   "pkeys": ["0x800b", "0x7fff"], "raw": false, "uplink": false, "rate": null,
+                   "subnet_prefix": "fe80:0000:0000:0000", "ip_subnet": null}]})"));
     auto& finding = json["findings"][0];
     CHECK(finding["code"] == "no-module");
     CHECK(finding["layer"] == "modules");

@@ -1,6 +1,5 @@
 // Rule files that we hand to users: the examples in the manual, and what `init` prints.
 
-#include "init/starter.h"
 #include "model/text.h"
 #include "rivals/udev/import.h"
 #include "rules/lint/lint.h"
@@ -91,12 +90,13 @@ TEST_CASE("init pins the names that are in force, gaps included, and offers name
                             on_bus(7, 2), opa,       an("09:00.0", 9), vf_of(on_bus(1), 0)};
     node.plug(cards);
     node.host.machine.dmi = {{"product_name", "Big \033Box"}};
-    const std::string text = starter_rules(node.look(Mode::apply), node.host).text;
+    const std::string text = node.init().text;
     INFO(text);
     CHECK(complaints_of(text).empty());
-    CHECK_THAT(text,
-               mentions("\nmlx5_ib{pos} pci=0000:05:00.0,0000:01:00.0 driver=mlx5_core kind=physical expect=2\n"));
-    CHECK_THAT(text, mentions("dmi.product_name=\"Big \\x1bBox\""));
+    CHECK_THAT(
+        text,
+        mentions("\nmlx5_ib{pos} pci=0000:05:00.0,0000:01:00.0 driver=mlx5_core kind=physical expect=2 fabric\n"));
+    CHECK_THAT(text, mentions("dmi.product_name=\"Big *Box\""));
 
     Node fresh{text};
     fresh.plug(cards);

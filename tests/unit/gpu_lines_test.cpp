@@ -1,5 +1,4 @@
 // {gpu} lines over time, and what the verbs say of them.
-#include "init/starter.h"
 #include "model/text.h"
 #include "report/plan_report.h"
 #include "store/listing_file.h"
@@ -49,7 +48,7 @@ TEST_CASE("a {gpu} line is inert with no GPU, and in a flat guest, which is told
     flat.boot(node);
     CHECK(node.names().front() == "rest0");
     CHECK(node.verdict() == Names{"warning no-affinity"});
-    CHECK_THAT(first_finding(node), mentions("all GPUs and adapters in one place"));
+    CHECK_THAT(first_finding(node), mentions("all GPUs share the root bus"));
     node.host.topology.gpus.clear();
     CHECK(node.look().is_inert(node.rules.lines.front(), {}));
     node.accept();
@@ -101,7 +100,7 @@ TEST_CASE("beside a lost card, the recorded name tells the GPU that the tree no 
 
     dgx.without(at("4b:00.0")).boot(node = Node{one_line});
     CHECK_FALSE(gpu_of_neighbour(node));
-    CHECK_THAT(starter_rules(node.look(), node.host).text, mentions("does not tell the GPU of 0000:54:00.0"));
+    CHECK_THAT(node.init().text, mentions("does not tell the GPU of 0000:54:00.0"));
 }
 
 TEST_CASE("a card whose driver failed keeps its place against its twin") {
@@ -227,8 +226,7 @@ TEST_CASE("a line for another make of card is no warning, and init keeps a line'
     Node node{"mlx5_ib{gpu} link=infiniband fabric altname\nroce{gpu}_{nth} link=ethernet"};
     Server::sample("dgx-a100").boot(node);
     CHECK(node.verdict().empty());
-    CHECK_THAT(starter_rules(node.look(Mode::apply), node.host, Pinning::present_names).text,
-               mentions("expect=8 fabric altname\n"));
+    CHECK_THAT(node.init(Pinning::present_names).text, mentions("expect=8 fabric altname\n"));
 }
 
 TEST_CASE("sysfs gives the GPUs of a tree, and nothing in a damaged one stops the walk") {
@@ -279,8 +277,7 @@ TEST_CASE("init offers a {gpu} line where that is whole, and says what a machine
     const auto init = [](const Server& server, bool keep_names = false) {
         Node node{""};
         server.boot(node);
-        Starter starter = starter_rules(node.look(Mode::apply), node.host,
-                                        keep_names ? Pinning::present_names : Pinning::names_by_rules);
+        SiteFile starter = node.init(keep_names ? Pinning::present_names : Pinning::names_by_rules);
         const Names before = node.names();
         node.rules = rules_of(starter.text);
         node.act(Mode::apply);
@@ -289,13 +286,16 @@ TEST_CASE("init offers a {gpu} line where that is whole, and says what a machine
         return starter;
     };
     const Server dgx = Server::sample("dgx-a100");
-    CHECK_THAT(init(dgx).text, mentions("\n" + one_line));
+    CHECK_THAT(init(dgx).text, mentions("\nmlx5_ib{gpu} driver=mlx5_core link=infiniband gpus=8 expect=8 fabric\n"));
     CHECK_THAT(init(dgx, true).text, !mentions("{gpu}"));
     CHECK_THAT(init(Server::sample("kvm-flat-h200")).text, !mentions("{gpu}"));
-    CHECK_THAT(init(Server::sample("oci-h100")).text, mentions("\nmlx5_eth{gpu}_{nth} driver=mlx5_core link=ethernet"));
-    CHECK_THAT(init(Server::sample("dell-xe9680-h200")).findings.at(0).str(), mentions("add pci!=0000:1a:00.0,"));
-    const Starter lacking = init(dgx.without(at("54:00.0")));
-    CHECK_THAT(lacking.text, mentions("# Warning: mlx5_ib2 or mlx5_ib3 is missing") && !mentions("\n" + one_line));
+    CHECK_THAT(init(Server::sample("oci-h100")).text,
+               mentions("\nmlx5_roce{gpu}_{nth} driver=mlx5_core link=ethernet"));
+    CHECK_THAT(init(Server::sample("dell-xe9680-h200")).text, mentions("\nmlx5_front{pos} pci=0000:1a:00.0,"));
+    const SiteFile lacking = init(dgx.without(at("54:00.0")));
+    CHECK_THAT(lacking.text, mentions("# Warning: a card seems to be missing: this machine has 7 cards for 8 GPUs") &&
+                                 !mentions("{gpu}"));
+    CHECK_THAT(init(dgx.without(at("47:00.0"))).findings.at(0).message, mentions("a GPU seems to be missing"));
 }
 
 } // namespace rdmaname::test

@@ -1,5 +1,4 @@
 // Functions that lead only to the NVSwitches, and the advice of `plan`.
-#include "init/starter.h"
 #include "store/vpd_cache.h"
 #include "support/catch.h"
 #include "support/model_kernel.h"
@@ -50,7 +49,7 @@ TEST_CASE("plan warns of a count with internal functions, and of a driver that i
 TEST_CASE("init leaves internal functions out") {
     Node node{""};
     node.boot({internal_card(), on_bus(2)});
-    CHECK_THAT(starter_rules(node.look(), {}).text, mentions("mlx5_ib0 pci=0000:02:00.0") && !mentions("0000:01:00.0"));
+    CHECK_THAT(node.init().text, mentions("mlx5_ib0 pci=0000:02:00.0") && !mentions("0000:01:00.0"));
 }
 
 TEST_CASE("A card is internal by its board id, or by the VPD of any of its functions, which is read once") {

@@ -24,7 +24,7 @@ Listing sample() {
 
 TEST_CASE("A listing reads back as the same machine") {
     const std::string json = listing_json(sample());
-    const Listing read = parse_listing("\xef\xbb\xbf" + json, "m");
+    const Listing read = read_listing("\xef\xbb\xbf" + json);
     CHECK(read.host().devices == sample().host().devices);
     CHECK(listing_json(read) == json);
 }
@@ -51,7 +51,7 @@ TEST_CASE("A machine file that is wrong is refused with the cause") {
         {"{\"devices\": " + std::string(100'000, '[') + std::string(100'000, ']') + "}", "'name' is missing"},
     };
     for (const auto& [text, cause] : cases)
-        CHECK_THROWS_WITH(parse_listing(text, "m"), mentions(cause));
+        CHECK_THROWS_WITH(read_listing(text), mentions(cause));
 }
 
 TEST_CASE("With no devices, the likeliest cause is named") {

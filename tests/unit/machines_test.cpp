@@ -15,10 +15,10 @@ using namespace rdmaname::test;
 
 namespace {
 
-using NamesByAddress = std::multimap<std::string, std::string>;
+using NamesOfAddresses = std::multimap<std::string, std::string>;
 
-NamesByAddress expected_names(const std::string& path) {
-    NamesByAddress names;
+NamesOfAddresses expected_names(const std::string& path) {
+    NamesOfAddresses names;
     const std::string text = source_file(path);
     for (const auto line : split(text, '\n')) {
         const auto words = words_of(line.substr(0, line.find('#')));
@@ -48,12 +48,12 @@ TEST_CASE("each sample machine gets its expected names at a first boot") {
         ++machines;
         INFO(file);
         const std::string sample = "tests/samples/machines/" + file.substr(0, file.rfind('.'));
-        const Host host = parse_listing(source_file(sample + ".json"), file).host();
+        const Host host = read_listing(source_file(sample + ".json")).host();
         const Record none;
         const Plan plan = make_plan(site_and_shipped_rules(sample + ".rules"), host, &none, {}, Time{}, Mode::apply);
         const PlanReport report = report_plan(plan, {}, plan.conflicts, PlanReport::Stage::proposed);
 
-        NamesByAddress names;
+        NamesOfAddresses names;
         for (const PlannedDevice& planned : report.devices) {
             if (!planned.rule.empty())
                 names.emplace(planned.device.card.pci.value().str(), planned.target);

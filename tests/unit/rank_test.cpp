@@ -60,7 +60,7 @@ TEST_CASE("--gpu takes a number or an address, and a shared card serves both its
     for (const char* wrong : {"8", "-1", "", "20:1b.0"})
         CHECK_THROWS_WITH(host.of_gpu(wrong), mentions("there is no GPU"));
     CHECK(RankHost{"aws-p5"}.of_gpu("1") == "dev4 dev5 dev6 dev7");
-    CHECK_THAT(RankHost{"kvm-flat-h200"}.of_gpu("1"), mentions("all: the PCI tree shows all GPUs"));
+    CHECK_THAT(RankHost{"kvm-flat-h200"}.of_gpu("1"), mentions("all: all GPUs share the root bus"));
 }
 
 TEST_CASE("cards that a container was not given keep their places") {
@@ -69,7 +69,7 @@ TEST_CASE("cards that a container was not given keep their places") {
         host.listing.topology.idle.push_back(host.listing.devices[withheld].device.endpoint());
     host.listing.devices = {host.listing.devices[1], host.listing.devices[2]};
     CHECK(host.of_gpu("1") == "dev1");
-    CHECK_THAT(host.of_gpu("0"), mentions("all: none of them is known to serve GPU 0"));
+    CHECK(host.of_gpu("0") == "dev1");
 }
 
 TEST_CASE("--rank follows each launcher, the innermost first, and CUDA_VISIBLE_DEVICES") {

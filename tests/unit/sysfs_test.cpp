@@ -64,7 +64,7 @@ TEST_CASE("A device's facts come from its function, whatever kind it is") {
     CHECK(card("rxe").kind == Kind::software);
     CHECK_FALSE(read_device(tree.paths, "gone"));
 
-    const Details details = read_details(tree.paths, read_device(tree.paths, "pf").value(), Keys::read);
+    const Details details = read_details(tree.paths, read_device(tree.paths, "pf").value(), Depth::all);
     CHECK(details.ports.at(0).active());
     CHECK(details.ports.at(0).netdev == "ibs1");
 }

@@ -58,7 +58,7 @@ Findings check_any_adapter(const Facts& facts) {
              .message = useless.empty()
                             ? "there is no RDMA device, and no adapter on the PCI bus that is known to make one"
                             : "there is no adapter for RDMA jobs: " + join(useless, "; "),
-             .fix = has_switchdev(facts) ? Fix{switchdev_advice} : soft_roce(facts),
+             .fix = has_switchdev(facts) ? Fix{switchdev_advice(false)} : soft_roce(facts),
              .why = "Programs find no device, or one that reaches no other host."}};
 }
 

@@ -63,7 +63,10 @@ Findings check_ports(const Facts& facts, const Adapter& adapter) {
     Findings findings;
     for (const auto& port : adapter.ports) {
         const std::string name = fmt::format("{} port {}", adapter.label(), port.number);
-        const bool wanted = is_for_jobs(facts, adapter, port);
+        const bool is_needed_uplink = port.uplink && carries_jobs(facts, adapter);
+        const bool wanted = is_needed_uplink || is_for_jobs(facts, adapter, port);
+        if (port.role == PortRole::switchdev && !is_needed_uplink)
+            continue;
         if (port.state.empty()) {
             findings.push_back(unknown("cannot read the state of " + name));
             continue;
@@ -79,6 +82,9 @@ Findings check_ports(const Facts& facts, const Adapter& adapter) {
         // Many a server has a further Ethernet card that nobody has turned on.
         if (const Netdev* netdev = facts.netdev(port.netdev); netdev && netdev->is_ethernet() && !netdev->up)
             finding.severity = error_if(is_asked_for(facts, adapter, port) || !has_addressed_roce_port(facts));
+        // Whether jobs can run is told by the VF's own port.
+        if (is_needed_uplink)
+            finding.severity = Severity::warning;
     }
     return findings;
 }

@@ -83,6 +83,22 @@ std::string why_no_rc(const Adapter& adapter) {
     return adapter.is_made_by(amazon) ? "EFA has SRD and UD, and no RC" : "";
 }
 
+const Adapter* merged_into(const Facts& facts, const Adapter& adapter) {
+    const auto found = std::ranges::find_if(facts.adapters, [&](const Adapter& other) {
+        return !adapter.has_device() && other.has_device() &&
+               adapter.function->is_merged_into(other.card, other.first_name);
+    });
+    return found == facts.adapters.end() ? nullptr : &*found;
+}
+
+bool carries_jobs(const Facts& facts, const Adapter& eswitch) {
+    return std::ranges::any_of(facts.adapters, [&](const Adapter& child) {
+        const auto parent = child.card.parent();
+        return parent && eswitch.card.pci && on_one_card(*parent, *eswitch.card.pci) &&
+               std::ranges::any_of(child.ports, [&](const PortFacts& p) { return is_for_jobs(facts, child, p); });
+    });
+}
+
 std::string why_never_for_jobs(const Facts& facts, const Adapter& adapter) {
     if (!adapter.ports.empty() && std::ranges::none_of(adapter.ports, can_serve_jobs, &PortFacts::role))
         return why_unused(adapter.ports.front().role);
@@ -94,10 +110,9 @@ std::string why_never_for_jobs(const Facts& facts, const Adapter& adapter) {
         return why_unused(PortRole::accelerated_networking);
     if (function.is_passed_through())
         return "reserved by " + function.driver;
-    if (std::ranges::any_of(facts.adapters, [&](const Adapter& other) {
-            return other.has_device() && function.is_merged_into(other.card, other.first_name);
-        }))
-        return "merged into a bond";
+    if (const Adapter* other = merged_into(facts, adapter))
+        return function.beside_switchdev && !function.bonded ? "in one e-switch with " + other->label()
+                                                             : "merged into a bond";
     if (adapter.is_made_by(microsoft) && is_blocked_by_image(facts))
         return "MANA, whose mana_ib the image blacklists on sizes without RDMA";
     return {};

@@ -30,4 +30,9 @@ bool has_addressed_roce_port(const Facts& facts);
 // "mlx5_ib0:1" for each job port, or with none for each candidate.
 std::vector<std::string> fabric_ports(const Facts& facts);
 
+// For a function with no device: the adapter that has the device for both, or null.
+const Adapter* merged_into(const Facts& facts, const Adapter& adapter);
+// Whether jobs use a VF or a sub-function of that card.
+bool carries_jobs(const Facts& facts, const Adapter& eswitch);
+
 } // namespace rdmaname

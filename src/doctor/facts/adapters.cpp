@@ -81,12 +81,12 @@ Adapter adapter_of(const Reader& reader, const Listing& listing, const ListedDev
 
 void read_all_details(Reader& reader, const Paths& paths, Listing& listing) {
     if (paths.root.empty()) {
-        add_details(paths, listing, Keys::read);
+        add_details(paths, listing, Depth::all);
         return;
     }
     for (auto& listed : listing.devices)
         try {
-            listed.details = read_details(paths, listed.device, Keys::read);
+            listed.details = read_details(paths, listed.device, Depth::all);
         } catch (const Failure& failure) {
             reader.cannot(failure.what());
         }

@@ -2,11 +2,8 @@
 
 #include "doctor/facts/sources.h"
 #include "model/text.h"
-#include "system/handle.h"
+#include "system/addresses.h"
 
-#include <arpa/inet.h>
-#include <cstring>
-#include <ifaddrs.h>
 #include <net/if.h>
 
 namespace rdmaname {
@@ -15,25 +12,13 @@ namespace {
 
 using Addresses = std::map<std::string, std::vector<std::string>>;
 
-// Empty for one that is link-local, or not IP.
-std::string address_text(const sockaddr* any) {
-    std::array<char, INET6_ADDRSTRLEN> text{};
-    if (any && any->sa_family == AF_INET)
-        inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in*>(any)->sin_addr, text.data(), text.size());
-    if (any && any->sa_family == AF_INET6)
-        inet_ntop(AF_INET6, &reinterpret_cast<const sockaddr_in6*>(any)->sin6_addr, text.data(), text.size());
-    return std::string_view{text.data()}.starts_with("fe80:") ? "" : text.data();
-}
-
 std::optional<Addresses> addresses_from_kernel() {
-    ifaddrs* first = nullptr;
-    if (getifaddrs(&first) < 0)
+    const auto found = read_ip_addresses();
+    if (!found)
         return std::nullopt;
-    const Handle<ifaddrs, freeifaddrs> owner{first};
     Addresses addresses;
-    for (const ifaddrs* entry = first; entry; entry = entry->ifa_next)
-        if (auto text = address_text(entry->ifa_addr); !text.empty()) // an alias is called "ib0:1"
-            addresses[std::string{split(entry->ifa_name, ':').front()}].push_back(std::move(text));
+    for (const auto& [netdev, list] : *found)
+        std::ranges::transform(list, std::back_inserter(addresses[netdev]), &IpAddress::address);
     return addresses;
 }
 

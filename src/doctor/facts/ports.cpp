@@ -3,6 +3,8 @@
 #include "doctor/facts/sources.h"
 #include "model/text.h"
 
+#include <span>
+
 namespace rdmaname {
 
 namespace {

@@ -11,7 +11,7 @@ tree() {
 # expect_wanted_gpus NAME STEM: in address order, each RDMA function has the name of its want-gpu, or none of that stem.
 expect_wanted_gpus() {
 	expect_equal "$(names | awk -v stem="$2" '{ print index($2, stem) == 1 ? substr($2, length(stem) + 1) : "none" }')" \
-		"$(sed -n 's/^[^#].*want-gpu=//p' "samples/trees/$1.txt")"
+		"$(sed -n 's/^[^#].*want-gpu=\([^ ]*\).*/\1/p' "samples/trees/$1.txt")"
 }
 
 # boot_gpu_server: a first boot of four GPUs and their adapters on two NUMA nodes, flat as under Hyper-V.

@@ -36,6 +36,12 @@ static int set(struct function *f, const char *key, char *value)
 		function_set_vpd(f, value);
 		return 0;
 	}
+	if (!strcmp(key, "smi")) {
+		const char *name = strsep(&value, ":");
+		unsigned int ports;
+
+		return !value || kstrtouint(value, 10, &ports) ? -EINVAL : hca_add_smi(f, name, ports);
+	}
 	if (!strcmp(key, "link")) {
 		hca_set_link(f, !strcmp(value, "down"));
 		return 0;

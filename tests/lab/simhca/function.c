@@ -3,9 +3,12 @@
 #include "simhca.h"
 
 #define VPD_CAPABILITY 0x40
-/* Where the text of the one VPD field starts. The kernel reads only tags to learn the size. */
+/* Where the text of the first VPD field starts. The kernel reads only tags to learn the size. */
 #define VPD_TEXT 16
 #define VPD_TEXT_SIZE 32
+/* The keyword V3 follows it. */
+#define VPD_V3 (VPD_TEXT + VPD_TEXT_SIZE + 3)
+#define VPD_V3_SIZE 8
 
 struct root {
 	struct list_head node;
@@ -55,12 +58,23 @@ static int config_write(struct pci_bus *bus, unsigned int devfn, int where, int 
 void function_set_vpd(struct function *f, const char *field)
 {
 	const u8 tags[VPD_TEXT] = { PCI_VPD_LRDT_ID_STRING, 7, 0, 's', 'i', 'm', 'h', 'c', 'a', ' ',
-				    PCI_VPD_LRDT_RO_DATA, 3 + VPD_TEXT_SIZE, 0, 'V', 'A', VPD_TEXT_SIZE };
+				    PCI_VPD_LRDT_RO_DATA, 6 + VPD_TEXT_SIZE + VPD_V3_SIZE, 0, 'V', 'A', VPD_TEXT_SIZE };
 
 	memcpy(f->vpd, tags, VPD_TEXT);
 	memset(f->vpd + VPD_TEXT, ' ', VPD_TEXT_SIZE);
 	memcpy(f->vpd + VPD_TEXT, field, min_t(size_t, strlen(field), VPD_TEXT_SIZE));
-	f->vpd[VPD_TEXT + VPD_TEXT_SIZE] = 0x78; /* the end tag */
+}
+
+/* From the word "v3=" of the line. It is there before the function is, since udev reads it at once. */
+static void set_v3(struct function *f, const char *line)
+{
+	static const u8 keyword[] = { 'V', '3', VPD_V3_SIZE };
+	const char *word = strstr(line, " v3=");
+
+	memcpy(f->vpd + VPD_V3 - sizeof(keyword), keyword, sizeof(keyword));
+	if (word)
+		memcpy(f->vpd + VPD_V3, word + 4, min_t(size_t, strcspn(word + 4, " \n"), VPD_V3_SIZE));
+	f->vpd[VPD_V3 + VPD_V3_SIZE] = 0x78; /* the end tag */
 }
 
 static struct pci_ops config_ops = { .read = config_read, .write = config_write };
@@ -145,6 +159,7 @@ struct function *function_add(const char *line, u16 class)
 	f->config[PCI_CAPABILITY_LIST] = VPD_CAPABILITY;
 	f->config[VPD_CAPABILITY] = PCI_CAP_ID_VPD;
 	function_set_vpd(f, "MLX:MN=MLNX");
+	set_v3(f, line);
 	f->pkeys[0] = 0xffff;
 	f->pkey_count = 1;
 	list_for_each_entry(other, &functions, node)
@@ -231,6 +246,7 @@ static int bind(struct pci_dev *pdev, const struct pci_device_id *id)
 /* Empty drivers under the real names, for rules that match on the driver. First match wins. */
 static struct pci_driver drivers[] = {
 	DRIVER("mlx4_core", { PCI_DEVICE(0x15b3, 0x1003) }, { PCI_DEVICE(0x15b3, 0x1004) }, { PCI_DEVICE(0x15b3, 0x1007) }),
+	DRIVER("mlx5_ib", { PCI_DEVICE(0x15b3, 0x2100) }),
 	DRIVER("mlx5_core", { PCI_DEVICE(0x15b3, PCI_ANY_ID) }),
 	DRIVER("mana", { PCI_DEVICE(0x1414, PCI_ANY_ID) }),
 	DRIVER("efa", { PCI_DEVICE(0x1d0f, PCI_ANY_ID) }),

@@ -22,7 +22,7 @@ typedef u32 port_t;
 struct hca {
 	struct ib_device ibdev;
 	struct function *function;
-	bool registered;
+	bool registered, is_smi;
 	unsigned long active_at;
 };
 
@@ -42,17 +42,36 @@ static struct function *to_function(struct ib_device *ibdev)
 	return to_hca(ibdev)->function;
 }
 
-/* In switchdev mode the uplink is the last port, and those before it represent VFs and SFs (hw/mlx5/ib_rep.c). */
-static bool is_representor(struct ib_device *ibdev, port_t port)
+static bool is_smi(struct ib_device *ibdev)
 {
-	return to_function(ibdev)->switchdev && port < ibdev->phys_port_cnt;
+	return to_hca(ibdev)->is_smi;
+}
+
+/*
+ * In switchdev mode each function brings as many ports, which represent its VFs and SFs, and last its uplink. In a bond
+ * only the first function's uplink is a port (hw/mlx5/ib_rep.c).
+ */
+static unsigned int count_ports(struct function *f)
+{
+	unsigned int peers = f->lag_active ? f->lag_functions - 1 : 0;
+
+	return f->switchdev ? f->switchdev + peers * (f->switchdev - !f->multiport) : f->link_count;
 }
 
 static struct link *to_link(struct ib_device *ibdev, port_t port)
 {
 	struct function *f = to_function(ibdev);
 
-	return &f->links[f->switchdev ? 0 : port - 1];
+	return &f->links[f->switchdev || is_smi(ibdev) ? 0 : port - 1];
+}
+
+static bool is_down(struct ib_device *ibdev, port_t port)
+{
+	struct function *f = to_function(ibdev);
+
+	if (!f->switchdev || port == f->switchdev)
+		return to_link(ibdev, port)->down;
+	return !f->multiport || port % f->switchdev || f->uplink_down[port / f->switchdev - 1];
 }
 
 static int gid_slots(struct ib_device *ibdev, port_t port)
@@ -84,7 +103,7 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr, st
 static int query_port(struct ib_device *ibdev, port_t port, struct ib_port_attr *attr)
 {
 	struct link *link = to_link(ibdev, port);
-	bool down = link->down || is_representor(ibdev, port);
+	bool down = is_down(ibdev, port);
 
 	attr->state = down ? IB_PORT_DOWN : IB_PORT_ACTIVE;
 	attr->phys_state = down ? IB_PORT_PHYS_STATE_POLLING : IB_PORT_PHYS_STATE_LINK_UP;
@@ -154,9 +173,10 @@ static void free_context(struct ib_ucontext *context)
 {
 }
 
+/* In another network namespace `dev` is a copy, and no part of our device. */
 static ssize_t board_id_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", container_of(dev, struct hca, ibdev.dev)->function->board_id);
+	return sysfs_emit(buf, "%s\n", to_function(rdma_device_to_ibdev(dev))->board_id);
 }
 static DEVICE_ATTR_RO(board_id);
 
@@ -201,7 +221,8 @@ static int physical_port_name(struct net_device *netdev, char *name, size_t size
 {
 	struct function *f = *(struct function **)netdev_priv(netdev);
 
-	if (!f->switchdev)
+	/* It comes from the devlink port of an Ethernet PF, in either mode. */
+	if (f->physfn || netdev->type != ARPHRD_ETHER || f->link_count > 1)
 		return -EOPNOTSUPP;
 	snprintf(name, size, "p%d", PCI_FUNC(f->devfn));
 	return 0;
@@ -273,29 +294,24 @@ void hca_set_link(struct function *f, bool down)
 	struct ib_event event = { .event = down ? IB_EVENT_PORT_ERR : IB_EVENT_PORT_ACTIVE, .element.port_num = 1 };
 
 	f->links[0].down = down;
+	if (f->lag_active && lag_member(f, 0))
+		lag_member(f, 0)->uplink_down[PCI_FUNC(f->devfn)] = down;
 	if (!f->hca)
 		return;
 	event.device = &f->hca->ibdev;
 	ib_dispatch_event(&event);
 }
 
-/* With no name it makes only the Ethernet interfaces. */
-int hca_attach(struct function *f, const char *name)
+static struct hca *new_hca(struct function *f, unsigned int ports)
 {
-	struct hca *hca;
-	int err, i;
+	struct hca *hca = ib_alloc_device(hca, ibdev);
 
-	hca_add_netdevs(f, name);
-	if (!name)
-		return 0;
-
-	hca = ib_alloc_device(hca, ibdev);
 	if (!hca)
-		return -ENOMEM;
+		return NULL;
 	hca->function = f;
 	hca->ibdev.node_type = RDMA_NODE_IB_CA;
 	hca->ibdev.node_guid = cpu_to_be64(f->guid);
-	hca->ibdev.phys_port_cnt = f->switchdev ?: f->link_count;
+	hca->ibdev.phys_port_cnt = ports;
 	hca->ibdev.num_comp_vectors = 1;
 	hca->ibdev.dev.parent = &f->pdev->dev;
 	ib_set_device_ops(&hca->ibdev, &hca_ops);
@@ -308,19 +324,70 @@ int hca_attach(struct function *f, const char *name)
 	if (strcmp(f->board_id, "-"))
 		hca->ibdev.ops.device_group = &board_group;
 #endif
+	return hca;
+}
+
+static int register_hca(struct hca *hca, const char *name, struct hca **place)
+{
+	int err = ib_register_device(&hca->ibdev, name, NULL);
+
+	if (err) {
+		ib_dealloc_device(&hca->ibdev);
+		return err;
+	}
+	hca->active_at = jiffies + msecs_to_jiffies(hca->function->inactive_ms);
+	hca->registered = true;
+	*place = hca;
+	return 0;
+}
+
+static void remove_hca(struct hca **place)
+{
+	if (!*place)
+		return;
+	ib_unregister_device(&(*place)->ibdev);
+	ib_dealloc_device(&(*place)->ibdev);
+	*place = NULL;
+}
+
+/* With no name it makes only the Ethernet interfaces. */
+int hca_attach(struct function *f, const char *name)
+{
+	struct hca *hca;
+	int err, i;
+
+	hca_add_netdevs(f, name);
+	if (!name)
+		return 0;
+	hca = new_hca(f, count_ports(f));
+	if (!hca)
+		return -ENOMEM;
 	for (i = 0; i < f->link_count; i++)
 		if (f->links[i].ethernet)
 			ib_device_set_netdev(&hca->ibdev, f->links[i].netdev, f->switchdev ?: i + 1);
-	err = ib_register_device(&hca->ibdev, name, NULL);
-	if (err) {
-		ib_dealloc_device(&hca->ibdev);
+
+	err = register_hca(hca, name, &f->hca);
+	if (err)
 		hca_remove_netdevs(f, false);
-		return err;
-	}
-	hca->active_at = jiffies + msecs_to_jiffies(f->inactive_ms);
-	hca->registered = true;
-	f->hca = hca;
-	return 0;
+	return err;
+}
+
+/* As mlx5_ib_add_sub_dev() and ib_add_sub_device() leave it: a port for each plane, and no verbs node. */
+int hca_add_smi(struct function *f, const char *name, unsigned int ports)
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0)
+	struct hca *smi = f->hca && !f->smi ? new_hca(f, ports) : NULL;
+
+	if (!smi)
+		return -EINVAL;
+	smi->is_smi = true;
+	smi->ibdev.type = RDMA_DEVICE_TYPE_SMI;
+	smi->ibdev.parent = &f->hca->ibdev;
+	smi->ibdev.name_assign_type = RDMA_NAME_ASSIGN_TYPE_USER;
+	return register_hca(smi, name, &f->smi);
+#else
+	return -EOPNOTSUPP;
+#endif
 }
 
 void hca_detach(struct function *f)
@@ -330,8 +397,7 @@ void hca_detach(struct function *f)
 	/* The driver fails the commands that are still waiting. */
 	WRITE_ONCE(f->hung, 0);
 	wake_up_all(&firmware);
-	ib_unregister_device(&f->hca->ibdev);
-	ib_dealloc_device(&f->hca->ibdev);
-	f->hca = NULL;
+	remove_hca(&f->smi);
+	remove_hca(&f->hca);
 	hca_remove_netdevs(f, false);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Two functions of one card that share an RDMA device, after mlx5/core/lag/lag.c. */
+/* Up to four functions of one card that share an RDMA device, after mlx5/core/lag/lag.c. */
 #include <linux/delay.h>
 #include <linux/rtnetlink.h>
 
@@ -8,47 +8,55 @@
 /* For the firmware commands between the old devices and the new one. */
 #define LAG_SETUP_MS 500
 
-static struct function *partner_of(struct function *f)
+/* The physical function of that number on the same card, or NULL. */
+struct function *lag_member(struct function *f, int index)
 {
 	struct function *other;
 
-	if (f->physfn || f->pdev->vendor != PCI_VENDOR_ID_MELLANOX || PCI_FUNC(f->devfn) > 1)
-		return NULL;
 	list_for_each_entry(other, &functions, node)
 		if (!other->physfn && other->domain == f->domain && other->bus == f->bus &&
-		    other->devfn == (f->devfn ^ 1))
+		    other->devfn == PCI_DEVFN(PCI_SLOT(f->devfn), index))
 			return other;
 	return NULL;
 }
 
-/* mlx5_lag_check_prereq(): VFs need switchdev mode, and both functions must be in the same mode. */
-static bool may_merge(struct function *first, struct function *second)
+/* mlx5_lag_check_prereq(): VFs need switchdev mode, and all functions must be in the same mode. */
+static bool may_merge(struct function **members, int count)
 {
 	struct function *vf;
+	int i;
 
-	list_for_each_entry(vf, &functions, node)
-		if ((vf->physfn == first || vf->physfn == second) && !first->switchdev)
+	for (i = 0; i < count; i++) {
+		list_for_each_entry(vf, &functions, node)
+			if (vf->physfn == members[i] && !members[i]->switchdev)
+				return false;
+		if (!members[i]->switchdev != !members[0]->switchdev)
 			return false;
-	return !first->switchdev == !second->switchdev;
+	}
+	return true;
 }
 
-/* mlx5_handle_changeupper_event(): these two and no others, in a mode that the hardware has. */
-static bool are_bonded(struct function *first, struct function *second)
+/* mlx5_handle_changeupper_event(): all of these and no others, in a mode that the hardware has. */
+static bool are_bonded(struct function **members, int count)
 {
-	struct net_device *a = first->links[0].netdev, *b = second->links[0].netdev, *master, *slave;
+	enum netdev_lag_tx_type type = members[0]->lag_tx_type;
+	struct net_device *master, *slave;
 	struct list_head *iter;
-	int slaves = 0;
+	int slaves = 0, ours = 0, i;
 
-	if (!a || !b)
+	if (!members[0]->links[0].netdev)
 		return false;
 	rtnl_lock();
-	master = netdev_master_upper_dev_get(a);
-	if (master && netif_is_lag_master(master) && master == netdev_master_upper_dev_get(b))
-		netdev_for_each_lower_dev(master, slave, iter)
+	master = netdev_master_upper_dev_get(members[0]->links[0].netdev);
+	if (master && netif_is_lag_master(master))
+		netdev_for_each_lower_dev(master, slave, iter) {
 			slaves++;
+			for (i = 0; i < count; i++)
+				ours += slave == members[i]->links[0].netdev;
+		}
 	rtnl_unlock();
-	return slaves == 2 &&
-	       (first->lag_tx_type == NETDEV_LAG_TX_TYPE_ACTIVEBACKUP || first->lag_tx_type == NETDEV_LAG_TX_TYPE_HASH);
+	return slaves == count && ours == count &&
+	       (type == NETDEV_LAG_TX_TYPE_ACTIVEBACKUP || type == NETDEV_LAG_TX_TYPE_HASH);
 }
 
 /* While the functions are merged only the first has a device, and making that can fail. */
@@ -60,20 +68,31 @@ int lag_attach(struct function *f)
 }
 
 /* mlx5_do_bond() */
-static void do_bond(struct function *first, struct function *second)
+static void do_bond(struct function *first)
 {
-	bool merge = (first->multiport || are_bonded(first, second)) && may_merge(first, second);
+	struct function *members[MAX_LAG_FUNCTIONS];
+	int count = 0, i;
+	bool merge;
 
+	while (count < MAX_LAG_FUNCTIONS && (members[count] = lag_member(first, count)))
+		count++;
+	if (count < 2)
+		return;
+	merge = (first->multiport || are_bonded(members, count)) && may_merge(members, count);
 	if (merge == first->lag_active)
 		return;
-	hca_detach(first);
-	hca_detach(second);
+
+	for (i = 0; i < count; i++)
+		hca_detach(members[i]);
 	msleep(LAG_SETUP_MS);
-	first->lag_active = second->lag_active = merge;
-	if (first->wants_hca)
-		lag_attach(first);
-	if (second->wants_hca)
-		lag_attach(second);
+	first->lag_functions = count;
+	for (i = 0; i < count; i++) {
+		members[i]->lag_active = merge;
+		first->uplink_down[i] = members[i]->links[0].down;
+	}
+	for (i = 0; i < count; i++)
+		if (members[i]->wants_hca)
+			lag_attach(members[i]);
 }
 
 static void update_all(struct work_struct *work)
@@ -82,8 +101,8 @@ static void update_all(struct work_struct *work)
 
 	kernel_param_lock(THIS_MODULE);
 	list_for_each_entry(f, &functions, node)
-		if (PCI_FUNC(f->devfn) == 0 && partner_of(f))
-			do_bond(f, partner_of(f));
+		if (PCI_FUNC(f->devfn) == 0 && !f->physfn && f->pdev->vendor == PCI_VENDOR_ID_MELLANOX)
+			do_bond(f);
 	kernel_param_unlock(THIS_MODULE);
 }
 

@@ -15,6 +15,7 @@
 
 #define MAX_CARD_LINKS 2
 #define MAX_PKEYS 8
+#define MAX_LAG_FUNCTIONS 4
 
 struct link {
     bool ethernet, down;
@@ -36,7 +37,7 @@ struct function {
     char board_id[64], name[IB_DEVICE_NAME_MAX];
     u64 guid;
     bool wants_hca;
-    struct hca* hca;
+    struct hca *hca, *smi;
 
     /* The settings. */
     u16 pkeys[MAX_PKEYS];
@@ -44,6 +45,9 @@ struct function {
 
     enum netdev_lag_tx_type lag_tx_type;
     bool lag_active;
+    /* Of the first function, while they are merged. */
+    unsigned int lag_functions;
+    bool uplink_down[MAX_LAG_FUNCTIONS];
 };
 
 /* Guarded by the module's parameter lock. */
@@ -62,12 +66,14 @@ int function_drivers_register(void);
 void function_drivers_unregister(void);
 
 int hca_attach(struct function* f, const char* name);
+int hca_add_smi(struct function* f, const char* name, unsigned int ports);
 void hca_detach(struct function* f);
 bool hca_owns_netdev(struct net_device* netdev);
 void hca_set_link(struct function* f, bool down);
 void hca_add_netdevs(struct function* f, bool ipoib_too);
 void hca_remove_netdevs(struct function* f, bool ethernet_too);
 
+struct function* lag_member(struct function* f, int index);
 void lag_update(void);
 int lag_attach(struct function* f);
 int lag_init(void);

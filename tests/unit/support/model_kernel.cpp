@@ -34,15 +34,21 @@ void ModelKernel::show(const Device& device) {
     const std::string self = "/sys" + device.devpath();
     const std::string node = fmt::format("uverbs{}", device.index);
     tree_.put("/sys" + device.parent + "/infiniband/", "");
-    tree_.put("/sys" + device.parent + "/infiniband_verbs/" + node + "/ibdev", device.name);
-    tree_.put("/sys/class/infiniband_verbs/" + node, "-> ../.." + device.parent + "/infiniband_verbs/" + node);
-    tree_.put("/dev/infiniband/" + node, "");
+    if (!device.sub_device) {
+        tree_.put("/sys" + device.parent + "/infiniband_verbs/" + node + "/ibdev", device.name);
+        tree_.put("/sys/class/infiniband_verbs/" + node, "-> ../.." + device.parent + "/infiniband_verbs/" + node);
+        tree_.put("/dev/infiniband/" + node, "");
+    }
     tree_.put("/sys/kernel/uevent_seqnum", std::to_string(++uevents_));
     if (!device.listed())
         return;
     tree_.put(self + "/board_id", device.card.board_id);
     tree_.put(self + "/ports/1/link_layer", std::string{to_string(device.card.link)});
-    tree_.put(self + "/ports/1/state", down_.contains(device.card.pci.value()) ? "1: DOWN" : "4: ACTIVE");
+    tree_.put(self + "/ports/1/state", "4: ACTIVE");
+    if (on_show)
+        on_show(device);
+    if (down_.contains(device.card.pci.value()))
+        tree_.put(self + "/ports/1/state", "1: DOWN");
     tree_.put("/sys/class/infiniband/" + device.name, "-> ../.." + device.devpath());
 }
 
@@ -96,9 +102,16 @@ std::string ModelKernel::plug(const Card& card, const std::string& stem) {
     return device.devpath();
 }
 
+std::string ModelKernel::add_sub_device(const Card& card, const std::string& name) {
+    show(devices_.emplace_back(Device{next_index_++, name, directory_of(card.pci.value()).substr(4), true, card}));
+    return devices_.back().devpath();
+}
+
 void ModelKernel::detach(const Card& card) {
-    hide(device_of(card));
-    std::erase(devices_, Device{device_of(card)});
+    while (contains(devices_, card, &Device::card)) {
+        hide(device_of(card));
+        std::erase(devices_, Device{device_of(card)});
+    }
 }
 
 void ModelKernel::unplug(const Card& card) {
@@ -131,7 +144,7 @@ void ModelKernel::set_link(const Card& card, const std::string& state) {
 ProbeResult ModelKernel::probe(const ProbeRequest& request) const {
     using Reached = ProbeResult::Reached;
     const auto device = std::ranges::find(devices_, request.name, &Device::name);
-    if (device == devices_.end() || !device->listed())
+    if (device == devices_.end() || !device->listed() || device->sub_device)
         return {Reached::not_listed};
     if (fatal.contains(device->card.pci.value()))
         return {Reached::not_opened, EAGAIN};
@@ -167,7 +180,7 @@ std::vector<KernelDevice> ModelKernel::list() {
     std::vector<KernelDevice> listed;
     for (const auto& device : devices_)
         if (device.listed())
-            listed.push_back({device.index, device.name, device.card.guid});
+            listed.push_back({device.index, device.name, device.card.guid, "", device.sub_device});
     if (const auto action = std::exchange(after_listing, {}))
         action();
     return listed;
@@ -177,7 +190,7 @@ std::optional<KernelDevice> ModelKernel::get(std::uint32_t index) {
     const auto device = std::ranges::find(devices_, index, &Device::index);
     return device == devices_.end() || !device->listed()
                ? std::nullopt
-               : std::optional{KernelDevice{index, device->name, device->card.guid}};
+               : std::optional{KernelDevice{index, device->name, device->card.guid, "", device->sub_device}};
 }
 
 int ModelKernel::rename(std::uint32_t index, const DeviceName& name) {

@@ -17,6 +17,8 @@ public:
 
     // Under the kernel's next free name, or with a bond's. Gives its DEVPATH.
     std::string plug(const Card& card, const std::string& stem = "mlx5_");
+    // A sub-device beside that card's own.
+    std::string add_sub_device(const Card& card, const std::string& name);
     // Takes the RDMA device away, and leaves the PCI function.
     void detach(const Card& card);
     void unplug(const Card& card);
@@ -57,6 +59,8 @@ public:
     std::function<int(const std::string&)> before_rename;
     std::function<std::vector<std::uint32_t>()> list_users;
     std::function<void()> on_sleep;
+    // Called whenever a device has been put into sysfs, to add to it.
+    std::function<void(const Device&)> on_show;
     // Called once, after the next list() has been answered.
     std::function<void()> after_listing;
 

@@ -1,5 +1,6 @@
 #include "support/node.h"
 
+#include "engine/list_devices.h"
 #include "naming/recording.h"
 #include "naming/retention.h"
 #include "store/record_file.h"
@@ -101,6 +102,17 @@ void Node::boot(const std::vector<Card>& cards) {
 void Node::accept(Acceptance acceptance) {
     state = accepted(look(), host, now, acceptance);
     serve(Time{0}, Forget::unmanaged_names);
+}
+
+SiteFile Node::init(Pinning pinning) const {
+    PlanContext context;
+    context.rules = {std::shared_ptr<const Rules>{}, &rules};
+    context.host = host;
+    context.plan = look(Mode::apply);
+    Listing listing = listing_of(context);
+    for (auto& listed : listing.devices)
+        listed.details.ports = {{1, listed.device.card.link, "active"}};
+    return file_for_one_machine(starter_rules(context.plan, listing, pinning), host.machine);
 }
 
 std::string Node::name_of(const Card& card) const {

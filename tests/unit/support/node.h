@@ -1,5 +1,6 @@
 #pragma once
 
+#include "init/site_file.h"
 #include "naming/accepting.h"
 #include "naming/recording.h"
 #include "support/cards.h"
@@ -34,6 +35,9 @@ public:
     // Reboots with these cards, and serves until nothing is awaited any more.
     void boot(const std::vector<Card>& cards);
     void accept(Acceptance acceptance = Acceptance::forget);
+
+    // What `init` prints.
+    SiteFile init(Pinning pinning = Pinning::names_by_rules) const;
 
     std::string name_of(const Card& card) const;
     // In PCI order.

@@ -7,14 +7,56 @@
 
 namespace rdmaname::test {
 
+namespace {
+
+// Of "a=1 b='2 3'". Words without a value are passed over.
+TreeFacts facts_in(std::string_view line) {
+    TreeFacts facts;
+    for (auto equals = line.find('='); equals != std::string_view::npos; equals = line.find('=')) {
+        const std::string word{words_of(line.substr(0, equals)).back()};
+        const bool is_quoted = line[equals + 1] == '\'';
+        line.remove_prefix(equals + (is_quoted ? 2 : 1));
+        line.remove_prefix((facts[word] = line.substr(0, line.find(is_quoted ? '\'' : ' '))).size());
+    }
+    return facts;
+}
+
+Card card_of(const ServerFunction& function, const Server& server, const std::string& board) {
+    const PciEndpoint& endpoint = function.endpoint;
+    const bool is_connectx = endpoint.pci_id.starts_with("15b3");
+    const std::string link = function.fact("link");
+    Card card = ib(endpoint.pci.str(), 0x1000 + server.functions.size());
+    card.pci_id = endpoint.pci_id;
+    card.board_id = function.fact("board", is_connectx ? board : "");
+    card.driver = function.fact("driver", is_connectx                       ? "mlx5_core"
+                                          : card.pci_id.starts_with("1d0f") ? "efa"
+                                                                            : "ionic");
+    card.link = link == "ib" ? Link::infiniband : link == "eth" ? Link::ethernet : Link::unknown;
+    card.numa_node = endpoint.numa_node;
+    if ((card.physfn = PciAddress::parse(function.fact("vf-of")))) {
+        card.kind = Kind::vf;
+        card.vf = std::ranges::count_if(server.functions,
+                                        [&](const auto& f) { return f.card && f.card->physfn == card.physfn; });
+    }
+    return card;
+}
+
+} // namespace
+
 bool ServerFunction::is_gpu() const {
     return (endpoint.pci_id.starts_with(nvidia) || endpoint.pci_id.starts_with(amd)) && pci_class != "0680";
 }
 
-Server Server::parse(const std::string& text) {
+std::string ServerFunction::fact(const std::string& word, const std::string& otherwise) const {
+    return facts.contains(word) ? facts.at(word) : otherwise;
+}
+
+Server Server::parse(const std::string& text, const std::string& board) {
     Server server;
     for (const auto line : split(text, '\n')) {
         const auto words = words_of(line);
+        if (line.starts_with("#host "))
+            server.host = facts_in(line);
         if (words.empty() || line.starts_with('#'))
             continue;
         const PciAddress pci = PciAddress::parse(base_name(words[0])).value();
@@ -23,15 +65,13 @@ Server Server::parse(const std::string& text) {
             ServerFunction{{pci, pci_path(devpath, pci), std::string{words[2]}, parse_number<unsigned>(words[3])},
                            devpath,
                            std::string{words[1]}});
-        if (words.size() > 5)
-            function.want = words[5].substr(words[5].find('=') + 1);
-        if (words.size() == 4)
-            continue;
-        Card& card = function.card.emplace(ib(pci.str(), 0x1000 + server.functions.size()));
-        card.pci_id = words[2];
-        card.driver = card.pci_id.starts_with("15b3") ? "mlx5_core" : card.pci_id.starts_with("1d0f") ? "efa" : "ionic";
-        card.link = function.endpoint.link = words[4] == "link=ib" ? Link::infiniband : Link::ethernet;
-        card.numa_node = function.endpoint.numa_node;
+        function.facts = facts_in(line);
+        if (function.facts.contains("want-gpu"))
+            function.want = function.fact("want-gpu");
+        if (function.facts.contains("link")) {
+            function.card = card_of(function, server, board);
+            function.endpoint.link = function.card->link;
+        }
     }
     std::ranges::sort(server.functions, {}, [](const ServerFunction& f) { return f.endpoint.pci; });
     return server;
@@ -82,7 +122,7 @@ void Server::boot(Node& node, unsigned seed) const {
 }
 
 void Server::write_sysfs(const Tree& tree) const {
-    for (const auto& [endpoint, devpath, pci_class, card, want] : functions) {
+    for (const auto& [endpoint, devpath, pci_class, card, want, facts] : functions) {
         tree.put("/sys" + devpath + "/class", "0x" + pci_class + "00\n");
         tree.put("/sys" + devpath + "/vendor", "0x" + endpoint.pci_id.substr(0, 4));
         tree.put("/sys" + devpath + "/device", "0x" + endpoint.pci_id.substr(5));

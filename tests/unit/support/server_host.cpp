@@ -37,11 +37,17 @@ std::string singles_tree(unsigned gpus) {
     return text;
 }
 
-ServerHost::ServerHost(const std::string& tree_text, const std::string& rules) : server{Server::parse(tree_text)} {
+ServerHost::ServerHost(Server machine, const std::string& rules) : server{std::move(machine)} {
     tree.put(shipped_path, source_file("rules/90-mlx5.rules"));
     tree.put(local_rules_path, rules);
     for (const auto& function : server.functions)
         kernel.paths[function.endpoint.pci] = function.endpoint.path;
+    server.write_host(tree);
+    kernel.on_show = [this](const Device& device) {
+        for (const auto& function : server.functions)
+            if (function.card && function.endpoint.pci == device.card.pci)
+                Server::write_device(tree, function, device);
+    };
 }
 
 const ServerFunction& ServerHost::part(unsigned bus) const {
@@ -52,18 +58,36 @@ const ServerFunction& ServerHost::part(unsigned bus) const {
 }
 
 void ServerHost::boot_without(const std::vector<unsigned>& buses) {
-    reboot({});
-    std::vector<Card> cards;
-    for (const auto& function : server.functions) {
-        kernel.remove_function(function.endpoint.pci);
+    std::vector<PciAddress> parts;
+    for (const auto& function : server.functions)
         if (contains(buses, function.endpoint.pci.bus))
+            parts.push_back(function.endpoint.pci);
+    boot_lacking(parts);
+}
+
+void ServerHost::boot_lacking(const std::vector<PciAddress>& parts) {
+    reboot({});
+    std::vector<const ServerFunction*> devices;
+    for (const auto& function : server.functions) {
+        const PciAddress& pci = function.endpoint.pci;
+        kernel.remove_function(pci);
+        if (contains(parts, pci.first_function(), &PciAddress::first_function))
             continue;
         kernel.add_function(function.endpoint, function.pci_class);
+        Server::write_function(tree, function, kernel.directory_of(pci));
+        // In reverse, but for the VFs.
         if (function.card)
-            cards.insert(cards.begin(), *function.card);
+            devices.insert(function.card->physfn ? devices.end() : devices.begin(), &function);
     }
-    for (const auto& each : cards)
-        plug(each);
+    for (const ServerFunction* function : devices) {
+        const Card& card = function->card.value();
+        const bool is_merged = function->facts.contains("bond") || function->fact("gids") == "none";
+        const std::string stem = is_merged ? "mlx5_bond_" : card.driver.substr(0, card.driver.find('_')) + "_";
+        handle_event(paths, kernel, {"add", "infiniband", kernel.plug(card, stem)});
+        if (const std::string sub = function->fact("sub"); !sub.empty())
+            handle_event(paths, kernel,
+                         {"add", "infiniband", kernel.add_sub_device(card, sub.substr(0, sub.find(':')))});
+    }
     serve();
     serve(settle_timeout);
 }

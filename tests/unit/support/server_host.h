@@ -9,10 +9,13 @@ constexpr const char* gpu_line = "mlx5_ib{gpu} driver=mlx5_core link=infiniband 
 
 // A server of that tree with the real shipped rules, for tests that run whole verbs. Parts go by their buses.
 struct ServerHost : ModelHost {
-    ServerHost(const std::string& tree_text, const std::string& rules);
+    ServerHost(const std::string& tree_text, const std::string& rules) : ServerHost{Server::parse(tree_text), rules} {}
+    ServerHost(Server machine, const std::string& rules);
 
     // A reboot without these parts, until nothing is awaited any more.
     void boot_without(const std::vector<unsigned>& buses = {});
+    // The same for the cards and GPUs at these addresses.
+    void boot_lacking(const std::vector<PciAddress>& parts);
     void forget_record();
     // While it runs. The service looks at it afterwards.
     void lose(unsigned bus);

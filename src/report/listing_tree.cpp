@@ -1,0 +1,81 @@
+#include "report/listing_tree.h"
+
+#include "model/text.h"
+
+#include <map>
+
+namespace rdmaname {
+
+namespace {
+
+using Leaves = std::multimap<std::optional<PciAddress>, std::string>;
+using Branches = std::map<std::string, Leaves>;
+
+class TreeDrawing {
+public:
+    void add(const PciEndpoint& endpoint, const std::string& text) {
+        const PciAddress& top = endpoint.path.front();
+        const std::string branch = endpoint.path.size() > 1
+                                       ? "root port " + top.str()
+                                       : fmt::format("root bus {:04x}:{:02x}", top.domain, top.bus);
+        nodes_[endpoint.numa_node][branch].emplace(endpoint.pci, endpoint.pci.str() + "  " + printable(text));
+    }
+
+    void add_unplaced(const std::string& branch, const std::string& text) {
+        nodes_[std::nullopt][branch].emplace(std::nullopt, printable(text));
+    }
+
+    std::string str() const {
+        std::string text;
+        for (const auto& [node, branches] : nodes_) {
+            text += node ? fmt::format("NUMA node {}\n", *node) : "No NUMA node\n";
+            for (const auto& branch : branches) {
+                const bool is_last = &branch == &*branches.rbegin();
+                text += (is_last ? "`- " : "|- ") + branch.first + "\n";
+                for (const auto& leaf : branch.second)
+                    text += std::string{is_last ? "   " : "|  "} + (&leaf == &*branch.second.rbegin() ? "`- " : "|- ") +
+                            leaf.second + "\n";
+            }
+        }
+        return text;
+    }
+
+private:
+    std::map<std::optional<unsigned>, Branches> nodes_;
+};
+
+std::string adapter_in_words(const ListedDevice& listed, const Topology& topology) {
+    const Card& card = listed.device.card;
+    std::string text = listed.device.name + (listed.device.sub_device ? ", a sub-device" : "") +
+                       (listed.device.presence == Presence::lent ? ", lent" : "");
+    if (listed.gpus.empty())
+        return text;
+    const DataDirect* tie = topology.data_direct_of(card.physfn.value_or(card.pci.value()));
+    const bool by_dma = tie && tie->dma_function && !listed.gpu_basis.starts_with("serves=");
+    return text + " serves GPU " + list_in_words(numbers_as_text(listed.gpus)) + ", by " +
+           (by_dma ? "Data Direct and " : "") + listed.gpu_basis;
+}
+
+} // namespace
+
+std::string listing_tree(const Listing& listing) {
+    const Topology& topology = listing.topology;
+    TreeDrawing drawing;
+    for (std::size_t gpu = 0; gpu < topology.gpus.size(); gpu++)
+        drawing.add(topology.gpus[gpu], fmt::format("GPU {}", gpu));
+    for (const auto& tie : topology.data_direct)
+        if (tie.dma_function)
+            drawing.add(*tie.dma_function, "the DMA function of " + tie.card.str());
+    for (const auto* list : {&listing.devices, &listing.lent})
+        for (const auto& listed : *list)
+            if (listed.device.card.pci)
+                drawing.add(listed.device.endpoint(), adapter_in_words(listed, topology));
+            else
+                drawing.add_unplaced("software", listed.device.name);
+    for (const auto& device : listing.missing)
+        drawing.add_unplaced(device.waived ? "waived" : "missing",
+                             (device.pci ? device.pci->str() + "  " : "") + device.name);
+    return drawing.str();
+}
+
+} // namespace rdmaname

@@ -1,0 +1,19 @@
+// The IP addresses of this network namespace.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rdmaname {
+
+struct IpAddress {
+    std::string address;
+    std::string subnet; // "192.0.2.0/24"
+};
+
+// By interface, IPv4 first and without link-local ones. Nothing if the kernel does not tell.
+std::optional<std::map<std::string, std::vector<IpAddress>>> read_ip_addresses();
+
+} // namespace rdmaname
