@@ -21,13 +21,8 @@ groups:
           summary: '{{ $labels.instance }}: {{ $labels.code }}{{ with $labels.device }} ({{ . }}){{ end }}'
           description: Run 'rdmaname verify' on the node.
 
-      # Where the service does not follow the ports, node_exporter's own reading serves for those of a fabric line.
       - alert: RdmaJobPortDown
-        expr: |
-          rdmaname_job_port_active == 0
-          or on (job, instance, device, port) (
-            rdmaname_fabric_port_info and on (job, instance, device, port) node_infiniband_state_id < 4
-          )
+        expr: rdmaname_job_port_active == 0
         for: 5m
         labels:
           severity: critical

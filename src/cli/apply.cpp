@@ -12,6 +12,7 @@
 #include "store/unread_files.h"
 #include "system/files.h"
 #include "system/log.h"
+#include "system/machine.h"
 #include "system/process.h"
 
 namespace rdmaname {
@@ -25,11 +26,14 @@ void reload_udev(const Paths& paths) {
 
 ApplyResult apply_and_record(const Invocation& invocation) {
     const Paths& paths = invocation.paths;
+    require_host_namespace(paths);
+    // First, or an event could hand a device that we have just named to rdma-core's rule. udevadm runs with no lock
+    // held.
+    const bool has_new_guard = renew_guard(Lock{paths}, paths);
+    if (has_new_guard)
+        reload_udev(paths);
     ApplyResult result;
     const auto apply = [&](const Lock& lock) {
-        // First, or an event could hand a device that we have just named to rdma-core's rule.
-        if (renew_guard(lock, paths))
-            reload_udev(paths);
         result = apply_rules(lock, paths, invocation.kernel,
                              {invocation.has("renumber") ? Mode::renumber : Mode::apply, invocation.has("force")});
         return result.outcome == ApplyResult::Outcome::done ? std::optional{result.context} : std::nullopt;

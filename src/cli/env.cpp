@@ -1,17 +1,26 @@
 #include "cli/job_request.h"
 #include "report/env_report.h"
 #include "report/terminal.h"
+#include "rules/syntax_error.h"
 #include "system/log.h"
 
 namespace rdmaname {
 namespace {
 
 Exit run_env(const Invocation& invocation) {
-    auto [selection, environment, faults, saw_every_device] = requested_job(invocation);
+    const std::string format = invocation.value("format").value_or("shell");
+    if (const std::vector<std::string> formats{"shell", "names", "sglang"}; !contains(formats, format))
+        throw UsageError{"unknown format " + quote(format) + ". " + suggest(format, formats)};
+    if (invocation.has("format") && invocation.has("json"))
+        throw UsageError{"give either --format or --json."};
+    auto [selection, environment, faults, saw_every_device, gpu_map] = requested_job(invocation);
     append(environment.warnings, faults);
     for (const auto& warning : environment.warnings)
         log(Priority::warning, warning);
-    print(invocation.has("json") ? environment_json(environment, selection) : export_lines(environment));
+    if (invocation.has("json"))
+        print(environment_json(environment, selection));
+    else
+        print(format == "shell" ? export_lines(environment) : device_names_text(selection, gpu_map));
     if (!selection.chosen.empty())
         return invocation.has("strict") && !environment.warnings.empty() ? Exit::errors_found : Exit::fine;
     log(Priority::error, selection.why_empty);
@@ -24,7 +33,12 @@ Verb env_verb() {
     return {"env",
             "[NAME-GLOB[:PORT]...]",
             "Print the export lines that make jobs use the fabric's devices",
-            {for_option, gpu_option, rank_option, json_option, strict_option},
+            {for_option,
+             gpu_option,
+             rank_option,
+             {"format", "FORMAT", "shell (default), names with commas, or sglang for its map from GPU to names"},
+             json_option,
+             strict_option},
             run_env};
 }
 

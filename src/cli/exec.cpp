@@ -11,7 +11,7 @@ namespace {
 Exit run_exec(const Invocation& invocation) {
     if (invocation.command.empty())
         throw UsageError{"exec needs a command after '--', as in 'rdmaname exec --rank -- ./app'."};
-    const auto [selection, environment, faults, saw_every_device] = requested_job(invocation);
+    auto [selection, environment, faults, saw_every_device, gpu_map] = requested_job(invocation);
     const auto refuse = [&](const std::string& why) {
         return Failure{why + "; " + quote(invocation.command.front()) + " is not run"};
     };
@@ -22,6 +22,7 @@ Exit run_exec(const Invocation& invocation) {
     if (!selection.unmatched.empty())
         throw refuse("no device matches " + quote(selection.unmatched.front()));
 
+    append(environment.warnings, environment.replaced);
     for (const auto& warning : environment.warnings)
         log(Priority::warning, warning);
     for (const auto& [name, value] : environment.variables)

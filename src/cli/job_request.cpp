@@ -23,10 +23,16 @@ std::vector<std::string> chosen_consumers(const Invocation& invocation) {
 } // namespace
 
 JobSetup requested_job(const Invocation& invocation) {
-    const JobRequest request{chosen_consumers(invocation), listed_operands(invocation), invocation.value("gpu"),
-                             invocation.has("rank")};
+    const JobRequest request{chosen_consumers(invocation),
+                             listed_operands(invocation),
+                             invocation.value("gpu"),
+                             invocation.has("rank"),
+                             invocation.value("format") == "sglang",
+                             own_variables()};
     if (request.gpu && request.by_rank)
         throw UsageError{"give either --gpu or --rank."};
+    if ((request.gpu || request.by_rank) && (request.wants_gpu_map || contains(request.consumers, vllm_consumer)))
+        throw UsageError{"vLLM and SGLang start their own workers, so their maps take neither --gpu nor --rank."};
     SystemAdapters adapters{invocation.paths, invocation.ask_verbs};
     return set_up_job(invocation.paths, invocation.kernel, adapters, request);
 }

@@ -6,9 +6,10 @@
 
 namespace rdmaname {
 
-constexpr Option for_option{"for", "LIST", "ucx, nccl, openmpi, libfabric, mvapich2, nvshmem (default ucx,nccl)"};
+constexpr Option for_option{"for", "LIST",
+                            "ucx, nccl, openmpi, libfabric, mvapich2, nvshmem, efa, vllm (default ucx,nccl)"};
 constexpr Option gpu_option{"gpu", "N|ADDRESS", "Only the ports that serve this GPU"};
-constexpr Option rank_option{"rank", nullptr, "Only the ports of this rank's GPU, or with none, of its NUMA node"};
+constexpr Option rank_option{"rank", nullptr, "Only the ports of this rank's GPUs, or with none, of its NUMA node"};
 
 // Throws UsageError and Failure.
 JobSetup requested_job(const Invocation& invocation);

@@ -147,10 +147,15 @@ void update_altnames(const RecordLock& lock, const Paths& paths, Kernel& kernel,
     // At once, since a name that is not in the file counts as the admin's.
     if (file != before)
         save_altnames(lock, paths, file);
+}
 
+void announce_altnames(const Paths& paths, Time now) {
+    AltnameFile file = load_altnames(paths);
     // Early in the boot networkd runs and D-Bus does not.
-    if (!file.unannounced.empty() &&
-        (announce(paths, file.unannounced) || context.now > file.changed + settle_timeout)) {
+    if (file.unannounced.empty() || (!announce(paths, file.unannounced) && now <= file.changed + settle_timeout))
+        return;
+    // Whoever has changed the file meanwhile announces all again.
+    if (const RecordLock lock{paths}; load_altnames(paths) == file) {
         file.unannounced.clear();
         save_altnames(lock, paths, file);
     }

@@ -1,5 +1,6 @@
 #include "engine/list_devices.h"
 
+#include "jobs/device_roles.h"
 #include "store/fields.h"
 #include "system/addresses.h"
 #include "system/device_queries.h"
@@ -90,6 +91,14 @@ ListedDevice listed_device(std::size_t d, const PlanContext& context) {
     return listed;
 }
 
+// A pod that is given all of a host's cards has no rules to tell which are the rails.
+void mark_front_end(Listing& listing) {
+    const DeviceRoles roles = guess_roles(listing);
+    for (auto& listed : listing.devices)
+        listed.is_front_end =
+            roles.rails.size() > 1 && roles.lack.empty() && roles.of(listed.device) == DeviceRole::front_end;
+}
+
 void add_ip_subnets(Listing& listing) {
     const auto addresses = read_ip_addresses();
     for (auto& listed : listing.devices)
@@ -137,22 +146,30 @@ Listing list_port_links(const Paths& paths, const PlanContext& context) {
         listed.details.ports = read_port_links(paths, listed.device);
         listed.has_interface_here = context.host.outside_host_namespace && has_interface_here(paths, listed.device);
     }
+    if (listing.confined && !listing.has_fabric_line && listing.withheld.empty())
+        mark_front_end(listing);
     return listing;
 }
 
-void add_details(const Paths& paths, Listing& listing, Depth depth, const std::set<std::string>* names) {
+void add_details(const Paths& paths, Listing& listing, Depth depth, const std::set<std::string>* names,
+                 const std::set<std::string>& glanced) {
     std::vector<ListedDevice*> devices;
     for (auto& listed : listing.devices)
         if (!names || names->contains(listed.device.name))
             devices.push_back(&listed);
-    DeviceQueries queries{
-        devices.size(), [&](std::size_t d) { return format_details(read_details(paths, devices[d]->device, depth)); }};
+    const std::size_t needed = devices.size();
+    for (auto& listed : listing.devices)
+        if (glanced.contains(listed.device.name) && !contains(devices, &listed))
+            devices.push_back(&listed);
+    DeviceQueries queries{devices.size(),
+                          [&](std::size_t d) { return format_details(read_details(paths, devices[d]->device, depth)); },
+                          needed};
     const auto& answers = queries.wait();
     for (std::size_t d = 0; d < devices.size(); d++) {
         if (const auto& answer = answers.at(d))
             devices[d]->details = parse_details(*answer);
         else
-            devices[d]->details.hung = true;
+            devices[d]->details.hung = d < needed;
     }
     if (depth == Depth::all && paths.root.empty())
         add_ip_subnets(listing);

@@ -13,7 +13,9 @@ Listing listing_of(const PlanContext& context);
 // Of the details, only each port's number and link layer. It asks no firmware.
 Listing list_port_links(const Paths& paths, const PlanContext& context);
 
-// For all devices, or those with these names. It asks each card's firmware, within a time limit.
-void add_details(const Paths& paths, Listing& listing, Depth depth, const std::set<std::string>* names = nullptr);
+// For all devices, or those with these names. It asks each card's firmware, within a time limit. A further
+// device that is in `glanced` is given a second, and stays as it is if that is not enough.
+void add_details(const Paths& paths, Listing& listing, Depth depth, const std::set<std::string>* names = nullptr,
+                 const std::set<std::string>& glanced = {});
 
 } // namespace rdmaname

@@ -70,7 +70,8 @@ void read_host(const Paths& paths, Kernel& kernel, const PlanRequest& request, c
     host.transit_is_loss = request.transit_is_loss;
     host.machine = read_machine(paths, *context.rules);
 
-    const bool with_topology = request.with_topology || context.rules->has_gpu_line(host.machine) ||
+    const bool with_topology = request.with_topology || (host.confined && request.for_report) ||
+                               context.rules->has_gpu_line(host.machine) ||
                                (request.for_report && context.rules->has_serves());
     if (!with_topology && (host.confined || !(request.for_report || needs_idle_functions(state, host.devices))))
         return;
@@ -83,8 +84,10 @@ void read_host(const Paths& paths, Kernel& kernel, const PlanRequest& request, c
         host.idle = std::move(bus.idle);
 }
 
+// Apptainer and enroot keep the host's PID namespace, and may be given the host's state.
 bool is_in_container(const Paths& paths, const PlanContext& context) {
-    return has_own_pid_namespace(paths) || (!context.stored_state && is_out_of_udevs_reach(paths));
+    return has_own_pid_namespace(paths) ||
+           (is_out_of_udevs_reach(paths) && (!context.stored_state || !shares_mounts_with_init(paths)));
 }
 
 // `context` has its snapshot.
@@ -101,8 +104,9 @@ void plan_with_snapshot(const Paths& paths, Kernel& kernel, const PlanRequest& r
                                           : context.snapshot.rules());
 
     context.generation = rdma_generation(paths);
-    // When ib_core is loaded again, its indexes start again and belong to other devices.
-    if (context.stored_state && context.stored_state->generation != context.generation)
+    // When ib_core is loaded again, its indexes start again and belong to other devices. enroot only makes it
+    // look so, with a /sys/class/infiniband of its own.
+    if (context.stored_state && !context.host.confined && context.stored_state->generation != context.generation)
         for (auto& tracked : state.devices)
             tracked.device.index = Device::no_index;
     read_host(paths, kernel, request, state, context);

@@ -125,12 +125,8 @@ void save_record_and_history(const RecordLock& lock, const Paths& paths, PlanCon
         amend_state(paths, context, [&](StateFile& stored) { stored.record_problem = problem; });
 }
 
-} // namespace
-
-std::optional<PlanContext> rename_and_record(const Paths& paths, Kernel& kernel, const NamingStep& step,
-                                             const RecordOptions& options) {
-    require_host_namespace(paths);
-    learn_from_all_vpds(paths);
+std::optional<PlanContext> record_step(const Paths& paths, Kernel& kernel, const NamingStep& step,
+                                       const RecordOptions& options) {
     // Held throughout, so that records are written in the order of their plans.
     const RecordLock lock{paths, options.lock_wait};
     auto context = step(Lock{paths, options.lock_wait});
@@ -143,6 +139,18 @@ std::optional<PlanContext> rename_and_record(const Paths& paths, Kernel& kernel,
             save_env_file(lock, paths, context->rules->errors.empty() ? job_ports : Selection{});
         update_altnames(lock, paths, kernel, *context);
     }
+    return context;
+}
+
+} // namespace
+
+std::optional<PlanContext> rename_and_record(const Paths& paths, Kernel& kernel, const NamingStep& step,
+                                             const RecordOptions& options) {
+    require_host_namespace(paths);
+    learn_from_all_vpds(paths);
+    auto context = record_step(paths, kernel, step, options);
+    if (context)
+        announce_altnames(paths, context->now);
     return context;
 }
 

@@ -35,7 +35,7 @@ std::optional<Waiver> waiver_for(const std::string& name, const PlanContext& con
     if (listed == listing.devices.end() || listed->device.sub_device)
         throw Failure{"there is no device " + quote(name) + " to waive; 'rdmaname list' shows the names"};
 
-    adapters.read_states(listing, {name});
+    adapters.read_states(listing, {name}, {});
     const unsigned port = port_to_watch(listing, *listed);
     if (!listed->details.hung && !adapters.probe({{name, port > 0 ? std::optional{port} : std::nullopt}}).front())
         throw Failure{printable(name) + " opens, and has no port for jobs that is down, so there is nothing to waive"};

@@ -9,8 +9,9 @@ Listing SystemAdapters::list(const PlanContext& context) {
     return list_port_links(paths_, context);
 }
 
-void SystemAdapters::read_states(Listing& listing, const std::set<std::string>& names) {
-    add_details(paths_, listing, Depth::for_jobs, &names);
+void SystemAdapters::read_states(Listing& listing, const std::set<std::string>& names,
+                                 const std::set<std::string>& glanced) {
+    add_details(paths_, listing, Depth::for_jobs, &names, glanced);
 }
 
 std::vector<std::optional<Finding>> SystemAdapters::probe(const std::vector<ProbeRequest>& requests) {

@@ -14,7 +14,9 @@ public:
 
     // With the number and the link layer of each port. It asks no firmware.
     virtual Listing list(const PlanContext& context) = 0;
-    virtual void read_states(Listing& listing, const std::set<std::string>& names) = 0;
+    // Those that are only in `glanced` stay unread if they do not answer at once.
+    virtual void read_states(Listing& listing, const std::set<std::string>& names,
+                             const std::set<std::string>& glanced) = 0;
     // For each request the error `unusable`, or nothing.
     virtual std::vector<std::optional<Finding>> probe(const std::vector<ProbeRequest>& requests) = 0;
 };
@@ -24,7 +26,8 @@ public:
     SystemAdapters(const Paths& paths, ProbeFunction ask) : paths_{paths}, ask_{std::move(ask)} {}
 
     Listing list(const PlanContext& context) override;
-    void read_states(Listing& listing, const std::set<std::string>& names) override;
+    void read_states(Listing& listing, const std::set<std::string>& names,
+                     const std::set<std::string>& glanced) override;
     std::vector<std::optional<Finding>> probe(const std::vector<ProbeRequest>& requests) override;
 
 private:

@@ -87,7 +87,7 @@ std::set<std::string> add_job_ports(Findings& findings, const PlanContext& conte
     names.merge(unread.eswitches);
     for (const auto& finding : errors_among(findings, {Code::unusable}))
         names.erase(finding.device);
-    adapters.read_states(listing, names);
+    adapters.read_states(listing, names, {});
     const Selection selection = select_ports(listing, {});
 
     names = selection.names();

@@ -2,7 +2,7 @@
 
 #include "engine/audit.h"
 #include "engine/steady_reading.h"
-#include "jobs/affinity.h"
+#include "jobs/vllm.h"
 #include "model/text.h"
 #include "report/no_devices.h"
 #include "verdict/names.h"
@@ -10,13 +10,47 @@
 namespace rdmaname {
 namespace {
 
-Affinity own_devices(const Paths& paths, const JobRequest& request, const Listing& listing) {
-    const auto selected = select_ports(listing, request.globs).names();
+Affinity own_devices(const Paths& paths, const JobRequest& request, const Listing& listing,
+                     const std::set<std::string>& selected) {
     if (request.gpu)
         return devices_of_gpu(listing, selected, *request.gpu);
     if (request.by_rank)
-        return devices_of_rank(listing, selected, paths, {own_variables(), own_cpus()});
+        return devices_of_rank(listing, selected, paths, {request.variables, own_cpus()});
     return {selected};
+}
+
+void keep_all(JobSetup& setup, const std::string& doubt) {
+    if (setup.selection.chosen.size() > 1)
+        setup.environment.warnings.push_back("all " + count_of(setup.selection.chosen.size(), "device") +
+                                             " are kept: " + doubt);
+}
+
+// For engines that start their own workers.
+void add_maps(JobSetup& setup, const Paths& paths, const JobRequest& request, const Listing& listing) {
+    const bool for_vllm = contains(request.consumers, vllm_consumer);
+    if (setup.selection.chosen.empty() || !(for_vllm || request.wants_gpu_map))
+        return;
+    RankGpus gpus;
+    if (request.wants_gpu_map)
+        gpus = visible_gpus(paths, request.variables, listing.topology.gpus);
+    else
+        std::ranges::transform(listing.topology.gpus, std::back_inserter(gpus.gpus), &PciEndpoint::pci);
+    if (std::string doubt = why_not_one_network(listing, setup.selection); !doubt.empty())
+        gpus = {.doubt = std::move(doubt)};
+    setup.gpu_map = devices_by_gpu(listing, setup.selection.names(), gpus);
+    if (!setup.gpu_map.warning.empty())
+        setup.environment.warnings.push_back(setup.gpu_map.warning);
+
+    const std::string doubt =
+        for_vllm ? add_vllm_map(setup.environment, listing, setup.selection, setup.gpu_map, request.variables)
+                 : setup.gpu_map.doubt;
+    if (doubt.empty())
+        return;
+    if (auto consumers = request.consumers; for_vllm) {
+        consumers.emplace_back("ucx");
+        setup.environment = environment_for(consumers, setup.selection, setup.selection, request.variables);
+    }
+    keep_all(setup, doubt);
 }
 
 // Whoever names the devices has no need of the others.
@@ -48,25 +82,38 @@ JobSetup set_up_job(const Paths& paths, const PlanContext& context, Adapters& ad
 
     Listing listing = adapters.list(context);
     setup.saw_every_device = listing.has_all_ports();
-    const Affinity own = own_devices(paths, request, listing);
-    // The states tell a second port without a cable from one that is needed.
-    adapters.read_states(listing, own.devices);
+    const Selection unread = select_ports(listing, request.globs);
+    Affinity own = own_devices(paths, request, listing, unread.names());
+    // The states tell a second port without a cable from one that is needed, and which networks the ports are in.
+    const bool compares_networks =
+        request.by_rank && std::ranges::any_of(listing.devices, [&](const ListedDevice& l) {
+            return l.device.card.link == Link::infiniband && own.devices.contains(l.device.name);
+        });
+    adapters.read_states(listing, own.devices, compares_networks ? unread.names() : std::set<std::string>{});
     setup.saw_every_device = setup.saw_every_device && listing.has_all_ports();
     const Selection selection = select_ports(listing, request.globs);
+    if (compares_networks && !std::ranges::includes(own.devices, selection.names()))
+        if (std::string doubt = why_not_one_network(listing, selection); !doubt.empty())
+            own = {selection.names(), std::move(doubt)};
+
     setup.selection = selection.narrowed_to(own.devices);
     if (setup.selection.chosen.empty() && !selection.chosen.empty())
         setup.selection.why_empty = "this rank has no port for jobs, since " +
                                     list_in_words({own.devices.begin(), own.devices.end()}) + " is down";
-    setup.environment = environment_for(request.consumers, selection, setup.selection);
+    setup.environment = environment_for(request.consumers, selection, setup.selection, request.variables);
+    if (!own.warning.empty())
+        setup.environment.warnings.push_back(own.warning);
     if (!own.doubt.empty())
-        setup.environment.warnings.push_back("all " + count_of(setup.selection.chosen.size(), "device") +
-                                             " are kept: " + own.doubt);
+        keep_all(setup, own.doubt);
+    add_maps(setup, paths, request, listing);
     return setup;
 }
 
 JobSetup set_up_job(const Paths& paths, Kernel& kernel, Adapters& adapters, const JobRequest& request) {
     JobSetup setup;
-    const PlanRequest reading{.for_job = true, .with_topology = request.gpu || request.by_rank};
+    const PlanRequest reading{.for_job = true,
+                              .with_topology = request.gpu || request.by_rank || request.wants_gpu_map ||
+                                               contains(request.consumers, vllm_consumer)};
     read_steadily(paths, kernel, reading, [&](const PlanContext& context) {
         setup = set_up_job(paths, context, adapters, request);
         return setup.saw_every_device && setup.faults.empty();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "health/adapters.h"
+#include "jobs/affinity.h"
 #include "jobs/consumers.h"
 
 namespace rdmaname {
@@ -11,6 +12,8 @@ struct JobRequest {
     std::vector<std::string> globs{};
     std::optional<std::string> gpu{};
     bool by_rank = false;
+    bool wants_gpu_map = false;
+    Variables variables{}; // of the process
 };
 
 struct JobSetup {
@@ -19,9 +22,10 @@ struct JobSetup {
     // What is missing or not final. `env` warns of these, and `exec` refuses.
     std::vector<std::string> faults{};
     bool saw_every_device = true;
+    GpuMap gpu_map{}; // of the visible GPUs, if it is wanted
 };
 
-// Takes no lock, and asks the firmware only of the devices that it selects. Throws Failure.
+// Takes no lock, and waits for the firmware only of the devices that the job gets. Throws Failure.
 JobSetup set_up_job(const Paths& paths, Kernel& kernel, Adapters& adapters, const JobRequest& request);
 // The same on a host that has been read.
 JobSetup set_up_job(const Paths& paths, const PlanContext& context, Adapters& adapters, const JobRequest& request);

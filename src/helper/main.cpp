@@ -7,6 +7,7 @@
 #include "system/failure.h"
 #include "system/log.h"
 #include "system/netlink.h"
+#include "system/process.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -84,6 +85,7 @@ void run(const std::vector<std::string_view>& arguments) {
 
 int main(int argc, char** argv) {
     using namespace rdmaname;
+    reserve_standard_files();
     std::vector<std::string_view> arguments{argv + std::min(argc, 1), argv + argc};
     // udev keeps standard error only at its debug level.
     start_log("rdmaname-udev");

@@ -1,7 +1,7 @@
 // The {gpu} line that `init` offers.
 #pragma once
 
-#include "init/roles.h"
+#include "jobs/device_roles.h"
 #include "naming/plan.h"
 
 #include <map>

@@ -1,7 +1,6 @@
 #include "jobs/affinity.h"
 
 #include "jobs/job_gpus.h"
-#include "jobs/rank_gpu.h"
 #include "system/failure.h"
 #include "system/sysfs.h"
 
@@ -23,28 +22,32 @@ std::optional<unsigned> number_of_gpu(const Listing& listing, const PciAddress& 
     return found == gpus.end() ? std::nullopt : std::optional{static_cast<unsigned>(found - gpus.begin())};
 }
 
-Affinity nearest_devices(const Listing& listing, const std::set<std::string>& selected, const PciEndpoint& gpu) {
+// Those that serve it, or with none the nearest.
+std::set<std::string> devices_for(const Listing& listing, const std::set<std::string>& selected, unsigned gpu) {
+    std::set<std::string> own;
     std::vector<std::string> names;
     std::vector<PciEndpoint> functions;
     for (const auto& listed : listing.devices)
         if (selected.contains(listed.device.name) && listed.device.card.pci) {
             names.push_back(listed.device.name);
             functions.push_back(listing.topology.placed(function_of(listed.device)));
+            if (contains(listed.gpus, gpu))
+                own.insert(listed.device.name);
         }
-    Affinity nearest;
-    for (const std::size_t f : nearest_to(gpu, functions))
-        nearest.devices.insert(names[f]);
-    return names.empty() ? Affinity{selected} : nearest;
+    if (own.empty())
+        for (const std::size_t f : nearest_to(listing.topology.gpus[gpu], functions))
+            own.insert(names[f]);
+    return own.empty() ? selected : own;
 }
 
-Affinity devices_that_serve(Listing& listing, const std::set<std::string>& selected, unsigned gpu) {
-    if (const std::string doubt = assign_gpus(listing); !doubt.empty())
-        return all_of(selected, doubt);
-    std::set<std::string> own;
-    for (const auto& listed : listing.devices)
-        if (selected.contains(listed.device.name) && contains(listed.gpus, gpu))
-            own.insert(listed.device.name);
-    return own.empty() ? nearest_devices(listing, selected, listing.topology.gpus[gpu]) : Affinity{own};
+Affinity devices_of_gpus(Listing listing, const std::set<std::string>& selected, const RankGpus& wanted) {
+    GpuMap map = devices_by_gpu(std::move(listing), selected, wanted);
+    if (!map.doubt.empty())
+        return all_of(selected, map.doubt);
+    Affinity own{.devices = {}, .warning = map.warning};
+    for (auto& [gpu, devices] : map.devices)
+        own.devices.merge(devices);
+    return own;
 }
 
 Affinity nearest_devices(const Listing& listing, const std::set<std::string>& selected,
@@ -71,19 +74,53 @@ Affinity devices_of_gpu(Listing listing, const std::set<std::string>& selected, 
     if (!number || *number >= gpus)
         throw Failure{"there is no GPU " + quote(gpu) + ": this machine has " + count_of(gpus, "GPU") +
                       (gpus > 0 ? ", and --gpu takes a number from 0 or a PCI address" : "")};
-    return devices_that_serve(listing, selected, *number);
+    const RankGpus wanted{.gpus = {listing.topology.gpus[*number].pci}};
+    return devices_of_gpus(std::move(listing), selected, wanted);
 }
 
 Affinity devices_of_rank(Listing listing, const std::set<std::string>& selected, const Paths& paths,
                          const RankProcess& process) {
-    const auto [pci, doubt] = gpu_of_rank(paths, process.variables, listing.topology.gpus);
-    if (!doubt.empty())
-        return all_of(selected, doubt);
-    if (!pci)
+    const RankGpus own = gpus_of_rank(paths, process.variables, listing.topology.gpus);
+    if (own.gpus.empty() && own.doubt.empty())
         return nearest_devices(listing, selected, read_numa_distances(paths, process.cpus));
-    const auto number = number_of_gpu(listing, *pci);
-    return number ? devices_that_serve(listing, selected, *number)
-                  : all_of(selected, "the rank's GPU at " + pci->str() + " is not a physical function");
+    if (own.gpus.size() > 1 && own.gpus.size() == listing.topology.gpus.size())
+        return {.devices = selected, .warning = own.warning};
+    return devices_of_gpus(std::move(listing), selected, own);
+}
+
+GpuMap devices_by_gpu(Listing listing, const std::set<std::string>& selected, const RankGpus& wanted) {
+    if (wanted.gpus.empty())
+        return {.doubt = wanted.doubt.empty() ? "this process has no GPU" : wanted.doubt};
+    if (std::string doubt = assign_gpus(listing); !doubt.empty())
+        return {.doubt = std::move(doubt)};
+    GpuMap map{.warning = wanted.warning};
+    for (const PciAddress& gpu : wanted.gpus)
+        map.devices.emplace_back(gpu, devices_for(listing, selected, number_of_gpu(listing, gpu).value()));
+    return map;
+}
+
+// Nothing on the host tells whether RoCE subnets have routes between them.
+std::string why_not_one_network(const Listing& listing, const Selection& selection) {
+    std::map<std::string, std::string> by_network;
+    for (const auto& listed : listing.devices) {
+        const auto item = std::ranges::find(selection.chosen, listed.device.name, &Selection::Item::name);
+        if (item == selection.chosen.end())
+            continue;
+        // A device with a port in each of two networks is in the same two as its neighbours.
+        std::set<std::string> networks;
+        for (const Port& port : listed.details.ports)
+            if (contains(item->ports, port.number) && port.link == Link::infiniband && port.active())
+                networks.insert("subnet " + printable(port.subnet_prefix) +
+                                (port.pkeys.empty() ? "" : ", partition " + port.pkeys.back().str()));
+        const auto shares_one = [&](const auto& known) { return networks.contains(known.first); };
+        if (!networks.empty() && !by_network.empty() && std::ranges::none_of(by_network, shares_one))
+            return fmt::format("{} ({}) and {} ({}) are not in one network", by_network.begin()->second,
+                               by_network.begin()->first, item->name, *networks.begin());
+        if (by_network.empty())
+            for (const auto& network : networks)
+                by_network.emplace(network, item->name);
+    }
+    return {};
 }
 
 } // namespace rdmaname

@@ -1,9 +1,8 @@
 // Which of the selected devices are one rank's own.
 #pragma once
 
-#include "model/listing.h"
-#include "system/paths.h"
-#include "system/process.h"
+#include "jobs/rank_gpu.h"
+#include "jobs/selection.h"
 
 #include <set>
 
@@ -13,6 +12,7 @@ namespace rdmaname {
 struct Affinity {
     std::set<std::string> devices;
     std::string doubt{};
+    std::string warning{};
 };
 
 // `gpu` is a number as `list` shows it, or a PCI address. Throws Failure if there is no such GPU.
@@ -23,8 +23,21 @@ struct RankProcess {
     std::vector<unsigned> cpus; // that it may run on
 };
 
-// Those of its GPU, or with none, those that are nearest to its CPUs. Throws Failure.
+// Those of its GPUs, or with none, those that are nearest to its CPUs. Throws Failure.
 Affinity devices_of_rank(Listing listing, const std::set<std::string>& selected, const Paths& paths,
                          const RankProcess& process);
+
+// For an engine that starts its own workers.
+struct GpuMap {
+    std::vector<std::pair<PciAddress, std::set<std::string>>> devices{};
+    std::string doubt{}; // why there are none
+    std::string warning{};
+};
+
+GpuMap devices_by_gpu(Listing listing, const std::set<std::string>& selected, const RankGpus& wanted);
+
+// Why a rank that has only one of these devices might not reach a rank that has another, or nothing. It goes by the
+// ports whose states have been read.
+std::string why_not_one_network(const Listing& listing, const Selection& selection);
 
 } // namespace rdmaname

@@ -26,7 +26,24 @@ std::optional<std::string> exact_prefix(const Selection& selection) {
     return prefix.empty() || std::ranges::any_of(selection.others, is_selected) ? std::nullopt : std::optional{prefix};
 }
 
-void add_variable(Environment& environment, const DeviceVariable& variable, const Selection& selection) {
+// NCCL's entries are NAME:PORT:RAIL:PLANE, where the port may be empty. Only a site knows the last two.
+void keep_rails(std::vector<std::string>& list, std::string_view inherited) {
+    if (inherited.starts_with('^'))
+        return;
+    for (const auto old : split(inherited.substr(inherited.starts_with('=') ? 1 : 0), ',')) {
+        const auto parts = split(old, ':');
+        const auto rails = parts.size() > 2 ? old.substr(parts[0].size() + parts[1].size() + 1) : "";
+        for (auto& entry : list)
+            if (const auto ours = split(entry, ':');
+                ours.size() == 2 && ours[0] == parts[0] && !rails.empty() &&
+                rails.find_first_not_of(":-0123456789") == std::string_view::npos &&
+                (parts[1].empty() || parts[1] == ours[1]))
+                entry += rails;
+    }
+}
+
+void add_variable(Environment& environment, const DeviceVariable& variable, const Selection& selection,
+                  const Variables& inherited) {
     const std::string name{variable.name};
     const auto warn = [&](const std::string& text) { environment.warnings.push_back(name + ": " + text); };
     auto list = variable.with_ports ? selection.ports() : selection.devices();
@@ -42,7 +59,9 @@ void add_variable(Environment& environment, const DeviceVariable& variable, cons
                         variable.fails_past_most ? " entries are given, since it fails on more" : " entries are read"));
         list.resize(variable.fails_past_most ? variable.most_entries : list.size());
     }
-    environment.variables.emplace_back(name, std::string{variable.exact_mark} + join(list, {&variable.separator, 1}));
+    if (variable.has_rails && inherited.contains(name))
+        keep_rails(list, inherited.at(name));
+    set_variable(environment, name, std::string{variable.exact_mark} + join(list, {&variable.separator, 1}), inherited);
 
     for (const auto& item : selection.chosen) {
         if (item.name.size() > variable.longest_name)
@@ -63,25 +82,49 @@ std::vector<std::string> consumer_names() {
         for (const auto consumer : variable.consumers)
             if (!consumer.empty() && !contains(names, consumer))
                 names.emplace_back(consumer);
+    names.emplace_back(vllm_consumer);
     return names;
 }
 
 Environment environment_for(const std::vector<std::string>& consumers, const Selection& selection) {
-    return environment_for(consumers, selection, selection);
+    return environment_for(consumers, selection, selection, {});
 }
 
-Environment environment_for(const std::vector<std::string>& consumers, const Selection& selection,
-                            const Selection& own) {
+Environment environment_for(const std::vector<std::string>& consumers, const Selection& selection, const Selection& own,
+                            const Variables& inherited) {
     Environment environment{{}, selection.warnings};
     for (const auto& glob : selection.unmatched)
         environment.warnings.push_back("no device matches " + quote(glob));
-    for (const auto& finding : selection.ports_down)
+    for (const auto& finding : own.ports_down)
         environment.warnings.push_back(finding.message);
     const auto is_wanted = [&](std::string_view consumer) { return contains(consumers, consumer); };
-    for (const auto& variable : device_variables)
-        if (!own.chosen.empty() && std::ranges::any_of(variable.consumers, is_wanted))
-            add_variable(environment, variable, variable.stays_whole ? selection : own);
+    for (const auto& variable : device_variables) {
+        if (own.chosen.empty() || !(variable.is_for_efa ? !selection.efa.empty() && !consumers.empty()
+                                                        : std::ranges::any_of(variable.consumers, is_wanted)))
+            continue;
+        const Selection whole = variable.is_for_efa ? selection.narrowed_to(selection.efa) : selection;
+        // On EFA, NCCL goes through libfabric.
+        const Selection given =
+            variable.stays_whole || (variable.is_for_efa && is_wanted("nccl")) ? whole : whole.narrowed_to(own.names());
+        if (given.chosen.empty())
+            continue;
+        // The whole list may well be set already: by an outer `exec`, or from the env file.
+        Environment outer;
+        if (inherited.contains(std::string{variable.name}))
+            add_variable(outer, variable, whole, inherited);
+        add_variable(environment, variable, given,
+                     outer.replaced.empty() && !variable.has_rails ? Variables{} : inherited);
+    }
+    if (is_wanted("efa") && selection.efa.empty() && !own.chosen.empty())
+        environment.warnings.emplace_back("FI_EFA_IFACE is not set, since none of these devices is an EFA device");
     return environment;
+}
+
+void set_variable(Environment& environment, const std::string& name, const std::string& value,
+                  const Variables& inherited) {
+    environment.variables.emplace_back(name, value);
+    if (const auto old = inherited.find(name); old != inherited.end() && !old->second.empty() && old->second != value)
+        environment.replaced.push_back(name + " was " + quote(old->second) + ", and is replaced by " + quote(value));
 }
 
 std::string export_lines(const Environment& environment) {

@@ -75,6 +75,8 @@ PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& po
                             [](const PciFunction& f) { return f.infiniband_class && !f.is_passed_through(); });
     if (has_infiniband && card.kind != Kind::software)
         return PortRole::beside_infiniband;
+    if (listed.is_front_end)
+        return PortRole::front_end;
     // Nor does anybody give a container a device but to use it.
     return host.confined ? PortRole::job : PortRole::candidate;
 }
@@ -96,6 +98,7 @@ std::string why_unused(PortRole role) {
                                  "a function for a guest or a container",
                                  "a second port without a cable",
                                  "Ethernet beside InfiniBand",
+                                 "likely the front end, beside the GPUs' own cards",
                                  "a port whose interface is in another network namespace",
                                  "waived by 'rdmaname accept --force'",
                                  "accelerated networking",

@@ -15,6 +15,7 @@ enum class PortRole {
     for_guest,
     second_port,
     beside_infiniband,
+    front_end,
     interface_elsewhere,
     waived,
 

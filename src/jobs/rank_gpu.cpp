@@ -1,54 +1,32 @@
 #include "jobs/rank_gpu.h"
 
-#include "system/failure.h"
+#include "jobs/launchers.h"
+#include "model/text.h"
 #include "system/gpu_drivers.h"
 
 #include <algorithm>
-#include <array>
-#include <fmt/format.h>
+#include <cstdlib>
 
 namespace rdmaname {
 namespace {
 
-// The innermost launcher comes first: torchrun runs under mpirun or srun, and mpirun in a Slurm job.
-constexpr std::array rank_variables{"LOCAL_RANK",                 // torchrun
-                                    "OMPI_COMM_WORLD_LOCAL_RANK", // Open MPI
-                                    "MV2_COMM_WORLD_LOCAL_RANK",  // MVAPICH2
-                                    "MVP_COMM_WORLD_LOCAL_RANK",  // MVAPICH 3 and later
-                                    "MPI_LOCALRANKID",            // MPICH and Intel MPI
-                                    "SLURM_LOCALID"};
-
 struct VisibleGpus {
     std::vector<DriverGpu> gpus{};
+    bool tolerates_repeats = false; // CUDA shows no GPU at all for a list that has one twice
     std::string doubt{};
+    std::string warning{};
 };
 
-std::optional<unsigned> local_rank(const Variables& variables) {
-    for (const std::string name : rank_variables) {
-        const auto found = variables.find(name);
-        if (found == variables.end())
-            continue;
-        if (const auto rank = parse_number<unsigned>(trim(found->second)))
-            return rank;
-        throw Failure{name + " is " + quote(found->second) + ", and a local rank must be a number from 0 up"};
+// As for the runtimes, a number may have any text after it, and the start of a UUID will do if it fits one GPU.
+std::optional<std::size_t> position_of(const std::string& entry, const std::vector<DriverGpu>& gpus) {
+    if (entry.starts_with("GPU-")) {
+        const auto is_it = [&](const DriverGpu& gpu) { return lower(gpu.uuid).starts_with(lower(entry)); };
+        const auto position = static_cast<std::size_t>(std::ranges::find_if(gpus, is_it) - gpus.begin());
+        return std::ranges::count_if(gpus, is_it) == 1 ? std::optional{position} : std::nullopt;
     }
-    return std::nullopt;
-}
-
-std::size_t position_of(std::string_view entry, const std::vector<DriverGpu>& gpus, const std::string& setting) {
-    if (const auto index = parse_number<unsigned>(entry)) {
-        if (*index >= gpus.size())
-            throw Failure{fmt::format("{} names GPU {}, and this process can use {}, numbered from 0", setting, *index,
-                                      count_of(gpus.size(), "GPU"))};
-        return *index;
-    }
-    if (!entry.starts_with("GPU-"))
-        throw Failure{setting + " has the entry " + quote(entry) + ", which is neither a GPU's number nor its UUID"};
-    const auto is_it = [&](const DriverGpu& gpu) { return lower(gpu.uuid).starts_with(lower(entry)); };
-    if (const auto found = std::ranges::count_if(gpus, is_it); found != 1)
-        throw Failure{setting + " has the UUID " + quote(entry) + ", which fits " +
-                      (found == 0 ? "no" : "more than one") + " GPU that this process can use"};
-    return static_cast<std::size_t>(std::ranges::find_if(gpus, is_it) - gpus.begin());
+    char* end = nullptr;
+    const std::size_t position = std::strtoul(entry.c_str(), &end, 10);
+    return end != entry.c_str() && position < gpus.size() ? std::optional{position} : std::nullopt;
 }
 
 // The variable picks from the GPUs that are visible so far, and orders them.
@@ -57,10 +35,10 @@ void apply_variable(VisibleGpus& visible, const Variables& variables, const std:
     if (variable == variables.end() || !visible.doubt.empty())
         return;
     const std::string setting = name + "=" + quote(variable->second);
-    std::vector<std::size_t> positions;
+    std::vector<DriverGpu> picked;
     for (const auto piece : split(variable->second, ',')) {
         // These end the list on purpose. Slurm gives the last to a job that has no GPU.
-        const auto entry = trim(piece);
+        const std::string entry{trim(piece)};
         if (entry.empty() || entry == "-1" || entry == "NoDevFiles")
             break;
         const auto has_uuid = [](const DriverGpu& gpu) { return !gpu.uuid.empty() && !has_text(gpu.uuid, "?"); };
@@ -68,13 +46,18 @@ void apply_variable(VisibleGpus& visible, const Variables& variables, const std:
             visible.doubt = "the driver does not show which GPU " + quote(entry) + " in " + name + " is";
             return;
         }
-        const std::size_t position = position_of(entry, visible.gpus, setting);
-        if (contains(positions, position))
-            throw Failure{setting + " names a GPU twice"};
-        positions.push_back(position);
+        const auto position = position_of(entry, visible.gpus);
+        if (!position) {
+            (picked.empty() ? visible.doubt : visible.warning) =
+                fmt::format("{} ends at {}, which is not one of the {} that this process can use", setting,
+                            quote(entry), count_of(visible.gpus.size(), "GPU"));
+            break;
+        }
+        if (!contains(picked, visible.gpus[*position].pci, &DriverGpu::pci))
+            picked.push_back(visible.gpus[*position]);
+        else if (!visible.tolerates_repeats)
+            visible.doubt = setting + " names a GPU twice";
     }
-    std::vector<DriverGpu> picked(positions.size());
-    std::ranges::transform(positions, picked.begin(), [&](std::size_t position) { return visible.gpus[position]; });
     visible.gpus = std::move(picked);
 }
 
@@ -100,7 +83,7 @@ VisibleGpus visible_to_hip(const Paths& paths, const Variables& variables, const
     auto from_driver = read_amd_gpus(paths, gpus);
     if (!from_driver)
         return {.doubt = "the driver amdgpu is not loaded, and only it knows the order of AMD's GPUs"};
-    VisibleGpus visible{std::move(*from_driver)};
+    VisibleGpus visible{.gpus = std::move(*from_driver), .tolerates_repeats = true};
     apply_variable(visible, variables, "ROCR_VISIBLE_DEVICES");
     apply_variable(visible, variables,
                    variables.contains("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES");
@@ -109,25 +92,46 @@ VisibleGpus visible_to_hip(const Paths& paths, const Variables& variables, const
 
 } // namespace
 
-RankGpu gpu_of_rank(const Paths& paths, const Variables& variables, const std::vector<PciEndpoint>& gpus) {
-    const auto rank = local_rank(variables);
+RankGpus visible_gpus(const Paths& paths, const Variables& variables, const std::vector<PciEndpoint>& gpus) {
     if (gpus.empty())
         return {};
     const auto of_nvidia =
         std::ranges::count_if(gpus, [](const PciEndpoint& g) { return g.pci_id.starts_with(nvidia); });
     if (of_nvidia != 0 && of_nvidia != std::ssize(gpus))
         return {.doubt = "this machine has GPUs of two vendors"};
-    const auto [visible, doubt] = (of_nvidia > 0 ? visible_to_cuda : visible_to_hip)(paths, variables, gpus);
-    if (!doubt.empty() || visible.empty())
-        return {.doubt = doubt};
-    if (visible.size() == 1)
-        return {visible.front().pci};
+    const VisibleGpus visible = (of_nvidia > 0 ? visible_to_cuda : visible_to_hip)(paths, variables, gpus);
+    if (!visible.doubt.empty())
+        return {.doubt = visible.doubt};
+    RankGpus found{.warning = visible.warning};
+    for (const DriverGpu& gpu : visible.gpus) {
+        if (!contains(gpus, gpu.pci, &PciEndpoint::pci))
+            return {.doubt = "the GPU at " + gpu.pci.str() + " is not a physical function"};
+        found.gpus.push_back(gpu.pci);
+    }
+    return found;
+}
+
+RankGpus gpus_of_rank(const Paths& paths, const Variables& variables, const std::vector<PciEndpoint>& gpus) {
+    RankGpus own = visible_gpus(paths, variables, gpus);
+    const std::size_t visible = own.gpus.size();
+    const auto [rank, ranks, by_scheduler, doubt] = local_rank(variables);
+    if (visible <= 1 || ranks == 1U)
+        return own;
     if (!rank)
-        return {.doubt = "no launcher has set a local rank, such as SLURM_LOCALID or LOCAL_RANK"};
-    if (*rank >= visible.size())
-        return {.doubt = fmt::format("local rank {} must share one of {}, and only the program knows which", *rank,
-                                     count_of(visible.size(), "GPU"))};
-    return {visible[*rank].pci};
+        return {.doubt = doubt};
+    if (!ranks && rank == 0U)
+        return {.doubt = "the launcher does not tell whether rank 0 is the only one on this node"};
+
+    const bool has_too_few = visible < ranks.value_or(*rank + std::size_t{1});
+    if (has_too_few && visible == gpus.size())
+        return {.doubt =
+                    "the ranks of this node share " + count_of(visible, "GPU") + ", and only the program knows how"};
+    // A scheduler's list is the rank's own if every rank could have one as long.
+    const bool has_own_list =
+        has_too_few || (by_scheduler && visible * ranks.value_or(*rank + std::size_t{1}) <= gpus.size());
+    if (!has_own_list)
+        own.gpus = {own.gpus[*rank]};
+    return own;
 }
 
 } // namespace rdmaname

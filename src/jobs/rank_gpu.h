@@ -1,4 +1,4 @@
-// Which GPU a rank of a job will use, by what its launcher and its GPU's runtime document.
+// Which GPUs a process may use, by what its launcher and its GPUs' runtime document.
 #pragma once
 
 #include "model/topology.h"
@@ -7,13 +7,15 @@
 
 namespace rdmaname {
 
-// With neither member the rank has no GPU.
-struct RankGpu {
-    std::optional<PciAddress> pci{};
-    std::string doubt{}; // why it cannot be told, as a clause
+// With no member set, the process has no GPU.
+struct RankGpus {
+    std::vector<PciAddress> gpus{}; // in the order in which its runtime numbers them
+    std::string doubt{};            // why they cannot be told, as a clause
+    std::string warning{};          // about a list that is read only in part
 };
 
-// Throws Failure for a variable that is malformed, or that names a GPU which is not there.
-RankGpu gpu_of_rank(const Paths& paths, const Variables& variables, const std::vector<PciEndpoint>& gpus);
+RankGpus visible_gpus(const Paths& paths, const Variables& variables, const std::vector<PciEndpoint>& gpus);
+// Those of them that are this rank's own.
+RankGpus gpus_of_rank(const Paths& paths, const Variables& variables, const std::vector<PciEndpoint>& gpus);
 
 } // namespace rdmaname

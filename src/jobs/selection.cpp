@@ -26,10 +26,14 @@ void add_ports_down(Selection& selection, const ListedDevice& listed, const std:
     if (listed.details.hung)
         add("the firmware of " + name + " does not answer", "Look for a firmware fault in dmesg.");
     for (const auto& port : listed.details.ports) {
-        if (!contains(chosen, port.number) || port.state.empty() || port.active())
+        if (!contains(chosen, port.number) || port.state.empty() || (port.active() && !port.lacks_address))
             continue;
         const std::string which = fmt::format("{}:{} ({})", name, port.number, listed.device.card.place());
-        if (port.state == "down" && port.link == Link::ethernet && listed.device.card.parent())
+        if (port.lacks_address)
+            selection.ports_down.push_back({Code::no_gid, Severity::warning, name,
+                                            which + " has no IP address, so it reaches one Ethernet segment at most",
+                                            "Give its network interface an address; 'rdmaname doctor' shows how."});
+        else if (port.state == "down" && port.link == Link::ethernet && listed.device.card.parent())
             add(which + " is down", "Bring its network interface up, and in switchdev mode its representor too.");
         else if (port.state == "down")
             add(which + " has no link", port.link == Link::infiniband
@@ -59,6 +63,8 @@ Selection select_by(const Listing& listing, const Test& test) {
             selection.others.push_back(item.name);
         } else {
             add_ports_down(selection, listed, item.ports);
+            if (listed.device.card.driver == "efa")
+                selection.efa.insert(item.name);
             selection.chosen.push_back(std::move(item));
             selection.link = listed.device.card.link;
         }
@@ -178,6 +184,9 @@ Selection Selection::narrowed_to(const std::set<std::string>& kept) const {
         if (!kept.contains(item.name))
             narrow.others.push_back(item.name);
     std::erase_if(narrow.chosen, [&](const Item& item) { return !kept.contains(item.name); });
+    std::erase_if(narrow.ports_down, [&](const Finding& f) {
+        return contains(chosen, f.device, &Item::name) && !kept.contains(f.device);
+    });
     return narrow;
 }
 

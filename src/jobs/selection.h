@@ -25,11 +25,13 @@ struct Selection {
     std::optional<Link> link{};        // of a port that is chosen
     std::set<std::string> eswitches{}; // the devices in switchdev mode that chosen VFs or sub-functions are on
 
+    std::set<std::string> efa{}; // of the chosen ones
+
     // In number order: "mlx5_ib0:1" for each port, and the names alone.
     std::vector<std::string> ports() const;
     std::vector<std::string> devices() const;
     std::set<std::string> names() const;
-    // The other chosen ones join `others`.
+    // The other chosen ones join `others`, and what is wrong with them is left out.
     Selection narrowed_to(const std::set<std::string>& kept) const;
 };
 

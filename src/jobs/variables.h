@@ -33,7 +33,9 @@ struct DeviceVariable {
     bool fails_past_most = false; // it aborts, or overruns a buffer, where others ignore the rest
     bool lists_are_new = false;   // older releases take the whole value for one prefix
 
-    bool stays_whole = false; // for one rank too, since the library routes through other GPUs' adapters
+    bool stays_whole = false; // for one rank too, since the library shares the list out among the ranks by itself
+    bool has_rails = false;   // an entry may go on with ":RAIL:PLANE"
+    bool is_for_efa = false;  // it is set for any consumer, where the devices are EFA's
     bool read_by_doctor = true;
     bool takes_netdevs = false;
     bool needs_ports = false;      // only its newest releases take a name without one
@@ -60,6 +62,7 @@ constexpr std::array device_variables{
                    .exact_mark = "=",
                    .most_entries = 32,
                    .stays_whole = true,
+                   .has_rails = true,
                    .lenient_ports = true,
                    .gid_index = "NCCL_IB_GID_INDEX",
                    .switch_off = "NCCL_IB_DISABLE"},
@@ -78,7 +81,9 @@ constexpr std::array device_variables{
                    .most_entries = 10,
                    .longest_name = 31,
                    .fails_past_most = true},
-    DeviceVariable{.name = "NVSHMEM_HCA_LIST", .consumers = {"nvshmem"}, .most_entries = 48},
+    DeviceVariable{.name = "NVSHMEM_HCA_LIST", .consumers = {"nvshmem"}, .most_entries = 48, .stays_whole = true},
+    DeviceVariable{
+        .name = "FI_EFA_IFACE", .consumers = {"efa"}, .with_ports = false, .is_for_efa = true, .read_by_doctor = false},
     DeviceVariable{.name = "NVSHMEM_HCA_PE_MAPPING", .entries = ListOf::ports_with_counts},
     DeviceVariable{.name = "UCX_IB_PCI_BW", .entries = ListOf::bandwidths},
     DeviceVariable{.name = "NCCL_SOCKET_IFNAME",

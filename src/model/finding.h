@@ -36,7 +36,7 @@ namespace rdmaname {
     X(untested) \
     /* events only */ \
     X(verdict) X(repaired) X(added) X(left) X(returned) X(replaced) X(moved) X(applied) X(renamed) X(accepted) \
-    X(failure)
+    X(failure) X(link_down) X(link_up)
 // clang-format on
 
 #define RDMANAME_ENUMERATOR(name) name,

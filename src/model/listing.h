@@ -60,7 +60,8 @@ struct ListedDevice {
     bool has_interface_here = false;
     std::optional<std::vector<unsigned>> gpus_of_slot{}; // if it, or its parent, is on a line with {gpu} or `serves`
     bool waived = false;
-    std::string gpu_basis{}; // what `gpus` rests on
+    std::string gpu_basis{};   // what `gpus` rests on
+    bool is_front_end = false; // by a guess, which is made only in a container that has all cards and no rules
 };
 
 // By what a listing tells: whether it has its name from a rule of the admin's.

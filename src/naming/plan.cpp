@@ -2,6 +2,7 @@
 
 #include "model/text.h"
 #include "naming/assignment.h"
+#include "naming/closure.h"
 #include "naming/moves.h"
 #include "naming/rule_change.h"
 #include "naming/settling.h"
@@ -188,6 +189,9 @@ void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mod
         std::erase_if(plan.awaited.lacks, [](const Lack& lack) { return !lack.is_waived; });
         plan.awaited.functions.clear();
         plan.awaited.patterns.clear();
+    } else if (state.settling.phase == Phase::quiet && !state.had_record && plan.conflicts.empty() &&
+               leaves_no_name_open(plan, state, rules, host)) {
+        settle_hardware(state, now);
     }
     settle_due(state, now);
     if (state.settling.done() && rules.errors.empty() && !host.confined)

@@ -51,7 +51,9 @@ std::string event_field(Code code) {
 Priority priority_of(const Note& note) {
     if (note.code == Code::contested)
         return Priority::error;
-    return note.code == Code::repaired || note.code == Code::reassigned ? Priority::warning : Priority::notice;
+    return note.code == Code::repaired || note.code == Code::reassigned || note.code == Code::link_down
+               ? Priority::warning
+               : Priority::notice;
 }
 
 } // namespace

@@ -8,7 +8,6 @@
 #include "system/files.h"
 #include "system/machine.h"
 
-#include <array>
 #include <csignal>
 #include <poll.h>
 #include <sys/signalfd.h>
@@ -104,12 +103,12 @@ void serve(const Paths& paths, Kernel& kernel) {
     notify_ready();
 
     for (;;) {
-        std::array<pollfd, 6> sources{{{signals.get(), POLLIN, 0},
-                                       {events.fd(), POLLIN, 0},
-                                       {files.fd(), POLLIN, 0},
-                                       {reviewer.probe_fd(), POLLIN, 0},
-                                       {reviewer.port_fd(), POLLIN, 0},
-                                       {reviewer.link_fd(), POLLIN, 0}}};
+        std::vector<pollfd> sources{{signals.get(), POLLIN, 0},
+                                    {events.fd(), POLLIN, 0},
+                                    {files.fd(), POLLIN, 0},
+                                    {reviewer.link_fd(), POLLIN, 0}};
+        for (const int fd : reviewer.child_fds())
+            sources.push_back({fd, POLLIN, 0});
         if (poll(sources.data(), sources.size(), timeout_until(reviewer.next_wake(), files.next_look())) < 0 &&
             errno != EINTR)
             throw errno_failure(errno, "wait for", "events");
@@ -119,7 +118,7 @@ void serve(const Paths& paths, Kernel& kernel) {
             reviewer.on_events(events.receive());
         if (sources[2].revents != 0 || uptime() >= files.next_look().value_or(Time::max()))
             files.report_changes(reviewer);
-        if (sources[5].revents != 0)
+        if (sources[3].revents != 0)
             reviewer.on_link_events();
         reviewer.work();
     }

@@ -6,7 +6,7 @@
 namespace rdmaname {
 
 // The service. Returns at SIGTERM or SIGINT, and probes every device again at SIGHUP. While nothing happens it sleeps
-// without a timer.
+// without a timer, unless it writes metrics.
 void serve(const Paths& paths, Kernel& kernel);
 
 } // namespace rdmaname

@@ -33,8 +33,8 @@ public:
     const Result* find(std::uint32_t index) const;
     void probe_again_by(std::uint32_t index, Time time);
 
-    // Readable when a running probe has news; -1 if none is running.
-    int fd() const { return running_ ? running_->fd() : -1; }
+    // Readable when a running probe has news.
+    std::vector<int> fds() const { return running_ ? running_->fds() : std::vector<int>{}; }
     // When collect() or update() is next due.
     std::optional<Time> deadline() const;
     std::optional<Time> next_probe() const;

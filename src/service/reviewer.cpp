@@ -47,9 +47,9 @@ void log_new_notes(const Lock& lock, const Paths& paths, PlanContext& context) {
 
 } // namespace
 
-Reviewer::Reviewer(Paths paths, Kernel& kernel, ProbeFunction ask, FollowFunction follow)
+Reviewer::Reviewer(Paths paths, Kernel& kernel, ProbeFunction ask)
     : paths_{std::move(paths)}, kernel_{kernel}, started_{kernel.now()}, due_{started_}, probes_{std::move(ask)},
-      ports_{std::move(follow)}, textfile_{paths_} {}
+      ports_{paths_}, textfile_{paths_} {}
 
 // Whatever fails, the service stays, says so once, and tries again.
 template <typename Action>
@@ -130,6 +130,12 @@ PlanContext Reviewer::repair(const Lock& lock, const PlanRequest& request) {
         store_state(lock, paths_, context, state);
         context = reconcile(lock, paths_, kernel_, request);
     }
+    if (!context.inactive() && context.stored_state) {
+        const auto notes = context.plan.state.notes;
+        ports_.add_notes(context.plan.state, context.now);
+        if (context.plan.state.notes != notes)
+            store_state(lock, paths_, context, context.plan.state);
+    }
     log_new_notes(lock, paths_, context);
     return context;
 }
@@ -204,18 +210,8 @@ bool Reviewer::add_device_findings(const PlanContext& context, Findings& finding
 
 void Reviewer::publish_metrics(const PlanContext& context, const Verdict& verdict) {
     Listing listing = list_port_links(paths_, context);
-    if (verdict.settled) {
-        // A device that does not open would keep the child from the others.
-        Listing usable = listing;
-        std::erase_if(usable.devices, [&](const ListedDevice& listed) {
-            return std::ranges::any_of(verdict.findings, [&](const Finding& f) {
-                return f.code == Code::unusable && f.device == listed.device.name;
-            });
-        });
-        ports_.follow(paths_, usable, context.now);
-        if (const auto retry = ports_.retry_at())
-            wake_at(*retry);
-    }
+    if (verdict.settled)
+        ports_.follow(listing, context.now);
     ports_.fill_in(listing);
     if (!textfile_.publish(metrics_text(context, verdict, listing, machine_type(paths_))))
         wake_at(context.now + retry_recording);
@@ -243,7 +239,7 @@ void Reviewer::work() {
         const Time now = kernel_.now();
         if (probes_.collect(now))
             wake_at(now);
-        if (ports_.collect(now))
+        if (ports_.advance(now))
             wake_at(now);
         if (!due_ || now < *due_)
             return;
@@ -262,8 +258,16 @@ void Reviewer::finish() {
 }
 
 std::optional<Time> Reviewer::next_wake() const {
-    const auto deadline = probes_.deadline();
-    return deadline ? std::min(*deadline, due_.value_or(*deadline)) : due_;
+    const Time never = Time::max();
+    const Time first =
+        std::min({due_.value_or(never), probes_.deadline().value_or(never), ports_.deadline().value_or(never)});
+    return first == never ? std::nullopt : std::optional{first};
+}
+
+std::vector<int> Reviewer::child_fds() const {
+    auto fds = probes_.fds();
+    append(fds, ports_.fds());
+    return fds;
 }
 
 } // namespace rdmaname

@@ -2,7 +2,7 @@
 
 #include "report/verdict_report.h"
 #include "service/link_events.h"
-#include "service/port_watch.h"
+#include "service/port_poll.h"
 #include "service/probe_cache.h"
 #include "service/textfile.h"
 #include "service/uevents.h"
@@ -13,7 +13,7 @@ namespace rdmaname {
 // for the locks. A review repairs and records, starts the probes that are due, and gives the verdict.
 class Reviewer {
 public:
-    Reviewer(Paths paths, Kernel& kernel, ProbeFunction ask = ask_libibverbs, FollowFunction follow = follow_ports);
+    Reviewer(Paths paths, Kernel& kernel, ProbeFunction ask = ask_libibverbs);
 
     void on_events(const Uevents::Batch& batch);
     void on_link_events();
@@ -24,13 +24,11 @@ public:
     // Records what has settled since the last review.
     void finish();
 
-    // Nothing while the host is at rest.
+    // Nothing while the host is at rest, unless metrics are written.
     std::optional<Time> next_wake() const;
-    // Readable when a probe has news; -1 if none is running.
-    int probe_fd() const { return probes_.fd(); }
-    // The same for the states of ports.
-    int port_fd() const { return ports_.fd(); }
-    // The same for network interfaces.
+    // Readable when a child has news.
+    std::vector<int> child_fds() const;
+    // The same for network interfaces, or -1.
     int link_fd() const { return links_ ? links_->fd() : -1; }
 
 private:
@@ -54,7 +52,7 @@ private:
     std::optional<Time> due_;
     Time not_before_{};
     ProbeCache probes_;
-    PortWatch ports_;
+    PortPoll ports_;
     std::optional<LinkEvents> links_;                 // only while there are alternative names to keep
     std::optional<std::pair<Findings, bool>> logged_; // the last verdict in the journal, and whether it had devices
     std::string failure_;

@@ -1,14 +1,19 @@
 #include "system/child.h"
 
 #include "system/failure.h"
+#include "system/files.h"
 #include "system/machine.h"
+#include "system/process.h"
 
 #include <array>
 #include <csignal>
 #include <cstdio>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 namespace rdmaname {
@@ -18,7 +23,32 @@ namespace {
 // Follows the last text. An exit status would have to be waited for, and a dying process can be stuck in the kernel.
 constexpr char finish_mark = '\0';
 
+// Some sites give a device's node to the user of the job.
+bool needs_to_override_modes() {
+    const std::string directory = "/dev/infiniband/";
+    return std::ranges::any_of(list_directory(directory), [&](const std::string& name) {
+        constexpr mode_t for_all = S_IROTH | S_IWOTH;
+        struct stat node {};
+        return stat((directory + name).c_str(), &node) == 0 && S_ISCHR(node.st_mode) && node.st_uid != geteuid() &&
+               (node.st_mode & for_all) != for_all;
+    });
+}
+
+// A queue pair locks memory, which root's programs may do past their limit.
+void drop_capabilities() {
+    __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+    std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    syscall(SYS_capget, &header, sets.data());
+    std::uint32_t kept = sets[0].effective & (CAP_TO_MASK(CAP_IPC_LOCK) | CAP_TO_MASK(CAP_DAC_OVERRIDE));
+    if (kept != 0 && !needs_to_override_modes())
+        kept &= CAP_TO_MASK(CAP_IPC_LOCK);
+    sets = {{{kept, kept, 0}, {}}};
+    syscall(SYS_capset, &header, sets.data());
+}
+
 [[noreturn]] void be_the_child(const std::function<void(const Child::Send&)>& work, int pipe) {
+    drop_capabilities();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     // libibverbs has warnings of its own, which say less than our findings. A child that is stuck must not keep a
     // reader of our output waiting either.
@@ -53,8 +83,19 @@ Child::Child(const std::function<void(const Send&)>& work) {
 // One that is stuck in the kernel may take any time to die, so it is reaped by whoever comes later: the service's
 // loop, or init. Until then the id is still its own.
 Child::~Child() {
-    if (waitpid(pid_, nullptr, WNOHANG) == 0)
+    if (pid_ > 0 && waitpid(pid_, nullptr, WNOHANG) == 0)
         kill(pid_, SIGKILL);
+}
+
+void Child::reap() {
+    if (waitpid(pid_, nullptr, WNOHANG) == 0 && kill(pid_, SIGKILL) == 0)
+        await_exit(pid_, std::chrono::seconds{1});
+    pid_ = -1;
+}
+
+bool Child::is_running() const {
+    const std::string status = read_attribute(fmt::format("/proc/{}/stat", pid_)).value_or("");
+    return status.substr(status.rfind(')') + 1).starts_with(" R");
 }
 
 std::optional<Child::End> Child::receive() {
@@ -80,13 +121,9 @@ std::optional<std::string> Child::take_line() {
     return line;
 }
 
-void Child::await_news(Time deadline) const {
-    pollfd news{fd(), POLLIN, 0};
-    poll(&news, 1, poll_timeout(deadline - uptime()));
-}
-
 Child::End Child::wait(Time limit) {
-    for (const Time deadline = uptime() + limit; uptime() < deadline; await_news(deadline))
+    pollfd news{fd(), POLLIN, 0};
+    for (const Time deadline = uptime() + limit; uptime() < deadline; poll(&news, 1, poll_timeout(deadline - uptime())))
         if (const auto end = receive())
             return *end;
     return receive().value_or(End::hung);

@@ -9,7 +9,7 @@
 namespace rdmaname {
 
 // Work in a process of its own: a driver that hangs or crashes there takes nothing else with it. The child inherits
-// open files, so none is started under a lock.
+// open files, so none is started under a lock. It may load a vendor's code, and so drops its capabilities.
 class Child {
 public:
     enum class End { finished, crashed, hung };
@@ -26,9 +26,11 @@ public:
     int fd() const { return pipe_.get(); }
     // Takes in the news. Nothing while it is still at work.
     std::optional<End> receive();
-    // Returns when there is news, or at that time.
-    void await_news(Time deadline) const;
     End wait(Time limit);
+    // Whether it computes, or waits for a CPU, and is not asleep in the kernel.
+    bool is_running() const;
+    // Ends one whose work is done, and waits for that. Otherwise the program that `exec` becomes would inherit it.
+    void reap();
 
     const std::string& received() const { return received_; }
     // Takes the next whole line out of that.

@@ -2,38 +2,85 @@
 
 #include "system/machine.h"
 
+#include <poll.h>
 #include <sys/prctl.h>
 
 namespace rdmaname {
+namespace {
+
+// Two rounds of sharing out reach 256 devices, and leave them their full limit within 10 s.
+constexpr Time stall = std::chrono::milliseconds{500};
+constexpr std::size_t most_shares = 16;
+
+} // namespace
+
+DeviceQueries::Worker::Worker(const Query& query, std::size_t first, std::size_t last, Time now)
+    : child{[&](const Child::Send& send) {
+          prctl(PR_SET_NAME, process_name);
+          for (std::size_t position = first; position < last; position++)
+              send(query(position));
+      }},
+      next{first}, end{last}, since{now}, checked{now} {}
+
+Time DeviceQueries::limit_of(const Worker& worker) const {
+    return worker.next < needed_ ? limit : std::chrono::seconds{1};
+}
+
+void DeviceQueries::share_out(std::size_t first, std::size_t end, Time now) {
+    for (const std::size_t share = (end - first + most_shares - 1) / most_shares; first < end; first += share)
+        workers_.emplace_back(query_, first, std::min(first + share, end), now);
+}
+
+// Returns whether it is still at work.
+bool DeviceQueries::follow(Worker& worker, Time now) {
+    const bool ended = worker.child.receive().has_value();
+    for (std::optional<std::string> line; worker.next < worker.end && (line = worker.child.take_line());) {
+        answers_[worker.next++] = std::move(line);
+        worker.since = worker.checked = now;
+    }
+    if (worker.next == worker.end) {
+        worker.child.reap();
+        return false;
+    }
+    const bool has_failed = ended || now >= worker.since + limit_of(worker);
+    const bool has_stalled = now >= worker.checked + stall;
+    // On a host that is merely busy, more children would only be slower.
+    if (has_failed || (has_stalled && !worker.child.is_running()))
+        share_out(worker.next + 1, std::exchange(worker.end, worker.next + 1), now);
+    if (has_stalled)
+        worker.checked = now;
+    return !has_failed;
+}
 
 bool DeviceQueries::advance(Time now) {
-    if (child_) {
-        const bool ended = child_->receive().has_value();
-        while (auto line = child_->take_line()) {
-            answers_.push_back(std::move(line));
-            deadline_ = now + limit;
-        }
-        if (answers_.size() < count_ && !ended && now < deadline_)
-            return false;
-        if (answers_.size() < count_)
-            answers_.emplace_back();
-        child_.reset();
-    }
-    if (answers_.size() == count_)
-        return true;
+    if (!std::exchange(started_, true) && !answers_.empty())
+        workers_.emplace_back(query_, 0, answers_.size(), now);
+    for (auto worker = workers_.begin(); worker != workers_.end();)
+        worker = follow(*worker, now) ? std::next(worker) : workers_.erase(worker);
+    return workers_.empty();
+}
 
-    deadline_ = now + limit;
-    child_ = std::make_unique<Child>([&](const Child::Send& send) {
-        prctl(PR_SET_NAME, process_name);
-        for (std::size_t position = answers_.size(); position < count_; position++)
-            send(query_(position));
-    });
-    return false;
+std::vector<int> DeviceQueries::fds() const {
+    std::vector<int> fds(workers_.size());
+    std::ranges::transform(workers_, fds.begin(), [](const Worker& worker) { return worker.child.fd(); });
+    return fds;
+}
+
+Time DeviceQueries::deadline() const {
+    Time first = Time::max();
+    for (const Worker& worker : workers_)
+        first = std::min({first, worker.since + limit_of(worker),
+                          worker.next + 1 < worker.end ? worker.checked + stall : Time::max()});
+    return first;
 }
 
 const DeviceQueries::Answers& DeviceQueries::wait() {
-    while (!advance(uptime()))
-        child_->await_news(deadline_);
+    while (!advance(uptime())) {
+        std::vector<pollfd> news;
+        for (const int fd : fds())
+            news.push_back({fd, POLLIN, 0});
+        poll(news.data(), news.size(), poll_timeout(deadline() - uptime()));
+    }
     return answers_;
 }
 

@@ -2,12 +2,12 @@
 
 #include "system/child.h"
 
-#include <memory>
+#include <list>
 
 namespace rdmaname {
 
-// Asks about one device after another in a child, each within a time limit. After one on which the child hangs or
-// crashes, a new child goes on with the next.
+// Asks about one device after another in a child, each within a time limit. The devices after one on which the child
+// is stuck are shared out among further children, so that any number of hung cards takes hardly longer than one.
 class DeviceQueries {
 public:
     // Firmware answers within milliseconds or not at all. libibverbs waits 5 s for a node that does not open.
@@ -20,25 +20,41 @@ public:
     using Query = std::function<std::string(std::size_t)>;
     using Answers = std::vector<std::optional<std::string>>;
 
-    DeviceQueries(std::size_t count, Query query) : count_{count}, query_{std::move(query)} {}
+    // The devices past the first `needed` ones are given only a second.
+    DeviceQueries(std::size_t count, Query query, std::size_t needed = SIZE_MAX)
+        : query_{std::move(query)}, needed_{needed}, answers_(count) {}
 
     // Starts the work or carries it on, without blocking. Returns whether it is done. Throws Failure.
     bool advance(Time now);
-    // It is due again when this is readable, or at the deadline.
-    int fd() const { return child_ ? child_->fd() : -1; }
-    Time deadline() const { return deadline_; }
+    // It is due again when one of these is readable, or at the deadline.
+    std::vector<int> fds() const;
+    Time deadline() const;
 
-    // So far. There is none for a device on which the child hung or crashed.
+    // There is none for a device on which the child hung or crashed.
     const Answers& answers() const { return answers_; }
-    // Blocks until there are all.
+    // Blocks until it is done.
     const Answers& wait();
 
 private:
-    std::size_t count_;
+    struct Worker {
+        Worker(const Query& query, std::size_t first, std::size_t last, Time now);
+
+        Child child;
+        std::size_t next; // it answers for the positions from this one up to `end`
+        std::size_t end;
+        Time since;   // its last answer
+        Time checked; // when it was last seen not to be stuck
+    };
+
+    Time limit_of(const Worker& worker) const;
+    void share_out(std::size_t first, std::size_t end, Time now);
+    bool follow(Worker& worker, Time now);
+
     Query query_;
-    std::unique_ptr<Child> child_;
-    Time deadline_{};
+    std::size_t needed_;
     Answers answers_;
+    std::list<Worker> workers_;
+    bool started_ = false;
 };
 
 } // namespace rdmaname

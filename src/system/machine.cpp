@@ -99,6 +99,10 @@ bool has_own_pid_namespace(const Paths& paths) {
     return !own.empty() && own != "pid:[4026531836]";
 }
 
+bool shares_mounts_with_init(const Paths& paths) {
+    return read_link(paths.proc + "/self/ns/mnt") == read_link(paths.proc + "/1/ns/mnt");
+}
+
 bool is_out_of_udevs_reach(const Paths& paths) {
     return !exists(paths.udev_run) && exists(paths.proc + "/self/ns");
 }

@@ -2,13 +2,16 @@
 
 #include "system/failure.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstdlib>
+#include <thread>
 
 namespace rdmaname {
 namespace {
@@ -24,12 +27,35 @@ std::vector<char*> as_argv(std::vector<std::string>& arguments) {
 
 } // namespace
 
+void reserve_standard_files() {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+            return;
+}
+
+// pidfd_open() would need Linux 5.3.
+std::optional<int> await_exit(pid_t child, std::chrono::milliseconds limit) {
+    constexpr std::chrono::microseconds longest_pause = std::chrono::milliseconds{20};
+    const auto deadline = std::chrono::steady_clock::now() + limit;
+    int status = 0;
+    for (std::chrono::microseconds pause{100}; std::chrono::steady_clock::now() < deadline;
+         pause = std::min(2 * pause, longest_pause)) {
+        std::this_thread::sleep_for(pause);
+        if (const pid_t ended = waitpid(child, &status, WNOHANG); ended != 0)
+            return ended == child ? status : W_EXITCODE(EXIT_FAILURE, 0);
+    }
+    return std::nullopt;
+}
+
 bool run_program(std::vector<std::string> arguments) {
     const auto argv = as_argv(arguments);
     pid_t child = 0;
-    int status = 0;
-    return posix_spawnp(&child, argv.front(), nullptr, nullptr, argv.data(), environ) == 0 &&
-           waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 0;
+    if (posix_spawnp(&child, argv.front(), nullptr, nullptr, argv.data(), environ) != 0)
+        return false;
+    const auto status = await_exit(child, std::chrono::seconds{5});
+    if (!status && kill(child, SIGKILL) == 0)
+        await_exit(child, std::chrono::seconds{1});
+    return status == 0;
 }
 
 // Not execvp(), which hands a file that the kernel cannot run to /bin/sh.

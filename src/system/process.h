@@ -1,12 +1,21 @@
 #pragma once
 
+#include <chrono>
 #include <map>
+#include <optional>
 #include <string>
+#include <sys/types.h>
 #include <vector>
 
 namespace rdmaname {
 
-// Whether it ran and exited with 0. The program is looked up in PATH; no shell is involved.
+// Opens /dev/null in the place of each standard file that is closed, so that no file of ours takes its number. As
+// before, a write to it fails, and a program that this process becomes finds it closed.
+void reserve_standard_files();
+
+// The status of a child as waitpid() gives it, or nothing if it has not ended within that time.
+std::optional<int> await_exit(pid_t child, std::chrono::milliseconds limit);
+// Whether it ran and exited with 0 within 5 s; it is killed then. It is looked up in PATH, and no shell is involved.
 bool run_program(std::vector<std::string> arguments);
 // Replaces this process, in the same way. Throws Failure.
 [[noreturn]] void become_program(std::vector<std::string> arguments);

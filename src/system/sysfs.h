@@ -24,8 +24,8 @@ std::string device_directory(const Paths& paths, const Device& device);
 // The number and the link layer of each port, which the kernel knows without asking the firmware. Throws Failure.
 std::vector<Port> read_port_links(const Paths& paths, const Device& device);
 bool is_in_switchdev_mode(const Paths& paths, const Device& device);
-// All else too, or only what jobs need: no keys and no rates. Each port's state and each of the 128 slots of its key
-// table is a command to the firmware, which a hung card answers after a minute. Throws Failure.
+// All else too, or only what jobs need: the first keys, and no rates. Each port's state and each of the 128 slots of
+// its key table is a command to the firmware, which a hung card answers after a minute. Throws Failure.
 enum class Depth { for_jobs, all };
 Details read_details(const Paths& paths, const Device& device, Depth depth);
 

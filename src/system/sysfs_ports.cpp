@@ -52,6 +52,19 @@ std::vector<PartitionKey> read_pkeys(const Paths& paths, const std::string& port
     return keys;
 }
 
+// Up to the first of which the port is a full member, which is the one that UCX takes.
+std::vector<PartitionKey> read_first_pkeys(const Paths& paths, const std::string& port) {
+    std::vector<PartitionKey> keys;
+    while (keys.empty() || !keys.back().full_member()) {
+        const auto key =
+            PartitionKey::parse(read_attribute_in(paths.root, fmt::format("{}/pkeys/{}", port, keys.size())));
+        if (!key)
+            break;
+        keys.push_back(*key);
+    }
+    return keys;
+}
+
 // A copy may have lost the empty table, but no other Ethernet device has so many ports.
 bool is_raw(const Paths& paths, const std::string& port, std::size_t ports) {
     constexpr std::size_t most_sockets = 4;
@@ -108,7 +121,7 @@ void read_port(const Paths& paths, const Device& device, Depth depth, Port& port
     if (port.link == Link::infiniband) {
         constexpr std::size_t prefix_size = 19;
         port.subnet_prefix = read_attribute_in(paths.root, directory + "/gids/0").substr(0, prefix_size);
-        port.pkeys = depth == Depth::all ? read_pkeys(paths, directory) : std::vector<PartitionKey>{};
+        port.pkeys = depth == Depth::all ? read_pkeys(paths, directory) : read_first_pkeys(paths, directory);
     } else {
         port.under_netvsc = !port.netdev.empty() && is_under_netvsc(paths, port.netdev);
         port.lacks_address =

@@ -84,7 +84,7 @@ void explain_place(Finding& finding, const Slot& slot, const State& state, const
 
 // For a machine that has never had the card.
 std::string by_design_advice(const GpuLine& line) {
-    if (!line.rule->expect.empty() || line.has_record)
+    if (!line.rule->expect.empty())
         return {};
     return fmt::format(
         " If this type of machine has no more cards, add expect={} to {}; 'rdmaname init' prints its lines.",

@@ -30,7 +30,8 @@ public:
         return listing;
     }
 
-    void read_states(Listing& listing, const std::set<std::string>& names) override {
+    void read_states(Listing& listing, const std::set<std::string>& names,
+                     const std::set<std::string>& /*glanced*/) override {
         for (auto& listed : listing.devices)
             if (names.contains(listed.device.name))
                 listed.details.ports.front().state =

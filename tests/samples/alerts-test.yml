@@ -88,19 +88,14 @@ tests:
           - exp_labels: {job: n, instance: never, severity: warning}
             exp_annotations: {summary: never does not report on its RDMA names, description: *restart}
 
-  - name: A port that stays down fires, by our series or else by node_exporter's
+  - name: A port that stays down fires
     interval: 1m
     input_series:
       - {series: 'rdmaname_job_port_active{instance="a", device="ib0", port="1"}', values: 0x10}
       - {series: 'rdmaname_job_port_active{instance="b", device="ib0", port="1"}', values: 0 0 1x8}
-      - {series: 'rdmaname_fabric_port_info{instance="c", device="ib0", port="1"}', values: 1x10}
-      - {series: 'node_infiniband_state_id{instance="c", device="ib0", port="1"}', values: 1x10}
-      - {series: 'node_infiniband_state_id{instance="c", device="store", port="1"}', values: 1x10}
     alert_rule_test:
       - eval_time: 6m
         alertname: RdmaJobPortDown
         exp_alerts:
           - exp_labels: {instance: a, device: ib0, port: 1, severity: critical}
             exp_annotations: {summary: 'a: ib0:1 is not active', description: Run 'rdmaname verify --fabric' on the node.}
-          - exp_labels: {instance: c, device: ib0, port: 1, severity: critical}
-            exp_annotations: {summary: 'c: ib0:1 is not active', description: Run 'rdmaname verify --fabric' on the node.}

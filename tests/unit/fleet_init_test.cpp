@@ -73,7 +73,7 @@ TEST_CASE_METHOD(HeadNode, "A broken node does not change its type's lines, and 
 }
 
 TEST_CASE_METHOD(HeadNode, "No listing at all, or one type for each node, is refused") {
-    host.tree.put("/nodes/a", "{\"devices\": 3}");
+    host.tree.put("/nodes/a", "{\n\"devices\": 3\n}\n");
     CHECK(run("init").status == 2);
     CHECK_THAT(run("plan").log, mentions("'devices' is not a list"));
 

@@ -22,29 +22,23 @@ struct ServedHost : ModelHost {
         tree.put("/var/lib/node_exporter/", "");
         tree.put(local_rules_path, "vf{n} kind=vf");
         boot({on_bus(1), on_bus(2)});
-        service.emplace(
-            paths, kernel,
-            [this](const ProbeRequest& request) {
-                std::ofstream{tree.root + "/opened", std::ios::app} << request.name << ' ';
-                if (exists(tree.root + "/hung/" + request.name))
-                    pause();
-                return ProbeResult{exists(tree.root + "/no-provider") ? ProbeResult::Reached::not_listed
-                                                                      : ProbeResult::Reached::all};
-            },
-            [](const Names& devices, const Child::Send& send) {
-                send("port\t" + devices.back() + "\t1\tdown\n");
+        service.emplace(paths, kernel, [this](const ProbeRequest& request) {
+            std::ofstream{tree.root + "/opened", std::ios::app} << request.name << ' ';
+            if (exists(tree.root + "/hung/" + request.name))
                 pause();
-            });
+            return ProbeResult{exists(tree.root + "/no-provider") ? ProbeResult::Reached::not_listed
+                                                                  : ProbeResult::Reached::all};
+        });
     }
 
     // The clock stands still while a probe is at work, unless it is stuck.
     void run_for(Time duration) {
         for (const Time end = kernel.clock + duration;;) {
             service->work();
-            pollfd news{service->probe_fd(), POLLIN, 0};
-            if (news.fd >= 0 && !is_stuck() && poll(&news, 1, 20) >= 0)
-                continue;
-            if (news.fd >= 0 && poll(&news, 1, 0) > 0)
+            std::vector<pollfd> news;
+            for (const int fd : service->child_fds())
+                news.push_back({fd, POLLIN, 0});
+            if (!news.empty() && (poll(news.data(), news.size(), 20) > 0 || !is_stuck()))
                 continue;
             if (kernel.clock >= end)
                 return;
@@ -55,7 +49,9 @@ struct ServedHost : ModelHost {
     bool is_stuck() const {
         const std::string opened = tree.text("/opened");
         const auto names = words_of(opened); // none yet, between the child's open() and its write()
-        return !names.empty() && exists(tree.root + "/hung/" + std::string{names.back()}) && kernel.clock < stuck_until;
+        const auto hangs = [&](std::string_view name) { return exists(tree.root + "/hung/" + std::string{name}); };
+        const auto hung = static_cast<std::size_t>(std::ranges::count_if(names, hangs));
+        return hung >= service->child_fds().size() && kernel.clock < stuck_until;
     }
 
     void send_event(const std::string& devpath, bool renamed = false) {
@@ -81,22 +77,35 @@ TEST_CASE_METHOD(ServedHost, "A healthy host gets one verdict, and then the serv
     run_for(30s);
     CHECK(metric() == "ok");
     CHECK(std::ranges::count(logged.str(), '\n') == 1);
+    CHECK(service->child_fds().empty());
+    CHECK(service->next_wake() > kernel.clock + 20s);
+}
+
+TEST_CASE_METHOD(ServedHost, "With no metrics the service has no timer") {
+    std::filesystem::remove_all(tree.root + "/var/lib/node_exporter");
+    service.emplace(paths, kernel, [](const ProbeRequest&) { return ProbeResult{ProbeResult::Reached::all}; });
+    run_for(30s);
+    CHECK_THAT(logged.str(), mentions("ok: 2 devices"));
     CHECK_FALSE(service->next_wake());
 }
 
-TEST_CASE_METHOD(ServedHost, "The state of a job port reaches the metrics, except where OFED's openibd would mind") {
+TEST_CASE_METHOD(ServedHost, "A link that drops reaches the metrics, the journal and the history within a minute") {
     const auto metrics = [&] { return tree.text("/var/lib/node_exporter/rdmaname.prom"); };
-    run_for(30s);
-    if (pollfd news{service->port_fd(), POLLIN, 0}; !has_text(metrics(), "job_port_active"))
-        REQUIRE(poll(&news, 1, 60'000) == 1);
-    run_for(5s);
-    CHECK_THAT(metrics(), mentions("rdmaname_job_port_active{device=\"ib1\",port=\"1\"} 0"));
+    const auto set_state = [&](const char* state) {
+        tree.put("/sys/class/infiniband/ib1/ports/1/state", state);
+        run_for(35s);
+    };
+    set_state("2: INIT");
+    set_state("4: ACTIVE");
+    CHECK_THAT(metrics(), mentions("rdmaname_job_port_active{device=\"ib1\",port=\"1\"} 1"));
+    CHECK_THAT(logged.str(), !mentions("active"));
 
-    tree.put("/etc/init.d/openibd", "");
-    service->on_files_changed();
-    run_for(5s);
-    CHECK(service->port_fd() == -1);
-    CHECK_THAT(metrics(), !mentions("job_port_active"));
+    set_state("1: DOWN");
+    CHECK_THAT(metrics(), mentions("rdmaname_job_port_active{device=\"ib1\",port=\"1\"} 0"));
+    CHECK_THAT(logged.str(), mentions("is no longer active: it is down"));
+    set_state("4: ACTIVE");
+    CHECK_THAT(tree.text("/var/lib/rdmaname/history.jsonl"), mentions("link-down") && mentions("link-up"));
+    CHECK(metric() == "ok");
 }
 
 TEST_CASE_METHOD(ServedHost, "A foreign rename is undone at its event") {
@@ -166,7 +175,7 @@ TEST_CASE_METHOD(ServedHost, "A lost card is reported while VFs come and go and 
         send_event(plug(vf_of(on_bus(1), vf)));
         run_for(30ms);
     }
-    CHECK(service->probe_fd() >= 0);
+    CHECK_FALSE(service->child_fds().empty());
     CHECK(metric() == "error");
     CHECK_THAT(logged.str(), mentions("missing (ib1)"));
 }

@@ -1,4 +1,4 @@
-#include "init/roles.h"
+#include "jobs/device_roles.h"
 
 #include "jobs/job_ports.h"
 #include "model/driver_table.h"

@@ -1,0 +1,54 @@
+#include "naming/closure.h"
+
+#include "model/driver_table.h"
+#include "model/text.h"
+
+namespace rdmaname {
+namespace {
+
+bool may_require_a_card(const Rule& rule, const Machine& machine) {
+    Card card;
+    card.kind = Kind::physical;
+    return !rule.optional && !rule.inert(machine) && std::ranges::all_of(rule.conditions, [&](const Condition& c) {
+        return c.key() != "kind" || c.holds(card, machine);
+    });
+}
+
+// A further GPU would shift the numbers, and a DMA function that is late would move its card.
+bool has_whole_tree(const GpuLine& line, const Layout& layout, const State& state, const Host& host) {
+    const auto has_its_place = [&](std::size_t d) {
+        const Card& card = state.devices[d].device.card;
+        const DataDirect* tie = host.topology.data_direct_of(card.pci.value());
+        return !may_have_data_direct(card.pci_id) || (tie && tie->dma_function);
+    };
+    return line.pairing.is_paired() && layout.gpus.size() == std::ranges::max(line.rule->gpu_counts) &&
+           std::ranges::all_of(line.candidates, has_its_place);
+}
+
+bool is_closed(const Rule& rule, const Layout& layout, const State& state, const Host& host) {
+    const auto devices = static_cast<std::size_t>(std::ranges::count_if(
+        state.devices, [&](const DeviceState& t) { return t.rule() == &rule && t.is_required(); }));
+    // The shipped lines are for all machines, and those that name nothing here are for others.
+    if (devices == 0 && rule.shipped)
+        return true;
+    if (const GpuLine* line = layout.gpu_line(&rule))
+        return !rule.expect.empty() && devices == rule.expect.back() && has_whole_tree(*line, layout, state, host);
+    if (!rule.positions.empty())
+        return std::ranges::all_of(rule.positions, [&](const PciAddress& address) {
+            return contains(state.devices, address, [](const DeviceState& t) { return t.device.card.pci; });
+        });
+    // One number in `expect` allows more.
+    return rule.name.is_plain() && !rule.name.keeps() ? devices == 1
+                                                      : rule.expect.size() > 1 && devices == rule.expect.back();
+}
+
+} // namespace
+
+bool leaves_no_name_open(const Layout& layout, const State& state, const Rules& rules, const Host& host) {
+    return rules.errors.empty() && std::ranges::any_of(state.devices, &DeviceState::is_required) &&
+           std::ranges::all_of(rules.lines, [&](const Rule& rule) {
+               return !may_require_a_card(rule, host.machine) || is_closed(rule, layout, state, host);
+           });
+}
+
+} // namespace rdmaname
