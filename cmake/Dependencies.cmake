@@ -8,7 +8,7 @@ target_include_directories(rdmaname_libnl SYSTEM INTERFACE ${libnl_INCLUDE_DIRS}
 target_link_libraries(rdmaname_libnl INTERFACE ${libnl_LDFLAGS})
 
 # Compiled in by default: the RPM distributions have both only in EPEL, which a node need not have.
-find_package(fmt REQUIRED)
+find_package(fmt 6.2 REQUIRED)
 find_package(spdlog 1.5 REQUIRED)
 add_library(rdmaname_fmt INTERFACE)
 add_library(rdmaname_spdlog INTERFACE)

@@ -57,6 +57,12 @@ install_build_dependencies() {
 	(cd "$root" && apt_get build-dep ${1:+-a "$1"} ./packaging)
 }
 
+# conda_create DIR ARGUMENT...: installs packages from conda-forge there.
+conda_create() {
+	command -v micromamba >/dev/null || die "needs micromamba, to install ${*: -1} from conda-forge"
+	micromamba create --quiet --yes --channel conda-forge --prefix "$@" >&2
+}
+
 # build_preset NAME: compiles only what has changed since the last time.
 build_preset() {
 	(cd "$root" && { [[ -e build/$1/build.ninja ]] || cmake --preset "$1"; } && cmake --build --preset "$1")

@@ -44,13 +44,13 @@ median() {
 	sort -g "$samples/$1" | awk '{ value[NR] = $1 } END { print (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2 }'
 }
 
-# result LABEL UNIT SERIES PEER PEER_SERIES MUST AIM: one row of the table. All from PEER on may be empty.
-# A target such as "1.5x" bounds the ratio to the peer; one such as "4 MiB" bounds the figure itself.
+# result LABEL UNIT SERIES PEER PEER_SERIES LIMIT: one row of the table. All from PEER on may be empty.
+# A limit such as "1.5x" bounds the ratio to the peer; one such as "4 MiB" bounds the figure itself.
 result() {
 	local ours theirs=''
 	ours=$(median "$3")
 	[[ -z $5 ]] || theirs=$(median "$5")
-	echo "result|$1|$2|$ours|$4|$theirs|$6|$7"
+	echo "result|$1|$2|$ours|$4|$theirs|$6"
 }
 
 # expect_name ADDRESS NAME: a figure counts only if the work was done.

@@ -1,5 +1,19 @@
 # shellcheck shell=bash disable=SC2154 # packaging/build sets the variables.
 
+# install_rpm_dependencies SPEC RPMBUILD-OPTION...: Azure Linux has tdnf, which has no builddep, and no rpmlint.
+install_rpm_dependencies() {
+	local installer packages
+	installer=$(command -v dnf || command -v tdnf) || die "needs apt-get, dnf or tdnf to install the build dependencies"
+	"$installer" -y install rpm-build tar gzip >&2
+	# rpmbuild checks the versions, and names any that is too old.
+	mapfile -t packages < <(rpmspec --query --buildrequires "${@:2}" "$1" | cut -d ' ' -f 1)
+	"$installer" -y install "${packages[@]}" >&2
+	if $lint && ! "$installer" -y install rpmlint >&2; then
+		say "This system has no rpmlint, so the package is not checked"
+		lint=false
+	fi
+}
+
 build() {
 	local spec=$root/packaging/rpm/rdmaname.spec options=(--define "_topdir $work/rpm")
 	local lint_options=(--file "$root/packaging/rpm/rdmaname.rpmlintrc")
@@ -18,9 +32,7 @@ build() {
 	else
 		need_root "install the build dependencies in packaging/rpm/rdmaname.spec"
 		say "Installing the build dependencies"
-		dnf -y install rpm-build 'dnf-command(builddep)' >&2
-		dnf -y builddep "$spec" >&2
-		! $lint || dnf -y install rpmlint >&2
+		install_rpm_dependencies "$spec" "${options[@]}"
 	fi
 
 	say "Building rdmaname $version"

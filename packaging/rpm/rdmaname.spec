@@ -2,6 +2,13 @@
 %bcond_without tests
 # Fedora keeps all presets in one package of its own. Build --without preset there.
 %bcond_without preset
+# EPEL 8 has nlohmann-json 3.6.1. There, install 3.9 or later under /usr/local first, as docs/packages.md shows. It is
+# only headers, so the package does not depend on it.
+%if 0%{?rhel} == 8
+%bcond_with system_json
+%else
+%bcond_without system_json
+%endif
 
 %global udevdir %{_prefix}/lib/udev
 %global helper %{udevdir}/rdmaname-udev
@@ -18,18 +25,26 @@ Summary:        Stable names for RDMA devices
 License:        MIT
 Source0:        %{name}-%{version}.tar.gz
 
-BuildRequires:  /usr/bin/go-md2man
+# By the packages' names, since Azure Linux has no cmake(...) provides, and tdnf does not search for files.
 BuildRequires:  cmake >= 3.20
-BuildRequires:  cmake(fmt)
-BuildRequires:  cmake(nlohmann_json)
-BuildRequires:  cmake(spdlog)
+BuildRequires:  fmt-devel >= 6.2
+BuildRequires:  libnl3-devel
 BuildRequires:  make
-BuildRequires:  pkgconfig(libibverbs)
-BuildRequires:  pkgconfig(librdmacm)
-BuildRequires:  pkgconfig(libnl-3.0)
-BuildRequires:  pkgconfig(libsystemd)
-BuildRequires:  pkgconfig(libudev)
+BuildRequires:  pkgconfig
+BuildRequires:  rdma-core-devel
+BuildRequires:  spdlog-devel >= 1.5
+BuildRequires:  systemd-devel
 BuildRequires:  systemd-rpm-macros
+%if 0%{?azl}
+BuildRequires:  binutils
+BuildRequires:  glibc-devel
+BuildRequires:  go-md2man
+BuildRequires:  kernel-headers
+%{?with_system_json:BuildRequires:  nlohmann-json-devel >= 3.9}
+%else
+BuildRequires:  /usr/bin/go-md2man
+%{?with_system_json:BuildRequires:  json-devel >= 3.9}
+%endif
 %if 0%{?rhel} == 8
 BuildRequires:  gcc-toolset-12-annobin-plugin-gcc
 BuildRequires:  gcc-toolset-12-gcc-c++
@@ -37,7 +52,7 @@ BuildRequires:  gcc-toolset-12-gcc-c++
 BuildRequires:  gcc-c++ >= 11
 %endif
 %if %{with tests}
-BuildRequires:  cmake(Catch2)
+BuildRequires:  catch-devel >= 2.13
 %endif
 
 Requires:       systemd-udev

@@ -21,6 +21,8 @@ using namespace std::chrono_literals;
 
 // Events come in bursts, and while udev is at work its helpers have the better claim to the lock.
 constexpr Time gather_time = 50ms;
+// A driver brings its cards one after another, and one review and one probe will do for several.
+constexpr Time device_gather_time = 750ms;
 constexpr Time longest_deferral = 3s;
 
 // A review costs more with each device, so reviews keep further apart, up to the longest deferral.
@@ -94,6 +96,8 @@ void Reviewer::on_events(const Uevents::Batch& batch) {
         return;
     for (const auto& parent : batch.parents)
         probes_.forget(parent);
+    if (!batch.parents.empty())
+        last_device_event_ = kernel_.now();
     if (batch.lost)
         probes_.probe_all_again();
     guarded([&] {
@@ -244,8 +248,9 @@ void Reviewer::work() {
         if (!due_ || now < *due_)
             return;
         due_.reset();
-        if (asked_ && now < *asked_ + longest_deferral && udev_is_busy(paths_)) {
-            wake_at(now + gather_time);
+        if (const Time gathered = last_device_event_ + device_gather_time;
+            asked_ && now < *asked_ + longest_deferral && (now < gathered || udev_is_busy(paths_))) {
+            wake_at(std::min(std::max(gathered, now + gather_time), *asked_ + longest_deferral));
             return;
         }
         asked_.reset();

@@ -47,8 +47,8 @@ std::string torchrun(unsigned rank, unsigned ranks) {
     return fmt::format(" LOCAL_RANK={} LOCAL_WORLD_SIZE={} ", rank, ranks);
 }
 
-const std::string whole = "01234567";
-const std::string doubted = whole + "!";
+const std::string all_eight = "01234567";
+const std::string doubted = all_eight + "!";
 
 } // namespace
 
@@ -66,11 +66,11 @@ TEST_CASE("A rank gets the adapters of every GPU that it may use, or all and one
         {"PALS_LOCAL_RANKID=0 PALS_LOCAL_SIZE=8", "0"},
         {"FLUX_TASK_LOCAL_ID=0 FLUX_JOB_SIZE=16 FLUX_JOB_NNODES=2", "0"},
         // Alone on the node.
-        {slurm(0, "1(x4)"), whole},
+        {slurm(0, "1(x4)"), all_eight},
         {slurm(0, "1") + visible + "2,3,6", "236"},
-        {"SLURM_JOB_ID=7 SLURM_LOCALID=0", whole},
-        {open_mpi(0, 1), whole},
-        {slurm(0, "4(x2),1") + "SLURM_NODEID=2", whole},
+        {"SLURM_JOB_ID=7 SLURM_LOCALID=0", all_eight},
+        {open_mpi(0, 1), all_eight},
+        {slurm(0, "4(x2),1") + "SLURM_NODEID=2", all_eight},
         {slurm(0, "4(x2),1") + "SLURM_NODEID=1", "0"},
         // A list of its own, and one that the ranks share.
         {slurm(3, "4") + visible + "6,7", "67"},
@@ -187,7 +187,7 @@ TEST_CASE("Engines get a map from GPUs to adapters") {
     CHECK_THAT(names.log, mentions("all 8 devices are kept"));
 }
 
-TEST_CASE("EFA gets FI_EFA_IFACE, which stays whole for NCCL") {
+TEST_CASE("EFA gets FI_EFA_IFACE, which stays all_eight for NCCL") {
     ServerHost host{Server::sample("aws-p4d"), "efa{n} driver=efa fabric"};
     host.boot_without();
     CHECK_THAT(host.run("env --gpu 2").out, mentions("FI_EFA_IFACE=efa0,efa1,efa2,efa3\n"));

@@ -151,7 +151,7 @@ TEST_CASE_METHOD(ServedHost, "The verdict follows the providers as they go and c
         run_for(60s);
     }
     CHECK(metric() == "ok");
-    CHECK_FALSE(service->next_wake());
+    CHECK(service->child_fds().empty());
 }
 
 TEST_CASE_METHOD(ServedHost, "A device that is unusable only just after the start raises no alarm") {

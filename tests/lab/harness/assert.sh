@@ -73,7 +73,7 @@ expect() {
 
 # eventually COMMAND...: expect it to succeed within half a minute.
 eventually() {
-	local deadline=$((SECONDS + 30))
+	local deadline=$((SECONDS + ${patience:-30}))
 	until "$@" 2>/dev/null || ((SECONDS > deadline)); do sleep 0.2; done
 	expect "$@"
 }

@@ -8,7 +8,8 @@ start_slurm() {
 	# Slurm resolves not even 127.0.0.1 on a host that has no other address.
 	add_dummy_interface
 	mkdir -p /run/lab-slurm
-	cat >/etc/slurm/slurm.conf <<-CONF
+	cat >"${SLURM_CONF:-/etc/slurm/slurm.conf}" <<-CONF
+		${slurm_settings:-}
 		ClusterName=lab
 		SlurmctldHost=node(127.0.0.1)
 		SlurmUser=root
@@ -26,7 +27,7 @@ start_slurm() {
 	slurmctld -D &>/run/lab-slurm/slurmctld.log &
 	daemons=($!)
 	eventually sinfo >/dev/null
-	slurmd -D -N compute7 &>/run/lab-slurm/slurmd.log &
+	env -u SLURM_CONF slurmd -D -N compute7 ${SLURM_CONF:+-f "$SLURM_CONF"} &>/run/lab-slurm/slurmd.log &
 	daemons+=($!)
 }
 
@@ -43,5 +44,5 @@ stop_slurm() {
 	kill "${daemons[@]}"
 	wait "${daemons[@]}" || true
 	systemctl stop munge
-	rm -r /run/lab-slurm
+	rm -rf /run/lab-slurm /etc/slurm/slurm.conf
 }

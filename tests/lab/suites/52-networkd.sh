@@ -46,6 +46,15 @@ if ((BOOT == 4)); then
 	expect is_in_bond 18.1 r1
 	expect bond_is_up
 	expect_verdict 0
+
+	it 'a networkd that does not answer holds apply up for seconds only, and under no lock'
+	systemctl kill --signal=STOP systemd-networkd.service
+	save_rules 'other{n} link=ethernet altname'
+	timeout 20 rdmaname apply >/dev/null &
+	eventually pgrep networkctl >/dev/null
+	expect flock --wait 1 /run/rdmaname/record.lock flock --wait 1 /run/rdmaname/lock true
+	expect wait $!
+	systemctl kill --signal=CONT systemd-networkd.service
 	return
 fi
 

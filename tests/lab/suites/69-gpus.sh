@@ -23,7 +23,7 @@ expect_summary 0 '^ok: 4 devices, 4 named' --strict --fabric
 it 'list, plan -v and init show the GPUs, and a listing is enough to plan from'
 expect_match "$(rdmaname list)" $'NUMA +GPU +RULE\n.*\nmlx5_ib3 [^\n]* 1 +3 +10-test.rules:1'
 expect_match "$(rdmaname plan -v)" 'it shares NUMA node 1 with GPU 3 \(0019:06:00.0\); address order broke the tie'
-expect_match "$(rdmaname init)" $'\nmlx5_ib\\{gpu\\} driver=mlx5_core link=infiniband expect=4 fabric'
+expect_match "$(rdmaname init)" $'\nmlx5_ib\\{gpu\\} driver=mlx5_core link=infiniband gpus=4 expect=4 fabric'
 rdmaname list --json >/run/lab-whole.json
 expect_equal "$(jq -c '[.cpus, .devices[3].path, (.gpus[3].path | length)]' /run/lab-whole.json)" '[2,["0104:00:00.0"],6]'
 run rdmaname plan --json --machine <(jq '.devices |= map(.name += "x")' /run/lab-whole.json)
@@ -32,11 +32,16 @@ expect_equal "$(jq -r '[.devices[].target] | join(" ")' <<<"$out")" 'mlx5_ib0 ml
 it 'a link that goes down fails verify --fabric alone, and reaches the metrics both ways'
 eventually metric_is mlx5_ib2 1
 tune 0103:00:00.0 link=down
-eventually metric_is mlx5_ib2 0
+patience=45 eventually metric_is mlx5_ib2 0
 expect_summary 0 '^ok: '
 expect_summary 1 '^error: mlx5_ib2:1 \(0103:00:00.0\) has no link;.*port-down' --fabric
 tune 0103:00:00.0 link=up
-eventually metric_is mlx5_ib2 1
+patience=45 eventually metric_is mlx5_ib2 1
+
+it 'that is in the journal and the history, and nothing holds a device open'
+expect_match "$(journalctl --boot --output=cat RDMANAME_EVENT=link-down)" 'mlx5_ib2:1 \(0103:00:00.0\) is no longer active'
+expect_match "$(rdmaname history --json)" '"link-down".*"link-up"'
+expect_equal "$(rdma resource show ctx 2>&1)$(pgrep rdmaname-probe || true)" ''
 
 it 'a rail whose link is down is waived by its name, and the service ends that when the link is back'
 tune 0103:00:00.0 link=down

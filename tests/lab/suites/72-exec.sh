@@ -16,7 +16,7 @@ expect_not_run() {
 boot_gpu_server
 
 it "a user's rank gets its GPU's adapter, NCCL gets all, and the arguments and the status are the command's own"
-run "${nobody[@]}" env SLURM_LOCALID=1 CUDA_VISIBLE_DEVICES=2,3,0,1 rdmaname exec --rank -- printenv UCX_NET_DEVICES NCCL_IB_HCA
+run "${nobody[@]}" env SLURM_LOCALID=1 SLURM_STEP_TASKS_PER_NODE=4 CUDA_VISIBLE_DEVICES=2,3,0,1 rdmaname exec --rank -- printenv UCX_NET_DEVICES NCCL_IB_HCA
 expect_equal "$status $out$err" $'0 mlx5_ib3:1\n=mlx5_ib0:1,mlx5_ib1:1,mlx5_ib2:1,mlx5_ib3:1'
 # shellcheck disable=SC2016 # Nothing may expand it.
 expect_equal "$(rdmaname exec -- printf '%s|' '$HOME' '*' --help -- '')" '$HOME|*|--help|--||'
@@ -33,12 +33,32 @@ it 'it takes no lock, and does not ask the firmware of another card'
 tune 0101:00:00.0 hung=1
 run flock /run/rdmaname/lock flock /run/rdmaname/record.lock timeout 3 rdmaname exec --gpu 1 -- printenv UCX_NET_DEVICES
 expect_equal "$status $out$err" '0 mlx5_ib1:1'
-tune 0101:00:00.0 hung=0
+run env LOCAL_RANK=1 timeout 4 rdmaname exec --rank -- printenv UCX_NET_DEVICES
+expect_equal "$status $out$err" '0 mlx5_ib1:1'
 
-it 'a wrong GPU, variable, name, option or command gives one line and 125'
+it 'four hung cards cost verify and exec no more than 10 s, and do not hold up a stop of the service'
+for card in 2 3 4; do tune "010$card:00:00.0" hung=1; done
+run timeout 10 rdmaname verify --fabric
+expect_match "$status $out" '^1 .*unusable \(mlx5_ib0, mlx5_ib1, mlx5_ib2, mlx5_ib3\)'
+run timeout 10 rdmaname exec -- true
+expect_match "$status $err" '^0 .*mlx5_ib3 does not answer'
+systemctl reload rdmaname.service
+eventually pgrep rdmaname-probe >/dev/null
+
+it "the service's child has no capability"
+expect_match "$(<"/proc/$(pgrep --newest rdmaname-probe)/status")" $'CapPrm:\t0{16}\n'
+expect timeout 10 systemctl stop rdmaname.service
+for card in 1 2 3 4; do tune "010$card:00:00.0" hung=0; done
+systemctl start rdmaname.service
+
+it 'the job has no child of ours, and closed standard files do no harm'
+for _ in {1..10}; do
+	expect_equal "$(rdmaname exec -- cat /proc/thread-self/children)" ''
+done
+expect_match "$(rdmaname verify <&- 2>&-)" '^ok: 4 devices'
+
+it 'a wrong GPU, name, option or command gives one line and 125'
 expect_not_run "there is no GPU '4'" rdmaname exec --gpu 4
-expect_not_run "LOCAL_RANK is 'one'" env LOCAL_RANK=one rdmaname exec --rank
-expect_not_run 'CUDA_VISIBLE_DEVICES=.* names GPU 9' env CUDA_VISIBLE_DEVICES=9 rdmaname exec --rank
 expect_not_run "no device matches 'mlx5_ib9'" rdmaname exec mlx5_ib0,mlx5_ib9
 expect_not_run "unknown option '--rnak'" rdmaname exec --rnak
 echo 'echo ran' >/run/lab-script

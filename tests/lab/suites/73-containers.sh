@@ -46,6 +46,31 @@ it "a container that shares the host's processes is known by its /run"
 run unshare --mount sh -c 'mount -t tmpfs none /run && rdmaname verify'
 expect_equal "$status $out" '0 ok: 5 devices given to this container'
 
+# As enroot does it: the host's processes, and directories of devices that are made anew.
+as_enroot() {
+	# shellcheck disable=SC2016 # The inner shell expands them.
+	unshare --mount bash -ec '
+		mount -t tmpfs none /mnt && mkdir /mnt/{class,dev,run} && cp -a /run/rdmaname /mnt/run
+		for name in $0; do
+			ln -s "$(realpath "/sys/class/infiniband/$name")" /mnt/class
+			cp -a "/dev/infiniband/$(ls "/sys/class/infiniband/$name/device/infiniband_verbs")" /mnt/dev
+		done
+		mount --bind /mnt/class /sys/class/infiniband && mount --bind /mnt/dev /dev/infiniband && mount --bind /mnt/run /run
+		exec "$@"' "$@"
+}
+
+it "with the host's processes and the host's state, a container runs on the cards that it has"
+run as_enroot 'mlx5_ib1 mlx5_ib3' rdmaname exec -- printenv UCX_NET_DEVICES
+expect_equal "$status $out$err" '0 mlx5_ib1:1,mlx5_ib3:1'
+run as_enroot "$(echo mlx5_ib{0..3} mlx5_store)" rdmaname verify --strict
+expect_match "$status $out" '^0 ok: '
+
+it "a pod with all RoCE cards and no rules gets the rails, and not the front end"
+new_disk 'rail{gpu} pci_id=15b3:1021 fabric' 'front{n} kind=physical'
+tree lenovo-4xh100 | start_up
+run container --bind=/dev/infiniband rdmaname env --format names
+expect_equal "$status $out" '0 rail0,rail1,rail2,rail3'
+
 it 'a container that was given nothing is told so'
 run container rdmaname exec -- true
 expect_match "$status $err" '^125 .*no RDMA devices were given to this container'
@@ -65,6 +90,8 @@ for mode in shared exclusive; do
 	interface=(/sys/bus/pci/devices/0000:20:00.2/net/*)
 	ip link set "${interface[0]##*/}" netns pod
 	[[ $mode == shared ]] || rdma dev set mlx5_pf0v1 netns pod
+	ip -netns pod address add 192.0.2.5/24 dev "${interface[0]##*/}"
+	ip -netns pod link set "${interface[0]##*/}" up
 	run ip netns exec pod rdmaname exec --rank -- printenv UCX_NET_DEVICES
 	expect_equal "$status $out$err" '0 mlx5_pf0v1:1'
 	expect ip netns exec pod rdmaname verify --fabric --strict >/dev/null

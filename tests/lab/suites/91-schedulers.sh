@@ -75,6 +75,8 @@ expect_match "$out" 'alike: n\[1,3,5\].*n2: mlx5_ib1 is missing.*n4: it printed 
 stop_slurm
 
 it 'a link that is down at the boot drains the node and fails the hooks, and a minute later lifts the drain'
+# slurmd gets it by -f, and does not tell the hook.
+export SLURM_CONF=/run/lab-slurm/other.conf
 new_disk 'mlx5_ib{n} link=infiniband'
 { cards 10 && link=ib-down cards 20; } | start_up
 start_slurm 10 CPUs=1
@@ -87,3 +89,4 @@ sleep 60
 tune 0000:20:00.0 link=up
 eventually node_is 'idle none'
 stop_slurm
+unset SLURM_CONF

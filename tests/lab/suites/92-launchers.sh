@@ -19,14 +19,30 @@ expect_ranks() {
 }
 
 boot_gpu_server
-start_slurm 3600 Sockets=2 CoresPerSocket=1 ThreadsPerCore=1
+# Slurm knows a GPU by its node. No NVIDIA driver is loaded, so rdmaname does not look at these.
+for gpu in 0 1 2 3; do mknod "/dev/nvidia$gpu" c 195 "$gpu"; done
+echo 'Name=gpu File=/dev/nvidia[0-3] Flags=nvidia_gpu_env' >/etc/slurm/gres.conf
+slurm_settings=$'GresTypes=gpu\nSelectType=select/cons_tres' start_slurm 3600 Sockets=2 CoresPerSocket=1 ThreadsPerCore=1 Gres=gpu:4
 eventually node_is 'idle none'
 
-for launcher in mpirun srun; do
-	it "$launcher gives each of two ranks its GPU's adapter, also with CUDA_VISIBLE_DEVICES=2,3,0,1"
-	expect_ranks mlx5_ib0:1 mlx5_ib1:1 "$launcher" -n 2
-	expect_ranks mlx5_ib2:1 mlx5_ib3:1 env CUDA_VISIBLE_DEVICES=2,3,0,1 "$launcher" -n 2
-done
+it "mpirun gives each of two ranks its GPU's adapter, also with CUDA_VISIBLE_DEVICES=2,3,0,1"
+expect_ranks mlx5_ib0:1 mlx5_ib1:1 mpirun -n 2
+expect_ranks mlx5_ib2:1 mlx5_ib3:1 env CUDA_VISIBLE_DEVICES=2,3,0,1 mpirun -n 2
+
+it 'srun gives each task the adapter of its number, or those of its two GPUs'
+expect_ranks mlx5_ib0:1 mlx5_ib1:1 srun -n 2 --gres=gpu:4
+expect_ranks mlx5_ib0:1,mlx5_ib1:1 mlx5_ib2:1,mlx5_ib3:1 srun -n 2 --gpus-per-task=2
+
+it 'one task on the node gets all, and so does a batch script'
+all=mlx5_ib0:1,mlx5_ib1:1,mlx5_ib2:1,mlx5_ib3:1
+run timeout 120 srun -n 1 --gres=gpu:4 rdmaname exec --rank -- printenv UCX_NET_DEVICES
+expect_equal "$status $out$err" "0 $all"
+expect timeout 120 sbatch --quiet --wait -n 2 --gres=gpu:4 --output=/run/lab-slurm/batch \
+	--wrap 'rdmaname exec --rank -- printenv UCX_NET_DEVICES'
+expect_equal "$(</run/lab-slurm/batch)" "$all"
+
+it 'mpirun inside a job gives each rank its own, though LOCAL_RANK is 0 as under enroot'
+expect_ranks mlx5_ib0:1 mlx5_ib1:1 salloc --quiet -n 2 --gres=gpu:4 env LOCAL_RANK=0 mpirun -n 2
 
 it 'with no GPUs, ranks that are bound to two NUMA nodes get the adapters there'
 new_disk 'mlx5_ib{n} link=infiniband'
@@ -34,6 +50,7 @@ tree azure-gb300 10de: | start_up
 expect_ranks mlx5_ib0:1,mlx5_ib1:1 mlx5_ib2:1,mlx5_ib3:1 mpirun -n 2 --map-by socket --bind-to socket
 expect_ranks mlx5_ib2:1,mlx5_ib3:1 mlx5_ib0:1,mlx5_ib1:1 srun -n 2 --cpu-bind=map_cpu:1,0
 stop_slurm
+rm /etc/slurm/gres.conf /dev/nvidia?
 
 it 'an Open MPI job over UCX moves its data on the soft-RoCE device that exec chose, and none on the other'
 new_disk 'rail{n} kind=software fabric'
