@@ -12,7 +12,7 @@ _rdmaname_options() {
 	accept) options=(--force --json --strict) ;;
 	import | selftest | compare) options=(--json --strict) ;;
 	wait) options=(--timeout --json) ;;
-	env) options=(--for --gpu --rank --json --strict) ;;
+	env) options=(--for --gpu --rank --format --json --strict) ;;
 	exec) options=(--for --gpu --rank) ;;
 	check | doctor) options=(--root --json --strict) ;;
 	'') options=(--json --version) ;;
@@ -60,7 +60,8 @@ _rdmaname() {
 	fi
 
 	case $previous in
-	--for) _rdmaname_offer_item ucx nccl openmpi libfabric mvapich2 nvshmem ;;
+	--for) _rdmaname_offer_item ucx nccl openmpi libfabric mvapich2 nvshmem efa vllm ;;
+	--format) _rdmaname_offer_item shell names sglang ;;
 	--machine | --rules) compopt -o default ;;
 	--root) compopt -o dirnames ;;
 	--timeout | --gpu | --boots | :) ;;

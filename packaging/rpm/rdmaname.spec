@@ -201,6 +201,15 @@ fi
   that a rename breaks.
 - Pass the health checks while a broken rule file is only saved.
 - Correct several checks of doctor, and find more rival renamers.
+- Pair a ConnectX-8 by its DMA function (Data Direct), as on a GB300. Add
+  serves=, and take an expect that is met as fewer cards by design.
+- Write one rule file for a fleet with "init --machine", and plan for a fleet.
+  Add "list --tree". Compare subnets, rates and PCIe widths.
+- Give a rank the adapters of all its GPUs, under nested launchers too. Add
+  maps for vLLM and SGLang, and FI_EFA_IFACE.
+- Read the states of job ports twice a minute, and hold no device open.
+- Sandbox the guard and wait units, and drop the capabilities of children.
+- Make names final at once at a first boot whose rules leave none open.
 
 * Fri Dec 25 2026 The rdmaname authors <authors@rdmaname.invalid> - 0.2.0-1
 - Name adapters after their GPUs, and add exec, alternative names and waivers.

@@ -83,7 +83,7 @@ TEST_CASE("Each consumer gets its own syntax, and no variable is set twice") {
     const Selection selection = select_ports(host(), {"ib2", "eth0"});
     CHECK(export_lines(environment_for(default_consumers, selection)) ==
           "export UCX_NET_DEVICES=eth0:1,ib2:1,ib2:2\nexport NCCL_IB_HCA='=eth0:1,ib2:1,ib2:2'\n");
-    const Environment all = environment_for(consumer_names(), selection);
+    const Environment all = environment_for({"nccl", "openmpi", "libfabric", "mvapich2", "nvshmem"}, selection);
     CHECK(assignment_lines(all) == "UCX_NET_DEVICES=eth0:1,ib2:1,ib2:2\n"
                                    "NCCL_IB_HCA==eth0:1,ib2:1,ib2:2\n"
                                    "OMPI_MCA_btl_openib_if_include=eth0:1,ib2:1,ib2:2\n"

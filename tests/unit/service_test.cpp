@@ -78,7 +78,7 @@ TEST_CASE_METHOD(ServedHost, "A healthy host gets one verdict, and then the serv
     CHECK(metric() == "ok");
     CHECK(std::ranges::count(logged.str(), '\n') == 1);
     CHECK(service->child_fds().empty());
-    CHECK(service->next_wake() > kernel.clock + 20s);
+    CHECK(service->next_wake() <= kernel.clock + 30s);
 }
 
 TEST_CASE_METHOD(ServedHost, "With no metrics the service has no timer") {
@@ -171,9 +171,9 @@ TEST_CASE_METHOD(ServedHost, "A lost card is reported while VFs come and go and 
     service->on_providers_changed();
     run_for(1s);
     kernel.unplug(on_bus(2));
-    for (unsigned vf = 0; vf < 4; vf++) {
+    for (unsigned vf = 0; vf < 8; vf++) {
         send_event(plug(vf_of(on_bus(1), vf)));
-        run_for(30ms);
+        run_for(400ms);
     }
     CHECK_FALSE(service->child_fds().empty());
     CHECK(metric() == "error");

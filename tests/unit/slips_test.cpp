@@ -37,7 +37,7 @@ Card of_another_board(unsigned bus) {
 
 std::vector<Recipe> all_recipes() {
     const Names texts = blocks_of("docs/recipes.md", "rules");
-    REQUIRE(texts.size() == 7);
+    REQUIRE(texts.size() == 10);
     const std::vector two{of_another_board(0x98), of_another_board(0x18)};
     Card sub_function = of_another_board(0x18);
     sub_function.kind = Kind::sf;
@@ -49,7 +49,10 @@ std::vector<Recipe> all_recipes() {
             {texts[3], with_cards(two)},
             {texts[4], with_tree("oci-h100")},
             {texts[5], with_cards({two[0], two[1], vf_of(two[0], 3)})},
-            {texts[6], with_cards({two[0], two[1], sub_function})}};
+            {texts[6], with_cards({two[0], two[1], sub_function})},
+            {texts[7], with_cards({two[0], two[1], vf_of(two[0], 0), vf_of(two[1], 0)})},
+            {texts[8], with_tree("vr-nvl72")},
+            {texts[9], with_tree("aws-p5")}};
 }
 
 Rules beside_the_shipped(const std::string& text) {

@@ -43,7 +43,7 @@ void write_port(const Tree& tree, const ServerFunction& function, const std::str
     tree.put(port + "/gids/0", "fe80:0000:0000:0000:0200:0000:0000:0001");
     if (link == "eth" && !nets.empty())
         tree.put(port + "/gid_attrs/ndevs/0", function.fact("bond", nets.substr(0, nets.find_first_of(":,"))));
-    if (link == "eth" && has_text(nets, ":ip"))
+    if (link == "eth" && (nets.empty() || has_text(nets, ":ip")))
         tree.put(port + "/gids/2", "0000:0000:0000:0000:0000:ffff:c000:0201");
 }
 
