@@ -88,9 +88,10 @@ void write_history(const RecordLock& lock, const Paths& paths, PlanContext& cont
     boot.repairs = state.repairs;
     boot.findings = name_findings(context, boot.id);
 
+    // Sub-devices are numbered as they come, and rdma-core's rule renames some of them.
     boot.devices.clear();
     for (const auto& tracked : state.devices)
-        if (const Device& device = tracked.device; device.presence != Presence::merged)
+        if (const Device& device = tracked.device; device.presence != Presence::merged && !device.sub_device)
             boot.devices.push_back({device.name, device.card.pci, device.card.guid});
     for (const auto& note : state.notes)
         if (boot.events.empty() || note.serial > boot.events.back().serial)

@@ -60,6 +60,8 @@ NodeDevice node_device_from(const ListedDevice& listed, const Listing& listing) 
 FleetNode node_from(Listing listing) {
     // A lent card is in its place. What cannot be read of it is empty, and has no vote.
     std::ranges::move(listing.lent, std::back_inserter(listing.devices));
+    // These are numbered as they come, and no job uses them.
+    std::erase_if(listing.devices, [](const ListedDevice& listed) { return listed.device.sub_device; });
     std::ranges::stable_sort(listing.devices, [](const ListedDevice& a, const ListedDevice& b) {
         return std::is_lt(pci_order(a.device.card, b.device.card));
     });

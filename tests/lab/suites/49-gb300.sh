@@ -12,8 +12,13 @@ source harness/reboot.sh
 source harness/gpus.sh
 
 vpd_reads=/sys/module/simhca/parameters/vpd_reads
-ib_names='mlx5_ib1 smi0 mlx5_ib0 smi1 mlx5_ib3 smi2 mlx5_ib2 smi3 mlx5_front0 mlx5_front1'
+ib_names='mlx5_ib1 mlx5_ib0 mlx5_ib3 mlx5_ib2 mlx5_front0 mlx5_front1'
 roce_names='mlx5_pf1 mlx5_pf1v0 mlx5_pf0 mlx5_pf0v0 mlx5_front0 mlx5_pf3 mlx5_pf3v0 mlx5_pf2 mlx5_pf2v0 mlx5_front1'
+
+# Without the sub-devices, which the rule of Debian 12's rdma-core renames if it can.
+our_names() {
+	name_list | grep -o 'mlx5_[^ ]*' | paste -s -d ' '
+}
 
 has_devices() {
 	(($(name_list | wc -w) == $1))
@@ -35,21 +40,21 @@ case $BOOT in
 	await_names
 	rdmaname list --json | rdmaname init --strict --machine - >/etc/rdmaname/rules.d/50-site.rules
 	expect rdmaname apply --strict >/dev/null
-	expect_equal "$(name_list)" "$ib_names"
+	expect_equal "$(our_names)" "$ib_names"
 	expect_match "$(rdmaname list --tree)" 'mlx5_ib1 serves GPU 1, by Data Direct and the root port'
-	run rdmaname verify smi0
-	expect_match "$status $out" '^1 .*smi0 is a sub-device'
+	run rdmaname verify "$(rdmaname list --json | jq -r '[.devices[] | select(.sub_device).name][0]')"
+	expect_match "$status $out" '^1 .* is a sub-device'
 	;;
 2)
 	it 'a first boot of gb300-ib has those names, and reads each VPD once'
 	await_names
-	expect_equal "$(name_list)" "$ib_names"
+	expect_equal "$(our_names)" "$ib_names"
 	expect_summary 0 '^ok: ' --strict --fabric
 	expect_equal "$(ports_of --gpu 0) $(<$vpd_reads)" 'mlx5_ib0:1 8'
 
 	it 'so it has with the DMA functions three seconds after the adapters'
 	boot_with_late_dma gb300-ib
-	expect_equal "$(name_list)" "$ib_names"
+	expect_equal "$(our_names)" "$ib_names"
 	expect_summary 0 '^ok: ' --strict --fabric
 	rm /etc/rdmaname/rules.d/50-site.rules
 	;;

@@ -23,7 +23,7 @@ expect_summary 0 '^ok: 4 devices, 4 named' --strict --fabric
 it 'list, plan -v and init show the GPUs, and a listing is enough to plan from'
 expect_match "$(rdmaname list)" $'NUMA +GPU +RULE\n.*\nmlx5_ib3 [^\n]* 1 +3 +10-test.rules:1'
 expect_match "$(rdmaname plan -v)" 'it shares NUMA node 1 with GPU 3 \(0019:06:00.0\); address order broke the tie'
-expect_match "$(rdmaname init)" $'\nmlx5_ib\\{gpu\\} driver=mlx5_core link=infiniband gpus=4 expect=4 fabric'
+expect_match "$(rdmaname init)" $'\nmlx5_ib\\{gpu\\} driver=mlx5_core link=infiniband expect=4 fabric'
 rdmaname list --json >/run/lab-whole.json
 expect_equal "$(jq -c '[.cpus, .devices[3].path, (.gpus[3].path | length)]' /run/lab-whole.json)" '[2,["0104:00:00.0"],6]'
 run rdmaname plan --json --machine <(jq '.devices |= map(.name += "x")' /run/lab-whole.json)
