@@ -195,6 +195,8 @@ Finding wrong_gpu_count(const Lack& lack, const Plan& plan) {
                               "Look for the GPU in lspci and dmesg.");
     const bool is_usual = rule.is_usual_gpu_count(present);
     if (lack.waiver) {
+        if (present >= before)
+            finding.fix.advice += " If the machine is whole, correct gpus= in " + rule.origin + ".";
         finding.fix.advice += is_usual ? accepting_advice : waiving_advice;
         return finding;
     }

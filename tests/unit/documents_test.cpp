@@ -52,8 +52,8 @@ TEST_CASE("The recipes give the names that they promise") {
         Node node{recipes.at(1)};
         Server::sample("dgx-a100").boot(node);
         CHECK(join(node.names(), " ") ==
-              "mlx5_ib0 mlx5_ib1 mlx5_ib2 mlx5_ib3 mlx5_store0 mlx5_store1 mlx5_ib4 mlx5_ib5 "
-              "mlx5_ib6 mlx5_ib7 mlx5_store2 mlx5_store3");
+              "mlx5_ib0 mlx5_ib1 mlx5_ib2 mlx5_ib3 mlx5_front0 mlx5_front1 mlx5_ib4 mlx5_ib5 "
+              "mlx5_ib6 mlx5_ib7 mlx5_front2 mlx5_front3");
     }
     SECTION("No GPUs, and a card absent") {
         for (const std::size_t recipe : {2U, 3U}) {

@@ -196,7 +196,8 @@ TEST_CASE("The recipes get no warning, alone or in one file for many machines", 
             Findings findings = plan_on(node, beside_the_shipped(file));
             // The DGX's storage cards are of its rails' kind, which its recipe tells of.
             std::erase_if(findings, [](const Finding& f) { return f.code == Code::twin; });
-            CHECK(findings == Findings{});
+            for (const Finding& finding : findings)
+                FAIL_CHECK(finding.str());
         }
     Node other{""};
     with_cards({of_another_board(0x18), of_another_board(0x98)})(other);
