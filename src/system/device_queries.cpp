@@ -34,8 +34,8 @@ void DeviceQueries::share_out(std::size_t first, std::size_t end, Time now) {
 // Returns whether it is still at work.
 bool DeviceQueries::follow(Worker& worker, Time now) {
     const bool ended = worker.child.receive().has_value();
-    for (std::optional<std::string> line; worker.next < worker.end && (line = worker.child.take_line());) {
-        answers_[worker.next++] = std::move(line);
+    while (worker.next < worker.end && (answers_[worker.next] = worker.child.take_line())) {
+        worker.next++;
         worker.since = worker.checked = now;
     }
     if (worker.next == worker.end) {

@@ -14,6 +14,8 @@ dpkg --force-depends --unpack runtimes/*.deb >/dev/null
 mkdir -p /opt/apptainer /etc/containers /var/tmp/image/{usr,etc,dev,proc,sys,run,tmp,root,var/tmp}
 tar -C /opt/apptainer -xf runtimes/apptainer.tar
 PATH=$PATH:/opt/apptainer/bin
+# Apptainer mounts these.
+touch /etc/{localtime,resolv.conf}
 printf '%s\n' '[containers]' 'netns="host"' 'cgroups="disabled"' '[engine]' 'events_logger="none"' >/etc/containers/containers.conf
 printf '%s\n' '[storage]' 'driver="vfs"' 'runroot="/run/containers"' 'graphroot="/var/tmp/containers"' >/etc/containers/storage.conf
 
@@ -22,11 +24,10 @@ image=/var/tmp/image
 cp -a /bin /sbin /lib /lib64 "$image"
 cp -a /etc/{passwd,group,alternatives,libibverbs.d,openmpi,ld.so.cache,hosts} "$image/etc"
 mount --bind /usr "$image/usr"
-cd /root || return
 # shellcheck disable=SC2016 # The container's shell expands it.
-printf '%s\n' '#!/bin/sh' 'echo "$UCX_NET_DEVICES $NCCL_IB_HCA" $(ibv_devinfo -l | grep -c mlx5)' >app
-install app "$image/app"
-chmod +x app
+printf '%s\n' '#!/bin/sh' 'echo "$UCX_NET_DEVICES $NCCL_IB_HCA" $(ibv_devinfo -l | grep -c mlx5)' >"$image/app"
+chmod +x "$image/app"
+cp "$image/app" /root
 
 # given NAME...: Podman's options for those cards.
 given() {
@@ -36,8 +37,9 @@ given() {
 
 # expect_app DEVICES-IN-SIGHT UCX-PORTS NCCL-PORTS COMMAND...
 expect_app() {
-	run "${@:4}"
-	expect_equal "$status $out" "0 $2 =$3 $1"
+	run env --chdir=/root "${@:4}"
+	((status == 0)) || fail "$err"
+	expect_equal "$out" "$2 =$3 $1"
 }
 
 boot_gpu_server
@@ -68,11 +70,10 @@ it 'an Open MPI job in a container moves its data on the soft-RoCE device that e
 new_disk 'rail{n} kind=software fabric'
 add_soft_roce_rails
 expect rdmaname wait
-run env UCX_TLS=rc,self UCX_IB_GID_INDEX=0 timeout 300 rdmaname exec --for openmpi rail1 -- apptainer exec "$image" \
+run env --chdir=/root UCX_TLS=rc,self UCX_IB_GID_INDEX=0 timeout 300 rdmaname exec --for openmpi rail1 -- apptainer exec "$image" \
 	mpirun -n 2 --mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any --mca btl self --mca osc ^ucx \
 	NPopenmpi -l 4096 -u 4096 -n 20 -p 0 -o /dev/null
 expect_status 0
 expect test "$(sent_packets rail1)" -ge 100
 expect_equal "$(sent_packets rail0)" 0
 remove_soft_roce_rails
-cd /lab || return
