@@ -42,7 +42,50 @@ bool names_job_ports(const Rule& rule) {
     return rule.fabric || (holds_for(Link::infiniband) && !holds_for(Link::ethernet));
 }
 
-// For a host that has none now. One that never had any is in order, since one image often boots on such nodes too.
+void add_lack_of_job_ports(Findings& findings, const PlanContext& context, const Listing& listing,
+                           const Selection& selection) {
+    if (has_lost_its_job_ports(context, listing))
+        findings.push_back(
+            {Code::port_down, Severity::error, "", "all ports for jobs are gone or waived",
+             "Repair one. If this machine is meant to have none from now on, run 'rdmaname reset' and reboot."});
+    else if (listing.has_fabric_line)
+        findings.push_back(
+            {Code::port_down, Severity::warning, "", selection.why_empty,
+             "If this node should have such a device, see 'rdmaname plan -v', and add expect= to the line."});
+}
+
+// Returns the devices for jobs. None is asked again that has failed: it may take its time to do so.
+std::set<std::string> add_job_ports(Findings& findings, const PlanContext& context, Adapters& adapters,
+                                    const std::vector<DeviceCheck>& done) {
+    Listing listing = adapters.list(context);
+    Selection unread = select_ports(listing, {});
+    auto names = unread.names();
+    names.merge(unread.eswitches);
+    for (const auto& finding : findings)
+        if (finding.code == Code::unusable)
+            names.erase(finding.device);
+    adapters.read_states(listing, names, {});
+    const Selection selection = select_ports(listing, {});
+
+    names = selection.names();
+    for (auto& finding : findings)
+        if (finding.code == Code::unusable && names.contains(finding.device))
+            finding.severity = Severity::error;
+    std::vector<DeviceCheck> checks;
+    for (const auto& listed : listing.devices)
+        if (const std::string& name = listed.device.name;
+            names.contains(name) && !listed.details.hung &&
+            !contains(done, name, [](const DeviceCheck& c) { return c.request.name; }))
+            checks.push_back({{name}});
+    run_checks(findings, adapters, checks);
+    append(findings, selection.ports_down);
+    if (selection.chosen.empty() && !has_code(findings, Code::missing))
+        add_lack_of_job_ports(findings, context, listing, selection);
+    return names;
+}
+
+} // namespace
+
 bool has_lost_its_job_ports(const PlanContext& context, const Listing& listing) {
     const State& state = context.plan.state;
     const auto would_be_for_jobs = [&](const ListedDevice& listed) {
@@ -65,49 +108,6 @@ bool has_lost_its_job_ports(const PlanContext& context, const Listing& listing) 
            std::ranges::any_of(context.rules->lines, had_them) ||
            std::ranges::any_of(context.host.idle, is_written_off) || std::ranges::any_of(listing.devices, is_waived);
 }
-
-void add_lack_of_job_ports(Findings& findings, const PlanContext& context, const Listing& listing,
-                           const Selection& selection) {
-    if (has_lost_its_job_ports(context, listing))
-        findings.push_back(
-            {Code::port_down, Severity::error, "", "all ports for jobs are gone or waived",
-             "Repair one. If this machine is meant to have none from now on, run 'rdmaname reset' and reboot."});
-    else if (listing.has_fabric_line)
-        findings.push_back(
-            {Code::port_down, Severity::warning, "", selection.why_empty,
-             "If this node should have such a device, see 'rdmaname plan -v', and add expect= to the line."});
-}
-
-// Returns the devices for jobs. None is asked again that has failed: it may take its time to do so.
-std::set<std::string> add_job_ports(Findings& findings, const PlanContext& context, Adapters& adapters,
-                                    const std::vector<DeviceCheck>& done) {
-    Listing listing = adapters.list(context);
-    Selection unread = select_ports(listing, {});
-    auto names = unread.names();
-    names.merge(unread.eswitches);
-    for (const auto& finding : errors_among(findings, {Code::unusable}))
-        names.erase(finding.device);
-    adapters.read_states(listing, names, {});
-    const Selection selection = select_ports(listing, {});
-
-    names = selection.names();
-    for (auto& finding : findings)
-        if (finding.code == Code::unusable && names.contains(finding.device))
-            finding.severity = Severity::error;
-    std::vector<DeviceCheck> checks;
-    for (const auto& listed : listing.devices)
-        if (const std::string& name = listed.device.name;
-            names.contains(name) && !listed.details.hung &&
-            !contains(done, name, [](const DeviceCheck& c) { return c.request.name; }))
-            checks.push_back({{name}});
-    run_checks(findings, adapters, checks);
-    append(findings, selection.ports_down);
-    if (selection.chosen.empty() && !has_code(findings, Code::missing))
-        add_lack_of_job_ports(findings, context, listing, selection);
-    return names;
-}
-
-} // namespace
 
 void add_device_findings(Findings& findings, const PlanContext& context, Adapters& adapters, const Demands& demands) {
     const State& state = context.plan.state;

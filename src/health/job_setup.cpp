@@ -2,6 +2,7 @@
 
 #include "engine/audit.h"
 #include "engine/steady_reading.h"
+#include "health/examination.h"
 #include "jobs/vllm.h"
 #include "model/text.h"
 #include "report/no_devices.h"
@@ -23,6 +24,22 @@ void keep_all(JobSetup& setup, const std::string& doubt) {
     if (setup.selection.chosen.size() > 1)
         setup.environment.warnings.push_back("all " + count_of(setup.selection.chosen.size(), "device") +
                                              " are kept: " + doubt);
+}
+
+bool has_a_live_port(const Listing& listing, const Selection& selection) {
+    return std::ranges::any_of(listing.devices, [&](const ListedDevice& listed) {
+        const auto item = std::ranges::find(selection.chosen, listed.device.name, &Selection::Item::name);
+        return item != selection.chosen.end() && !listed.details.hung &&
+               std::ranges::any_of(listed.details.ports, [&](const Port& port) {
+                   return contains(item->ports, port.number) && (port.state.empty() || port.active());
+               });
+    });
+}
+
+bool expects_no_job_port(const PlanContext& context, const Listing& listing) {
+    const auto lacks_its_device = [](const PciFunction& f) { return f.infiniband_class && !f.is_passed_through(); };
+    return !context.host.confined && !listing.has_fabric_line && listing.lent.empty() &&
+           std::ranges::none_of(context.host.idle, lacks_its_device) && !has_lost_its_job_ports(context, listing);
 }
 
 // For engines that start their own workers.
@@ -75,14 +92,15 @@ JobSetup set_up_job(const Paths& paths, const PlanContext& context, Adapters& ad
         setup.selection.why_empty = "the rules in force have an error: " + errors.front().str();
         return setup;
     }
+    Listing listing = adapters.list(context);
+    setup.saw_every_device = listing.has_all_ports();
+    const Selection unread = select_ports(listing, request.globs);
+    setup.is_without_fabric = request.globs.empty() && unread.chosen.empty() && expects_no_job_port(context, listing);
     if (context.host.devices.empty()) {
         setup.selection.why_empty = why_no_devices(context.host);
         return setup;
     }
 
-    Listing listing = adapters.list(context);
-    setup.saw_every_device = listing.has_all_ports();
-    const Selection unread = select_ports(listing, request.globs);
     Affinity own = own_devices(paths, request, listing, unread.names());
     // The states tell a second port without a cable from one that is needed, and which networks the ports are in.
     const bool compares_networks =
@@ -95,11 +113,13 @@ JobSetup set_up_job(const Paths& paths, const PlanContext& context, Adapters& ad
     if (compares_networks && !std::ranges::includes(own.devices, selection.names()))
         if (std::string doubt = why_not_one_network(listing, selection); !doubt.empty())
             own = {selection.names(), std::move(doubt)};
+    if (const Selection narrow = selection.narrowed_to(own.devices);
+        narrow.chosen.size() < selection.chosen.size() &&
+        (narrow.chosen.empty() || (request.by_rank && !has_a_live_port(listing, narrow))))
+        own = {selection.names(),
+               "no port of " + list_in_words({own.devices.begin(), own.devices.end()}) + " is active"};
 
     setup.selection = selection.narrowed_to(own.devices);
-    if (setup.selection.chosen.empty() && !selection.chosen.empty())
-        setup.selection.why_empty = "this rank has no port for jobs, since " +
-                                    list_in_words({own.devices.begin(), own.devices.end()}) + " is down";
     setup.environment = environment_for(request.consumers, selection, setup.selection, request.variables);
     if (!own.warning.empty())
         setup.environment.warnings.push_back(own.warning);

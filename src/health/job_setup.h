@@ -22,7 +22,8 @@ struct JobSetup {
     // What is missing or not final. `env` warns of these, and `exec` refuses.
     std::vector<std::string> faults{};
     bool saw_every_device = true;
-    GpuMap gpu_map{}; // of the visible GPUs, if it is wanted
+    bool is_without_fabric = false; // the node has no job port, and nothing says that it should
+    GpuMap gpu_map{};               // of the visible GPUs, if it is wanted
 };
 
 // Takes no lock, and waits for the firmware only of the devices that the job gets. Throws Failure.

@@ -75,6 +75,8 @@ VisibleGpus visible_to_cuda(const Paths& paths, const Variables& variables, cons
     // The first program that uses a GPU may have to make the device nodes.
     if (visible.gpus.empty() && variables.contains("CUDA_VISIBLE_DEVICES"))
         visible.doubt = "CUDA_VISIBLE_DEVICES is set, and this process can open no GPU";
+    else if (visible.gpus.empty() && !has_nvidia_nodes(paths))
+        visible.doubt = "the GPUs have no device nodes yet";
     apply_variable(visible, variables, "CUDA_VISIBLE_DEVICES");
     return visible;
 }
@@ -126,9 +128,10 @@ RankGpus gpus_of_rank(const Paths& paths, const Variables& variables, const std:
     if (has_too_few && visible == gpus.size())
         return {.doubt =
                     "the ranks of this node share " + count_of(visible, "GPU") + ", and only the program knows how"};
-    // A scheduler's list is the rank's own if every rank could have one as long.
-    const bool has_own_list =
-        has_too_few || (by_scheduler && visible * ranks.value_or(*rank + std::size_t{1}) <= gpus.size());
+    // A list may be the rank's own if every rank could have one as long. Without a scheduler it would take a wrapper,
+    // and so a list with just one GPU for each rank counts as shared.
+    const bool has_own_list = has_too_few || ((by_scheduler || (ranks && visible > *ranks)) &&
+                                              visible * ranks.value_or(*rank + std::size_t{1}) <= gpus.size());
     if (!has_own_list)
         own.gpus = {own.gpus[*rank]};
     return own;

@@ -28,15 +28,17 @@ bool has_whole_tree(const GpuLine& line, const Layout& layout, const State& stat
 bool is_closed(const Rule& rule, const Layout& layout, const State& state, const Host& host) {
     const auto devices = static_cast<std::size_t>(std::ranges::count_if(
         state.devices, [&](const DeviceState& t) { return t.rule() == &rule && t.is_required(); }));
-    // The shipped lines are for all machines, and those that name nothing here are for others.
+    const auto has_a_card = [&](const PciAddress& address) {
+        return contains(state.devices, address, [](const DeviceState& t) { return t.device.card.pci; });
+    };
+    // The shipped lines for boards that name nothing here are for other machines. Azure's InfiniBand cards may still
+    // come after its other functions, unless a site's line has taken them.
     if (devices == 0 && rule.shipped)
-        return true;
+        return rule.positions.empty() || std::ranges::any_of(rule.positions, has_a_card);
     if (const GpuLine* line = layout.gpu_line(&rule))
         return !rule.expect.empty() && devices == rule.expect.back() && has_whole_tree(*line, layout, state, host);
     if (!rule.positions.empty())
-        return std::ranges::all_of(rule.positions, [&](const PciAddress& address) {
-            return contains(state.devices, address, [](const DeviceState& t) { return t.device.card.pci; });
-        });
+        return std::ranges::all_of(rule.positions, has_a_card);
     // One number in `expect` allows more.
     return rule.name.is_plain() && !rule.name.keeps() ? devices == 1
                                                       : rule.expect.size() > 1 && devices == rule.expect.back();

@@ -88,8 +88,13 @@ std::optional<Time> PortPoll::deadline() const {
 void PortPoll::fill_in(Listing& listing) const {
     for (auto& listed : listing.devices)
         if (const auto found = devices_.find(listed.device.index);
-            found != devices_.end() && found->second.ports.size() == listed.details.ports.size())
+            found != devices_.end() && found->second.ports.size() == listed.details.ports.size()) {
             listed.details.ports = found->second.ports;
+            // One that is just "down" may count as a port without a cable, and so as no job port.
+            for (Port& port : listed.details.ports)
+                if (!port.active() && found->second.noted_active.contains(port.number))
+                    port.state = "dropped";
+        }
 }
 
 void PortPoll::add_notes(State& state, Time now) {

@@ -26,9 +26,15 @@ Time DeviceQueries::limit_of(const Worker& worker) const {
     return worker.next < needed_ ? limit : std::chrono::seconds{1};
 }
 
-void DeviceQueries::share_out(std::size_t first, std::size_t end, Time now) {
-    for (const std::size_t share = (end - first + most_shares - 1) / most_shares; first < end; first += share)
-        workers_.emplace_back(query_, first, std::min(first + share, end), now);
+// The worker gives up a share only once it has a child, so that a fork that fails is tried again and loses no device.
+void DeviceQueries::share_out(Worker& worker, Time now) {
+    const std::size_t first = worker.next + 1;
+    const std::size_t share = (worker.end - first + most_shares - 1) / most_shares;
+    while (worker.end > first) {
+        const std::size_t from = worker.end - std::min(share, worker.end - first);
+        workers_.emplace_back(query_, from, worker.end, now);
+        worker.end = from;
+    }
 }
 
 // Returns whether it is still at work.
@@ -46,15 +52,16 @@ bool DeviceQueries::follow(Worker& worker, Time now) {
     const bool has_stalled = now >= worker.checked + stall;
     // On a host that is merely busy, more children would only be slower.
     if (has_failed || (has_stalled && !worker.child.is_running()))
-        share_out(worker.next + 1, std::exchange(worker.end, worker.next + 1), now);
+        share_out(worker, now);
     if (has_stalled)
         worker.checked = now;
     return !has_failed;
 }
 
 bool DeviceQueries::advance(Time now) {
-    if (!std::exchange(started_, true) && !answers_.empty())
+    if (!started_ && !answers_.empty())
         workers_.emplace_back(query_, 0, answers_.size(), now);
+    started_ = true;
     for (auto worker = workers_.begin(); worker != workers_.end();)
         worker = follow(*worker, now) ? std::next(worker) : workers_.erase(worker);
     return workers_.empty();

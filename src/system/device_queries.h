@@ -47,7 +47,7 @@ private:
     };
 
     Time limit_of(const Worker& worker) const;
-    void share_out(std::size_t first, std::size_t end, Time now);
+    void share_out(Worker& worker, Time now);
     bool follow(Worker& worker, Time now);
 
     Query query_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 namespace rdmaname {
 namespace {
@@ -30,6 +31,11 @@ std::optional<std::vector<DriverGpu>> read_nvidia_gpus(const Paths& paths, const
             found.push_back({gpu.pci, last_word_after(text, "GPU UUID:")});
     }
     return found;
+}
+
+bool has_nvidia_nodes(const Paths& paths) {
+    return std::ranges::any_of(list_directory(paths.dev),
+                               [](const std::string& name) { return fnmatch("nvidia[0-9]*", name.c_str(), 0) == 0; });
 }
 
 std::optional<std::vector<DriverGpu>> read_amd_gpus(const Paths& paths, const std::vector<PciEndpoint>& gpus) {

@@ -16,6 +16,8 @@ struct DriverGpu {
 
 // In PCI order. The minors of /dev/nvidia* have another.
 std::optional<std::vector<DriverGpu>> read_nvidia_gpus(const Paths& paths, const std::vector<PciEndpoint>& gpus);
+// Whether any GPU has a node in /dev, whoever may open it.
+bool has_nvidia_nodes(const Paths& paths);
 // In the order of KFD's nodes, which is ROCm's. A partitioned GPU is there once for each partition.
 std::optional<std::vector<DriverGpu>> read_amd_gpus(const Paths& paths, const std::vector<PciEndpoint>& gpus);
 

@@ -2,9 +2,11 @@
 #include "model/text.h"
 #include "support/catch.h"
 #include "system/device_queries.h"
+#include "system/failure.h"
 #include "system/files.h"
 #include "system/process.h"
 
+#include <sys/resource.h>
 #include <thread>
 #include <unistd.h>
 
@@ -48,6 +50,23 @@ TEST_CASE("A child keeps no capability but to lock memory, and can gain none") {
                               return answer + "\n";
                           }};
     CHECK_THAT(queries.wait().front().value(), Catch::Matches("CapPrm:\t0{12}[04]000NoNewPrivs:\t1\n"));
+}
+
+TEST_CASE("A child that cannot be started is tried again, and is not taken for a hung card") {
+    DeviceQueries queries{2, [](std::size_t position) { return std::to_string(position) + "\n"; }};
+    rlimit files{};
+    REQUIRE(getrlimit(RLIMIT_NOFILE, &files) == 0);
+    const rlimit none{0, files.rlim_max};
+    bool has_failed = false;
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &none) == 0);
+    try {
+        queries.advance(Time{});
+    } catch (const Failure&) {
+        has_failed = true;
+    }
+    setrlimit(RLIMIT_NOFILE, &files);
+    CHECK(has_failed);
+    CHECK(queries.wait() == DeviceQueries::Answers{"0\n", "1\n"});
 }
 
 TEST_CASE("A program that does not end is killed") {

@@ -1,5 +1,6 @@
 // When a first boot need not sit out the quiet period.
 #include "naming/settling.h"
+#include "support/cards.h"
 #include "support/catch.h"
 #include "support/server_host.h"
 
@@ -30,6 +31,15 @@ TEST_CASE("Names are final at once where the rules leave none open") {
     CHECK(host.serve().plan.state.settling.done() == is_closed);
     CHECK(host.serve(quiet_period).plan.state.settling.done());
     CHECK(host.codes_of("verify") == "0");
+}
+
+TEST_CASE("On Azure a closed line for the front end does not end the wait for InfiniBand") {
+    const bool on_azure = GENERATE(false, true);
+    ServerHost host{singles_tree(1), "front0 pci=12:00.0"};
+    host.tree.put("/sys/class/dmi/id/chassis_asset_tag", on_azure ? azure_tag : "other");
+    host.reboot({});
+    host.plug(host.card(0x12));
+    CHECK(host.serve().plan.state.settling.done() == !on_azure);
 }
 
 } // namespace rdmaname::test

@@ -79,6 +79,7 @@ TEST_CASE("A rank gets the adapters of every GPU that it may use, or all and one
         {slurm(3, "8") + visible + "6", "6"},
         {slurm(3, "4") + visible + "2,3,0,1", "1"},
         {open_mpi(1, 2) + visible + "2,3", "3"},
+        {open_mpi(1, 2) + visible + "4,5,6,7", "4567"},
         {open_mpi(9, 16), doubted},
         {open_mpi(1, 16), doubted},
         // Nested.
@@ -149,6 +150,28 @@ TEST_CASE("--rank narrows only where the rails are one network") {
     CHECK(host.rank_gets(torchrun(2, 8)) == "2");
 }
 
+TEST_CASE("A rank whose own port is down gets all, and --gpu gets what it asks for") {
+    JobHost host;
+    host.put_port(3, "state", "1: DOWN");
+    CHECK(host.rank_gets(torchrun(2, 8)) == "2");
+    // One line says why all are kept, and one that the port has no link.
+    CHECK(host.rank_gets(torchrun(3, 8)) == doubted + "!");
+    CHECK(host.run("exec --gpu 3 -- printenv UCX_NET_DEVICES").out == "mlx5_ib3:1\n");
+}
+
+TEST_CASE("A job runs unchanged on a node that is not meant to have job ports") {
+    ServerHost host{Server::real("hgx-h20-4nic"), "rail{n} pci_id=15b3:1021"};
+    host.boot_without();
+    const auto outcome = host.run("exec --rank -- sh -c echo${IFS}ran$UCX_NET_DEVICES");
+    CHECK(outcome.out == "ran\n");
+    CHECK_THAT(outcome.log, mentions("no variable is set: there is no InfiniBand port for jobs"));
+    CHECK(host.run("exec mlx5_ib* -- true").status == 125);
+
+    ServerHost meant{Server::real("hgx-h20-4nic"), "rail{n} link=infiniband fabric"};
+    meant.boot_without();
+    CHECK(meant.run("exec -- true").status == 125);
+}
+
 TEST_CASE("exec says when it replaces a value that is not its own, and keeps NCCL's rails and planes") {
     JobHost host{singles_tree(2)};
     const auto nccl = [&](const std::string& settings) {
@@ -174,6 +197,7 @@ TEST_CASE("Engines get a map from GPUs to adapters") {
           "export VLLM_GPU_NIC_PCIE_MAPPING=0000:18:00.0=0000:12:00.0,0000:28:00.0=0000:22:00.0\n"
           "export VLLM_NIC_SELECTION_VARS=UCX_NET_DEVICES:1\n");
     CHECK(host.run("env --format names").out == "mlx5_ib0,mlx5_ib1\n");
+    CHECK(host.run("env --format names --for vllm").out == "mlx5_ib0,mlx5_ib1\n");
     CHECK(host.run("env --format names --gpu 1").out == "mlx5_ib1\n");
     CHECK(host.run("env --format sglang").out == "{\"0\":\"mlx5_ib0\",\"1\":\"mlx5_ib1\"}\n");
     CHECK(host.run_with("CUDA_VISIBLE_DEVICES=1", "env --format sglang").out == "{\"0\":\"mlx5_ib1\"}\n");
@@ -187,7 +211,7 @@ TEST_CASE("Engines get a map from GPUs to adapters") {
     CHECK_THAT(names.log, mentions("all 8 devices are kept"));
 }
 
-TEST_CASE("EFA gets FI_EFA_IFACE, which stays all_eight for NCCL") {
+TEST_CASE("EFA gets FI_EFA_IFACE, which stays whole for NCCL") {
     ServerHost host{Server::sample("aws-p4d"), "efa{n} driver=efa fabric"};
     host.boot_without();
     CHECK_THAT(host.run("env --gpu 2").out, mentions("FI_EFA_IFACE=efa0,efa1,efa2,efa3\n"));

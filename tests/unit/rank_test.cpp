@@ -80,6 +80,7 @@ TEST_CASE("GPUs that the process may not open are not counted, and minors are no
         host.tree.put("/proc/driver/nvidia/gpus/" + host.listing.topology.gpus[gpu].pci.str() + "/information",
                       "Model: \t\t NVIDIA A100\nGPU UUID: \t GPU-ab" + std::to_string(gpu) + "0-1\nDevice Minor: \t " +
                           std::to_string(7 - gpu) + "\n");
+    CHECK_THAT(host.of_rank({{"LOCAL_RANK", "0"}}), mentions("all: the GPUs have no device nodes yet"));
     host.tree.put("/dev/nvidia1", "");
     host.tree.put("/dev/nvidia4", "");
     CHECK(host.of_rank({{"LOCAL_RANK", "0"}}) == "dev3");

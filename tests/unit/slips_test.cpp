@@ -201,7 +201,7 @@ TEST_CASE("The recipes get no warning, alone or in one file for many machines", 
         }
     Node other{""};
     with_cards({of_another_board(0x18), of_another_board(0x98)})(other);
-    CHECK(plan_on(other, beside_the_shipped(for_others)) == Findings{});
+    CHECK(plan_on(other, beside_the_shipped(for_others)).empty());
 }
 
 } // namespace rdmaname::test

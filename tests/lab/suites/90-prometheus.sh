@@ -81,3 +81,11 @@ systemctl restart rdmaname.service
 eventually logged RDMANAME_EVENT=failure
 expect status_matches missing
 rm "$choice"
+
+it 'a second port that loses its link is reported as not active, and one without a cable is not reported'
+new_disk 'mlx5_ib{n} link=infiniband'
+{ cards 10 20 && cards 10=11 20=21 | sed 's/:00.0 /:00.1 /' && echo '0000:20:00.1 set link=down'; } | start_up
+eventually grep -qxF 'rdmaname_job_port_active{device="mlx5_ib1",port="1"} 1' "$textfile"
+tune 0000:10:00.1 link=down
+patience=45 eventually grep -qxF 'rdmaname_job_port_active{device="mlx5_ib1",port="1"} 0' "$textfile"
+expect_equal "$(grep -c '^rdmaname_job_port_active' "$textfile")" 3
