@@ -263,6 +263,9 @@ void Reviewer::finish() {
 }
 
 std::optional<Time> Reviewer::next_wake() const {
+    // What has failed is not tried again at once, though a query may be overdue.
+    if (!failure_.empty())
+        return due_;
     const Time never = Time::max();
     const Time first =
         std::min({due_.value_or(never), probes_.deadline().value_or(never), ports_.deadline().value_or(never)});

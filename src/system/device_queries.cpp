@@ -74,7 +74,8 @@ std::vector<int> DeviceQueries::fds() const {
 }
 
 Time DeviceQueries::deadline() const {
-    Time first = Time::max();
+    // A child may be done before its parent has looked for the first time, and the answers must still be fetched.
+    Time first = workers_.empty() ? Time{} : Time::max();
     for (const Worker& worker : workers_)
         first = std::min({first, worker.since + limit_of(worker),
                           worker.next + 1 < worker.end ? worker.checked + stall : Time::max()});

@@ -67,6 +67,7 @@ TEST_CASE("A child that cannot be started is tried again, and is not taken for a
     setrlimit(RLIMIT_NOFILE, &files);
     CHECK(has_failed);
     CHECK(queries.wait() == DeviceQueries::Answers{"0\n", "1\n"});
+    CHECK(queries.deadline() == Time{});
 }
 
 TEST_CASE("A program that does not end is killed") {

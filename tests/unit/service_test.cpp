@@ -40,7 +40,7 @@ struct ServedHost : ModelHost {
                 news.push_back({fd, POLLIN, 0});
             if (!news.empty() && (poll(news.data(), news.size(), 20) > 0 || !is_stuck()))
                 continue;
-            if (kernel.clock >= end)
+            if (kernel.clock >= end && service->next_wake() != Time{})
                 return;
             kernel.clock = std::clamp(service->next_wake().value_or(end), kernel.clock, end);
         }
