@@ -2,6 +2,7 @@
 
 #include "system/machine.h"
 
+#include <algorithm>
 #include <poll.h>
 #include <sys/prctl.h>
 
