@@ -18,7 +18,7 @@ Exit run_exec(const Invocation& invocation) {
     if (!faults.empty())
         throw refuse(faults.front());
     if (is_without_fabric)
-        environment = {.warnings = {"no variable is set: " + selection.why_empty}};
+        environment = {.variables = {}, .warnings = {"no variable is set: " + selection.why_empty}};
     else if (selection.chosen.empty())
         throw Failure{selection.why_empty};
     if (!selection.unmatched.empty())

@@ -10,8 +10,8 @@
 namespace rdmaname {
 
 // Those that are the same on all machines of a type, the most telling first.
-constexpr std::array type_dmi_fields{"product_name", "sys_vendor",     "board_name",
-                                     "product_sku",  "product_family", "product_version"};
+inline constexpr std::array type_dmi_fields{"product_name", "sys_vendor",     "board_name",
+                                            "product_sku",  "product_family", "product_version"};
 
 // Nodes with the same model, and with the same cards and GPUs in the same places.
 struct MachineType {

@@ -45,7 +45,7 @@ struct DeviceVariable {
     std::string_view switch_off{}; // a variable that turns RDMA off if it is 1
 };
 
-constexpr std::array device_variables{
+inline constexpr std::array device_variables{
     // Open MPI goes through UCX; up to 4.x it may use openib instead.
     DeviceVariable{.name = "UCX_NET_DEVICES",
                    .consumers = {"ucx", "openmpi"},

@@ -1,5 +1,6 @@
 #include "store/listing_file.h"
 
+#include "model/text.h"
 #include "rules/decode.h"
 #include "rules/syntax_error.h"
 #include "store/json.h"
