@@ -8,25 +8,33 @@ add_library(unit-trees STATIC support/host_tree.cpp support/tree.cpp)
 target_include_directories(unit-trees PUBLIC .)
 target_link_libraries(unit-trees PUBLIC rdmaname_doctor)
 
-# Every *_test.cpp is built, so that none can be forgotten.
-file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
-add_executable(unit-tests ${tests} support/cards.cpp support/model_kernel.cpp support/node.cpp support/server.cpp
-                          support/server_host.cpp support/server_sysfs.cpp)
-set_target_properties(unit-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
-target_compile_definitions(unit-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(unit-tests PRIVATE unit-trees rdmaname_cli rdmaname_helper)
+add_library(unit-support STATIC support/cards.cpp support/model_kernel.cpp support/node.cpp support/server.cpp
+                                support/server_host.cpp support/server_sysfs.cpp)
+target_compile_definitions(unit-support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(unit-support PUBLIC unit-trees rdmaname_cli rdmaname_helper)
 if(RDMANAME_PRECOMPILE)
-    target_precompile_headers(unit-tests PRIVATE support/catch.h <fmt/format.h> <functional> <random> <sstream>)
+    target_precompile_headers(unit-support PRIVATE support/catch.h <fmt/format.h> <functional> <random> <sstream>)
 endif()
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
-    target_link_libraries(unit-tests PRIVATE Catch2::Catch2WithMain)
+    target_link_libraries(unit-support PUBLIC Catch2::Catch2WithMain)
 else()
-    add_library(unit-main OBJECT main.cpp)
+    add_library(unit-main STATIC main.cpp)
     target_link_libraries(unit-main PUBLIC Catch2::Catch2)
-    target_link_libraries(unit-tests PRIVATE unit-main)
+    target_link_libraries(unit-support PUBLIC unit-main)
 endif()
 
-# The trees take as long as all the rest, so they can have a core of their own.
-add_test(NAME real-trees COMMAND unit-tests "[trees]")
-add_test(NAME unit COMMAND unit-tests "~[generated]~[trees]")
-add_test(NAME generated-trees COMMAND unit-tests "[generated]")
+# Every file of the pattern is built, so that none can be forgotten.
+function(test_program name pattern)
+    file(GLOB sources CONFIGURE_DEPENDS ${pattern})
+    add_executable(${name} ${sources})
+    set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
+    target_link_libraries(${name} PRIVATE unit-support)
+    if(RDMANAME_PRECOMPILE)
+        target_precompile_headers(${name} REUSE_FROM unit-support)
+    endif()
+    add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+test_program(unit-tests *_test.cpp)
+# These try every machine, loss or slip. They take too long in a build that is not optimised.
+test_program(sweeps *_sweep.cpp)

@@ -127,7 +127,7 @@ std::string generated_tree(const GroupShape& shape, std::mt19937& random) {
 
 } // namespace
 
-TEST_CASE("each tree gets its wanted GPUs in any order, and the loss of any GPU or card is seen", "[trees]") {
+TEST_CASE("each tree gets its wanted GPUs in any order, and the loss of any GPU or card is seen") {
     for (const auto& [tree, conditions, has_twins] : tree_cases) {
         CAPTURE(tree);
         const Server server = Server::sample(tree);
@@ -153,7 +153,7 @@ TEST_CASE("spares that a later line names keep those names when a GPU or a card 
     }
 }
 
-TEST_CASE("the shipped line of the same pattern never gives a rail's name to another card", "[trees]") {
+TEST_CASE("the shipped line of the same pattern never gives a rail's name to another card") {
     for (const char* tree : {"dgx-a100", "rccl-mi300x"}) {
         const Server server = Server::sample(tree);
         Node whole{"mlx5_ib{gpu} link=infiniband fabric\n" + source_file("rules/90-mlx5.rules")};
@@ -175,7 +175,7 @@ TEST_CASE("the shipped line of the same pattern never gives a rail's name to ano
     }
 }
 
-TEST_CASE("generated trees get their GPUs, and no loss gives a wrong number or passes", "[generated]") {
+TEST_CASE("generated trees get their GPUs, and no loss gives a wrong number or passes") {
     for (unsigned seed = 0; seed < 12; seed++) {
         std::mt19937 random{seed};
         const GroupShape& shape = group_shapes.at(seed % group_shapes.size());

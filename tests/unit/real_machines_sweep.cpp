@@ -139,7 +139,7 @@ void check_bare_line(const Server& server, const Listing& listing) {
 
 } // namespace
 
-TEST_CASE("On each real machine the file from init is right, and under it each loss fails a first boot", "[trees]") {
+TEST_CASE("On each real machine the file from init is right, and under it each loss fails a first boot") {
     for (const auto& name : real_machine_names()) {
         ServerHost host{Server::real(name), ""};
         host.boot_without();
@@ -172,7 +172,7 @@ TEST_CASE("On each real machine the file from init is right, and under it each l
     }
 }
 
-TEST_CASE("One file for all real machines gives each the names of its own file", "[trees]") {
+TEST_CASE("One file for all real machines gives each the names of its own file") {
     ModelHost head;
     std::string stream;
     std::map<std::string, Listing> listings;

@@ -127,7 +127,7 @@ bool is_in_name(const std::string& text, std::size_t at) {
 
 } // namespace
 
-TEST_CASE("No slip in a recipe goes unseen", "[trees]") {
+TEST_CASE("No slip in a recipe goes unseen") {
     std::mt19937 random{19};
     std::map<std::string, unsigned> tally;
     for (const Recipe& recipe : all_recipes()) {
@@ -182,7 +182,7 @@ TEST_CASE("No slip in a recipe goes unseen", "[trees]") {
     CHECK(tally["told"] > 200);
 }
 
-TEST_CASE("The recipes get no warning, alone or in one file for many machines", "[trees]") {
+TEST_CASE("The recipes get no warning, alone or in one file for many machines") {
     const Names types{"PowerEdge R650", "PowerEdge R750", "PowerEdge C6525", "PowerEdge C6620x2", "PowerEdge R6620"};
     std::string for_others = "mlx5_ib{n} board_id=MT_0000000971,MT_0000000838,MT_0000000980\n";
     for (const auto& type : types)
