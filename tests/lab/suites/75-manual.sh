@@ -65,7 +65,7 @@ example "$page" 'rdmaname history --strict | tail -n 1'
 example "$page" 'UCX_NET_DEVICES=mlx5_0:1 rdmaname doctor'
 example "$page" 'SLURM_LOCALID=2 rdmaname exec --rank -- printenv UCX_NET_DEVICES'
 example "$page" 'rdmaname env'
-eventually status_matches '^ok: '
+eventually status_matches '^ok: .* 4 named'
 example "$page" 'systemctl show --property=StatusText rdmaname'
 
 it 'the verbs for a node that has lost a card'

@@ -24,6 +24,7 @@ image=/var/tmp/image
 cp -a /bin /sbin /lib /lib64 "$image"
 cp -a /etc/{passwd,group,alternatives,libibverbs.d,openmpi,ld.so.cache,hosts} "$image/etc"
 mount --bind /usr "$image/usr"
+export APPTAINER_BIND=/usr
 # shellcheck disable=SC2016 # The container's shell expands it.
 printf '%s\n' '#!/bin/sh' 'echo "$UCX_NET_DEVICES $NCCL_IB_HCA" $(ibv_devinfo -l | grep -c mlx5)' >"$image/app"
 chmod +x "$image/app"
