@@ -60,6 +60,7 @@ StateFile sample_state() {
                       .waivers = {},
                       .gpus = std::nullopt,
                       .warnings = {sample_warning},
+                      .former_names = {},
                       .repairs = 1,
                       .notes = {{1, 600s, Code::repaired, "mlx5_ib1", "put it back"}}},
             .created = 2150ms,
