@@ -24,7 +24,7 @@ rival=/etc/udev/rules.d/95-rival.rules
 
 # next_boot_without PATTERN: the adapters come in another order each time.
 next_boot_without() {
-	grep -v -e '^#' -e "$1" machines/azure-ndv4 | shuf --random-source=<(seq "$BOOT" 7 999) | next_boot_has
+	grep -v -e '^#' -e "$1" machines/azure-ndv4 | shuf --random-source=/dev/fd/3 3<<<"$(seq "$BOOT" 7 999)" | next_boot_has
 }
 
 expect_rejected() {
