@@ -42,14 +42,20 @@ run timeout 10 rdmaname verify --fabric
 expect_match "$status $out" '^1 .*unusable \(mlx5_ib0, mlx5_ib1, mlx5_ib2, mlx5_ib3\)'
 run timeout 10 rdmaname exec -- true
 expect_match "$status $err" '^0 .*mlx5_ib3 does not answer'
+# The children that verify and exec have left behind are still stuck, and belong to init.
+commands_child=$(pgrep --newest --parent 1 rdmaname-probe)
+commands_rights=$(grep CapPrm "/proc/$commands_child/status")
+service_pid=$(systemctl show --property=MainPID --value rdmaname.service)
 systemctl reload rdmaname.service
-eventually pgrep rdmaname-probe >/dev/null
-
-it "the service's child has no capability"
-expect_match "$(<"/proc/$(pgrep --newest rdmaname-probe)/status")" $'CapPrm:\t0{16}\n'
+eventually pgrep --parent "$service_pid" rdmaname-probe >/dev/null
+services_rights=$(grep CapPrm "/proc/$(pgrep --newest --parent "$service_pid" rdmaname-probe)/status")
 expect timeout 10 systemctl stop rdmaname.service
 for card in 1 2 3 4; do tune "010$card:00:00.0" hung=0; done
 systemctl start rdmaname.service
+
+it "the service's child has no capability, and that of root's command only CAP_IPC_LOCK"
+expect_equal "$services_rights" $'CapPrm:\t0000000000000000'
+expect_equal "$commands_rights" $'CapPrm:\t0000000000004000'
 
 it 'the job has no child of ours, and closed standard files do no harm'
 for _ in {1..10}; do
