@@ -13,15 +13,17 @@ Exit run_env(const Invocation& invocation) {
         throw UsageError{"unknown format " + quote(format) + ". " + suggest(format, formats)};
     if (invocation.has("format") && invocation.has("json"))
         throw UsageError{"give either --format or --json."};
-    auto [selection, environment, faults, saw_every_device, is_without_fabric, gpu_map] = requested_job(invocation);
-    append(environment.warnings, faults);
+    JobSetup job = requested_job(invocation);
+    const Selection& selection = job.selection;
+    Environment& environment = job.environment;
+    append(environment.warnings, job.faults);
     for (const auto& warning : environment.warnings)
         log(Priority::warning, warning);
     if (invocation.has("json"))
         print(environment_json(environment, selection));
     else
         print(format == "shell" ? export_lines(environment)
-                                : device_names_text(selection, format == "sglang" ? gpu_map : GpuMap{}));
+                                : device_names_text(selection, format == "sglang" ? job.gpu_map : GpuMap{}));
     if (!selection.chosen.empty())
         return invocation.has("strict") && !environment.warnings.empty() ? Exit::errors_found : Exit::fine;
     log(Priority::error, selection.why_empty);

@@ -11,13 +11,15 @@ namespace {
 Exit run_exec(const Invocation& invocation) {
     if (invocation.command.empty())
         throw UsageError{"exec needs a command after '--', as in 'rdmaname exec --rank -- ./app'."};
-    auto [selection, environment, faults, saw_every_device, is_without_fabric, gpu_map] = requested_job(invocation);
+    JobSetup job = requested_job(invocation);
+    const Selection& selection = job.selection;
+    Environment& environment = job.environment;
     const auto refuse = [&](const std::string& why) {
         return Failure{why + "; " + quote(invocation.command.front()) + " is not run"};
     };
-    if (!faults.empty())
-        throw refuse(faults.front());
-    if (is_without_fabric)
+    if (!job.faults.empty())
+        throw refuse(job.faults.front());
+    if (job.is_without_fabric)
         environment = {.variables = {}, .warnings = {"no variable is set: " + selection.why_empty}};
     else if (selection.chosen.empty())
         throw Failure{selection.why_empty};

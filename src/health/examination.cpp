@@ -102,7 +102,7 @@ bool has_lost_its_job_ports(const PlanContext& context, const Listing& listing) 
                 (names_job_ports(rule) && contains(state.waivers, rule.name.pattern(), &Waiver::pattern)));
     };
     const auto is_written_off = [&](const PciFunction& f) {
-        return f.infiniband_class && !f.is_passed_through() && contains(state.accepted_idle, f.pci);
+        return f.is_hosts_infiniband() && contains(state.accepted_idle, f.pci);
     };
     return (link && link != Link::ethernet && !context.inactive()) ||
            std::ranges::any_of(context.rules->lines, had_them) ||

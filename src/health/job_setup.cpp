@@ -37,9 +37,9 @@ bool has_a_live_port(const Listing& listing, const Selection& selection) {
 }
 
 bool expects_no_job_port(const PlanContext& context, const Listing& listing) {
-    const auto lacks_its_device = [](const PciFunction& f) { return f.infiniband_class && !f.is_passed_through(); };
     return !context.host.confined && !listing.has_fabric_line && listing.lent.empty() &&
-           std::ranges::none_of(context.host.idle, lacks_its_device) && !has_lost_its_job_ports(context, listing);
+           std::ranges::none_of(context.host.idle, &PciFunction::is_hosts_infiniband) &&
+           !has_lost_its_job_ports(context, listing);
 }
 
 // For engines that start their own workers.
@@ -113,13 +113,14 @@ JobSetup set_up_job(const Paths& paths, const PlanContext& context, Adapters& ad
     if (compares_networks && !std::ranges::includes(own.devices, selection.names()))
         if (std::string doubt = why_not_one_network(listing, selection); !doubt.empty())
             own = {selection.names(), std::move(doubt)};
-    if (const Selection narrow = selection.narrowed_to(own.devices);
-        narrow.chosen.size() < selection.chosen.size() &&
-        (narrow.chosen.empty() || (request.by_rank && !has_a_live_port(listing, narrow))))
+    setup.selection = selection.narrowed_to(own.devices);
+    if (setup.selection.chosen.size() < selection.chosen.size() &&
+        (setup.selection.chosen.empty() || (request.by_rank && !has_a_live_port(listing, setup.selection)))) {
         own = {selection.names(),
                "no port of " + list_in_words({own.devices.begin(), own.devices.end()}) + " is active"};
+        setup.selection = selection;
+    }
 
-    setup.selection = selection.narrowed_to(own.devices);
     setup.environment = environment_for(request.consumers, selection, setup.selection, request.variables);
     if (!own.warning.empty())
         setup.environment.warnings.push_back(own.warning);

@@ -2,7 +2,6 @@
 
 #include "model/ranges.h"
 #include "model/text.h"
-#include "rules/condition.h"
 
 #include <algorithm>
 #include <set>

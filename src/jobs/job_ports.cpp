@@ -71,8 +71,7 @@ PortRole role_of(const Listing& host, const ListedDevice& listed, const Port& po
                             [](const ListedDevice& l) {
                                 return is_fabric_link(l.device.card, l.device.card.link) && !l.device.card.internal;
                             }) ||
-        std::ranges::any_of(host.idle,
-                            [](const PciFunction& f) { return f.infiniband_class && !f.is_passed_through(); });
+        std::ranges::any_of(host.idle, &PciFunction::is_hosts_infiniband);
     if (has_infiniband && card.kind != Kind::software)
         return PortRole::beside_infiniband;
     if (listed.is_front_end)

@@ -3,7 +3,6 @@
 #include "jobs/job_ports.h"
 #include "model/device_name.h"
 #include "model/text.h"
-#include "rules/condition.h"
 
 #include <functional>
 

@@ -22,6 +22,7 @@ struct PciFunction {
 
     // By vfio or pci-stub, for a guest or for DPDK.
     bool is_passed_through() const { return driver.find("vfio") != std::string::npos || driver == "pci-stub"; }
+    bool is_hosts_infiniband() const { return infiniband_class && !is_passed_through(); }
 
     // A bond or a shared e-switch leaves a card one RDMA device. Whether this function is part of that device, which we
     // first saw as `first_name`. The driver's own name settles it, since not every bond is merged.

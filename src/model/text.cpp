@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 #include <fmt/ranges.h>
+#include <fnmatch.h>
 #include <locale>
 
 namespace rdmaname {
@@ -123,6 +124,14 @@ std::uint64_t fnv1a(std::string_view text) {
     for (const char c : text)
         hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
     return hash;
+}
+
+bool has_wildcard(std::string_view glob) {
+    return glob.find_first_of("*?[") != std::string_view::npos;
+}
+
+bool glob_matches(const std::string& glob, const std::string& text) {
+    return glob == text || (has_wildcard(glob) && fnmatch(glob.c_str(), text.c_str(), 0) == 0);
 }
 
 bool natural_less(const std::string& a, const std::string& b) {

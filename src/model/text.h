@@ -80,6 +80,9 @@ std::string_view directory_name(std::string_view path);
 // "mlx5_ib0" gives "mlx5_ib" and "0".
 std::pair<std::string, std::string> split_number(const std::string& name);
 
+bool has_wildcard(std::string_view glob);
+bool glob_matches(const std::string& glob, const std::string& text);
+
 // Runs of digits compare as numbers: mlx5_ib2 comes before mlx5_ib10.
 bool natural_less(const std::string& a, const std::string& b);
 

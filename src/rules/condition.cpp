@@ -4,7 +4,6 @@
 #include "rules/syntax_error.h"
 
 #include <array>
-#include <fnmatch.h>
 
 namespace rdmaname {
 
@@ -134,14 +133,6 @@ std::set<std::string> public_dmi_fields() {
             "board_name",     "board_vendor",    "board_version",       "chassis_asset_tag", "chassis_type",
             "chassis_vendor", "chassis_version", "ec_firmware_release", "modalias",          "product_family",
             "product_name",   "product_sku",     "product_version",     "sys_vendor",        "uevent"};
-}
-
-bool has_wildcard(std::string_view glob) {
-    return glob.find_first_of("*?[") != std::string_view::npos;
-}
-
-bool glob_matches(const std::string& glob, const std::string& text) {
-    return glob == text || (has_wildcard(glob) && fnmatch(glob.c_str(), text.c_str(), 0) == 0);
 }
 
 std::vector<std::string> Condition::keys() {

@@ -52,7 +52,4 @@ std::string spell_value(const std::string& value);
 std::string spell_literal(std::string_view fact);
 std::string spell_condition(const std::string& key, std::string_view operation, std::vector<std::string> values);
 
-bool has_wildcard(std::string_view glob);
-bool glob_matches(const std::string& glob, const std::string& text);
-
 } // namespace rdmaname

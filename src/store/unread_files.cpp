@@ -1,5 +1,6 @@
 #include "store/unread_files.h"
 
+#include "model/text.h"
 #include "store/rule_directories.h"
 #include "system/failure.h"
 #include "system/files.h"

@@ -1,10 +1,10 @@
 #include "system/gpu_drivers.h"
 
+#include "model/text.h"
 #include "system/files.h"
 
 #include <algorithm>
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 namespace rdmaname {
 namespace {
@@ -35,7 +35,7 @@ std::optional<std::vector<DriverGpu>> read_nvidia_gpus(const Paths& paths, const
 
 bool has_nvidia_nodes(const Paths& paths) {
     return std::ranges::any_of(list_directory(paths.dev),
-                               [](const std::string& name) { return fnmatch("nvidia[0-9]*", name.c_str(), 0) == 0; });
+                               [](const std::string& name) { return glob_matches("nvidia[0-9]*", name); });
 }
 
 std::optional<std::vector<DriverGpu>> read_amd_gpus(const Paths& paths, const std::vector<PciEndpoint>& gpus) {

@@ -1,7 +1,6 @@
 #include "rivals/udev/syntax.h"
 
 #include "model/text.h"
-#include "rules/condition.h"
 #include "rules/syntax_error.h"
 
 namespace rdmaname {

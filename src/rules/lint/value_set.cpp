@@ -1,5 +1,7 @@
 #include "rules/lint/value_set.h"
 
+#include "model/text.h"
+
 namespace rdmaname {
 
 namespace {
