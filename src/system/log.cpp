@@ -2,7 +2,8 @@
 
 #include "model/text.h"
 
-#include <spdlog/logger.h>
+#include <spdlog/spdlog.h>
+// In spdlog 1.5, which EPEL 8 has, the syslog sink needs the header above.
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/sinks/syslog_sink.h>
 
