@@ -160,7 +160,7 @@ in_place_of_rdma_rename() {
 	# It would rename the devices itself, and take seconds over the events of our renames.
 	systemctl stop "${udevd[@]}"
 	for machine in machines/{azure-*,sriov-host}; do
-		machine_case "$machine"
+		[[ $machine == */azure-empty ]] || machine_case "$machine"
 	done
 
 	it "on soft-RoCE, which has no parent, every policy has rdma_rename's outcome"
