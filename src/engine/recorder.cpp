@@ -55,8 +55,8 @@ void write_record(const RecordLock& lock, const Paths& paths, PlanContext& conte
         record.shipped = context.snapshot.files.shipped;
     record.machine = context.snapshot.machine.value_or("");
 
-    if (file.status != Status::valid || (record != file.record && format_record(record) != format_record(file.record)))
-        save_record(lock, paths, record);
+    if (file.status != Status::valid || record != file.record)
+        save_record(lock, paths, record, file.text);
     file.status = Status::valid;
     file.record = std::move(record);
 }

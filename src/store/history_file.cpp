@@ -79,31 +79,30 @@ void Boot::follow(const Boot* before, const std::function<bool(const Name&)>& co
 }
 
 Json boot_json(const Boot& boot) {
-    Json devices = Json::array();
+    Json json{
+        {"version", history_version},
+        {"boot", boot.id},
+        {"machine", boot.machine},
+        {"time", boot.time},
+        {"settled_after_ms", std::min<Time::rep>(boot.settled_after.count(), std::numeric_limits<unsigned>::max())},
+        {"repairs", boot.repairs},
+        {"devices", Json::array()},
+        {"findings", findings_json(boot.findings)},
+        {"events", Json::array()},
+        {"changes", Json::array()},
+        {"renamed_by_apply", boot.renamed_by_apply},
+        {"stable_boots", number_or_null(boot.stable_boots)}};
     for (const auto& [name, pci, guid] : boot.devices)
-        devices.push_back({{"name", name}, {"pci", text_or_null(pci ? pci->str() : "")}, {"guid", guid.str()}});
-    Json events = Json::array();
+        json["devices"].push_back({{"name", name}, {"pci", text_or_null(pci ? pci->str() : "")}, {"guid", guid.str()}});
     for (const auto& event : boot.events)
-        events.push_back({{"serial", event.serial},
-                          {"time", event.time},
-                          {"code", to_string(event.code)},
-                          {"device", text_or_null(event.device)},
-                          {"message", event.message}});
-    Json changes = Json::array();
+        json["events"].push_back({{"serial", event.serial},
+                                  {"time", event.time},
+                                  {"code", to_string(event.code)},
+                                  {"device", text_or_null(event.device)},
+                                  {"message", event.message}});
     for (const auto& [name, was] : boot.changes)
-        changes.push_back({{"name", name}, {"was", was}});
-    return {{"version", history_version},
-            {"boot", boot.id},
-            {"machine", boot.machine},
-            {"time", boot.time},
-            {"settled_after_ms", std::min<Time::rep>(boot.settled_after.count(), std::numeric_limits<unsigned>::max())},
-            {"repairs", boot.repairs},
-            {"devices", devices},
-            {"findings", findings_json(boot.findings)},
-            {"events", events},
-            {"changes", changes},
-            {"renamed_by_apply", boot.renamed_by_apply},
-            {"stable_boots", number_or_null(boot.stable_boots)}};
+        json["changes"].push_back({{"name", name}, {"was", was}});
+    return json;
 }
 
 std::optional<Boot> parse_boot(std::string_view line) {

@@ -112,37 +112,31 @@ Record record_from(const ParsedJson& json) {
 } // namespace
 
 std::string format_record(const Record& record) {
-    Json entries = Json::array();
+    // The lists are filled in place, since an ordered object copies its members as it grows.
+    Json json{{"version", record_version},
+              {"machine", record.machine},
+              {"entries", Json::array()},
+              {"others", Json::array()},
+              {"accepted_idle", Json::array()},
+              {"waivers", Json::array()},
+              {"gpus", record.gpus.count},
+              {"gpu_places", Json::array()},
+              {"job_link", record.job_link ? Json(to_string(*record.job_link)) : Json(nullptr)},
+              {"lines", Json::array()},
+              {"shipped_rules", record.shipped ? shipped_json(*record.shipped) : Json(nullptr)}};
     for (const auto& entry : record.entries)
-        entries.push_back(entry_json(entry));
-    Json others = Json::array();
-    for (const auto& other : record.others) {
-        others.push_back({{"name", other.name}, {"boot", other.boot}});
-        add_card(others.back(), other.card);
-    }
-    Json idle = Json::array();
+        json["entries"].push_back(entry_json(entry));
+    for (const auto& other : record.others)
+        add_card(json["others"].emplace_back(Json{{"name", other.name}, {"boot", other.boot}}), other.card);
     for (const auto& address : record.accepted_idle)
-        idle.push_back(address.str());
-    Json waivers = Json::array();
+        json["accepted_idle"].push_back(address.str());
     for (const auto& waiver : record.waivers)
-        waivers.push_back(waiver_json(waiver));
-    Json gpus = Json::array();
+        json["waivers"].push_back(waiver_json(waiver));
     for (const auto& gpu : record.gpus.places)
-        gpus.push_back(endpoint_json(gpu));
-    Json lines = Json::array();
+        json["gpu_places"].push_back(endpoint_json(gpu));
     for (const auto& line : record.lines)
-        lines.push_back({{"text", line}});
-    return format_json({{"version", record_version},
-                        {"machine", record.machine},
-                        {"entries", entries},
-                        {"others", others},
-                        {"accepted_idle", idle},
-                        {"waivers", waivers},
-                        {"gpus", record.gpus.count},
-                        {"gpu_places", gpus},
-                        {"job_link", record.job_link ? Json(to_string(*record.job_link)) : Json(nullptr)},
-                        {"lines", lines},
-                        {"shipped_rules", record.shipped ? shipped_json(*record.shipped) : Json(nullptr)}});
+        json["lines"].push_back({{"text", line}});
+    return format_json(json);
 }
 
 RecordFile parse_record(std::string_view text) {
@@ -154,7 +148,7 @@ RecordFile parse_record(std::string_view text) {
             return {Status::newer, {}, "", fmt::format("its format is version {}", version)};
         if (version == 0)
             throw BadJson{"there is no version 0"};
-        return {Status::valid, record_from(json), "", ""};
+        return {Status::valid, record_from(json), "", "", std::string{text}};
     } catch (const BadJson& error) {
         return {Status::damaged, {}, "", error.what()};
     }
@@ -176,11 +170,12 @@ RecordFile load_record(const Paths& paths, const std::optional<std::string>& mac
     return file;
 }
 
-void save_record(const RecordLock& lock, const Paths& paths, const Record& record) {
+void save_record(const RecordLock& lock, const Paths& paths, const Record& record, std::string_view stored) {
     const std::string text = format_record(record);
     if (text.size() > largest_record)
         throw Failure{"cannot write the record: it would be larger than 8 MiB", EFBIG};
-    save_durable(lock, paths, record_name, text);
+    if (text != stored)
+        save_durable(lock, paths, record_name, text);
 }
 
 void remove_record(const RecordLock& lock, const Paths& paths) {

@@ -15,6 +15,7 @@ struct RecordFile {
     Record record; // empty unless it is valid
     std::string path;
     std::string problem; // if it is damaged, newer or unreadable
+    std::string text{};  // if it is valid
 };
 
 std::string format_record(const Record& record);
@@ -22,7 +23,8 @@ RecordFile parse_record(std::string_view text);
 
 // `machine` is this one's identity; if that is not known, the record is taken to be ours.
 RecordFile load_record(const Paths& paths, const std::optional<std::string>& machine);
-void save_record(const RecordLock& lock, const Paths& paths, const Record& record);
+// Writes nothing if the text would be `stored`, which the file has already.
+void save_record(const RecordLock& lock, const Paths& paths, const Record& record, std::string_view stored = {});
 void remove_record(const RecordLock& lock, const Paths& paths);
 
 } // namespace rdmaname

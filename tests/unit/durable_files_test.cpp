@@ -137,6 +137,19 @@ TEST_CASE_METHOD(Disk, "The record reads back as it was written, on its own mach
     CHECK(list_directory(paths.var).empty());
 }
 
+TEST_CASE_METHOD(Disk, "A record is written again only if its text would change") {
+    save_record(lock, paths, sample_record());
+    const RecordFile file = load_record(paths, sample_machine);
+    remove_record(lock, paths);
+    save_record(lock, paths, file.record, file.text);
+    CHECK(list_directory(paths.var).empty());
+
+    Record changed = file.record;
+    changed.entries.pop_back();
+    save_record(lock, paths, changed, file.text);
+    CHECK(load_record(paths, sample_machine).record == changed);
+}
+
 TEST_CASE("A record or a history line that is cut at any byte is not believed") {
     const std::string record = source_file("tests/samples/record-v1.json");
     for (std::size_t size = 0; size <= record.rfind('}'); size++)
