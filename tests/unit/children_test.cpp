@@ -49,7 +49,7 @@ TEST_CASE("A child keeps no capability but to lock memory, and can gain none") {
                                       answer += line;
                               return answer + "\n";
                           }};
-    CHECK_THAT(queries.wait().front().value(), Catch::Matches("CapPrm:\t0{12}[04]000NoNewPrivs:\t1\n"));
+    CHECK_THAT(queries.wait().front().value(), Catch::Matchers::Matches("CapPrm:\t0{12}[04]000NoNewPrivs:\t1\n"));
 }
 
 TEST_CASE("A child that cannot be started is tried again, and is not taken for a hung card") {
