@@ -155,7 +155,9 @@ bool is_in_switchdev_mode(const Paths& paths, const Device& device) {
 std::vector<std::string> read_own_interfaces(const Paths& paths, const Device& device) {
     const std::string function =
         paths.sys + (device.parent.empty() ? "/bus/pci/devices/" + device.card.place() : device.parent);
-    const Details details{device.listed() ? read_port_links(paths, device) : std::vector<Port>{{1}}};
+    Details details{{Port{1}}};
+    if (device.listed())
+        details.ports = read_port_links(paths, device);
     auto ports = details.wired_ports();
     ports.resize(details.is_switchdev() ? 1 : ports.size());
     std::vector<std::string> names;
