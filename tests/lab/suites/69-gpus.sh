@@ -50,6 +50,7 @@ expect_match "$status $out" "^1 error: .*'rdmaname accept --force mlx5_ib2'"
 expect rdmaname accept --force mlx5_ib2 >/dev/null
 expect_summary 0 '^warning: mlx5_ib2 does not work' --fabric
 expect_equal "$(ports_of --gpu 2)" mlx5_ib3:1
+eventually status_matches '^warning: mlx5_ib2 does not work'
 tune 0103:00:00.0 link=up
 eventually status_matches '^ok: '
 expect_equal "$(ports_of --gpu 2)" mlx5_ib2:1
