@@ -56,7 +56,7 @@ void write_record(const RecordLock& lock, const Paths& paths, PlanContext& conte
     record.machine = context.snapshot.machine.value_or("");
 
     if (file.status != Status::valid || record != file.record)
-        save_record(lock, paths, record, file.text);
+        save_record(lock, paths, record, std::exchange(file.text, {}));
     file.status = Status::valid;
     file.record = std::move(record);
 }

@@ -36,12 +36,11 @@ std::optional<Waiver> waiver_for(const std::string& name, const PlanContext& con
         throw Failure{"there is no device " + quote(name) + " to waive; 'rdmaname list' shows the names"};
 
     adapters.read_states(listing, {name}, {});
-    const unsigned port = port_to_watch(listing, *listed);
-    const std::vector<ProbeRequest> request{{name, port > 0 ? std::optional{port} : std::nullopt}};
-    if (!listed->details.hung && !adapters.probe(request).front())
-        throw Failure{printable(name) + " opens, and has no port for jobs that is down, so there is nothing to waive"};
     const Card& card = listed->device.card;
-    return Waiver{Waiver::Kind::device, "", name, card.pci ? card.place() : "", port};
+    Waiver waiver{Waiver::Kind::device, "", name, card.pci ? card.place() : "", port_to_watch(listing, *listed)};
+    if (!listed->details.hung && !adapters.probe({request_for(waiver, name)}).front())
+        throw Failure{printable(name) + " opens, and has no port for jobs that is down, so there is nothing to waive"};
+    return waiver;
 }
 
 } // namespace

@@ -5,13 +5,16 @@
 
 namespace rdmaname {
 
+ProbeRequest request_for(const Waiver& waiver, const std::string& name) {
+    return {name, waiver.number > 0 ? std::optional{waiver.number} : std::nullopt};
+}
+
 std::optional<DeviceCheck> check_of(const DeviceState& tracked, const State& state) {
     const Device& device = tracked.device;
     if (!device.listed())
         return std::nullopt;
     if (const Waiver* waiver = state.waiver_of(device))
-        return DeviceCheck{
-            {device.name, waiver->number > 0 ? std::optional{waiver->number} : std::nullopt}, Severity::warning, true};
+        return DeviceCheck{request_for(*waiver, device.name), Severity::warning, true};
     return tracked.has_assigned_name() ? std::optional{DeviceCheck{{device.name}, error_if(tracked.is_required())}}
                                        : std::nullopt;
 }

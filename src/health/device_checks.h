@@ -14,6 +14,9 @@ struct DeviceCheck {
     bool operator==(const DeviceCheck&) const = default;
 };
 
+// The request that tells whether the device of such a waiver works.
+ProbeRequest request_for(const Waiver& waiver, const std::string& name);
+
 // For a device that has the name we gave it, or is waived.
 std::optional<DeviceCheck> check_of(const DeviceState& tracked, const State& state);
 

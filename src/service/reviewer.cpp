@@ -12,6 +12,7 @@
 #include "service/journal.h"
 #include "store/altname_file.h"
 #include "system/machine.h"
+#include "system/sysfs.h"
 
 namespace rdmaname {
 
@@ -25,8 +26,10 @@ constexpr Time gather_time = 50ms;
 constexpr Time device_gather_time = 750ms;
 constexpr Time longest_deferral = 3s;
 
-// A review costs more with each device, so reviews keep further apart, up to the longest deferral.
+// A review costs more with each device, so reviews keep further apart, up to the longest deferral. While only VFs come,
+// which they do by the hundred, that may be longer. A lost link must still be in the metrics within a minute.
 constexpr Time pause_per_device = 30ms;
+constexpr Time longest_deferral_for_vfs = 15s;
 // For this long after a device comes, ib_uverbs may still be loading and other rules may still be renaming.
 constexpr Time grace = 10s;
 
@@ -50,8 +53,8 @@ void log_new_notes(const Lock& lock, const Paths& paths, PlanContext& context) {
 } // namespace
 
 Reviewer::Reviewer(Paths paths, Kernel& kernel, ProbeFunction ask)
-    : paths_{std::move(paths)}, kernel_{kernel}, started_{kernel.now()}, due_{started_}, probes_{std::move(ask)},
-      ports_{paths_}, textfile_{paths_} {}
+    : paths_{std::move(paths)}, kernel_{kernel}, started_{kernel.now()}, deferral_{longest_deferral}, due_{started_},
+      probes_{std::move(ask)}, ports_{paths_}, textfile_{paths_} {}
 
 // Whatever fails, the service stays, says so once, and tries again.
 template <typename Action>
@@ -94,10 +97,12 @@ void Reviewer::on_providers_changed() {
 void Reviewer::on_events(const Uevents::Batch& batch) {
     if (!batch.relevant && !(batch.interfaces && links_))
         return;
-    for (const auto& parent : batch.parents)
+    for (const auto& parent : batch.parents) {
         probes_.forget(parent);
-    if (!batch.parents.empty())
         last_device_event_ = kernel_.now();
+        if (!is_virtual_function(paths_, parent))
+            deferral_ = longest_deferral;
+    }
     if (batch.lost)
         probes_.probe_all_again();
     guarded([&] {
@@ -158,7 +163,9 @@ void Reviewer::review() {
     else if (!links_)
         links_.emplace();
     failure_.clear();
-    not_before_ = context.now + std::min(longest_deferral, pause_per_device * std::ssize(context.host.devices));
+    const Time pause = pause_per_device * std::ssize(context.host.devices);
+    not_before_ = context.now + std::min(pause, longest_deferral);
+    deferral_ = std::clamp(pause, longest_deferral, longest_deferral_for_vfs);
     if (const auto due = next_due(context.plan.state))
         wake_at(*due);
     // No event tells that /var is mounted, or has room again.
@@ -249,8 +256,8 @@ void Reviewer::work() {
             return;
         due_.reset();
         if (const Time gathered = last_device_event_ + device_gather_time;
-            asked_ && now < *asked_ + longest_deferral && (now < gathered || udev_is_busy(paths_))) {
-            wake_at(std::min(std::max(gathered, now + gather_time), *asked_ + longest_deferral));
+            asked_ && now < *asked_ + deferral_ && (now < gathered || udev_is_busy(paths_))) {
+            wake_at(std::min(std::max(gathered, now + gather_time), *asked_ + deferral_));
             return;
         }
         asked_.reset();

@@ -49,6 +49,7 @@ private:
     Kernel& kernel_;
     Time started_;
     std::optional<Time> asked_; // since when a review is wanted
+    Time deferral_;             // for how long further events may put it off
     Time last_device_event_ = Time::min();
     std::optional<Time> due_;
     Time not_before_{};

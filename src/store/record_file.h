@@ -15,7 +15,7 @@ struct RecordFile {
     Record record; // empty unless it is valid
     std::string path;
     std::string problem; // if it is damaged, newer or unreadable
-    std::string text{};  // if it is valid
+    std::string text{};  // as it was read, if it is valid and has not been written since
 };
 
 std::string format_record(const Record& record);

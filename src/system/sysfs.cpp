@@ -198,6 +198,10 @@ std::optional<Device> read_device(const Paths& paths, const std::string& name) {
     return device;
 }
 
+bool is_virtual_function(const Paths& paths, const std::string& parent) {
+    return linked_function(paths.sys + parent + "/physfn").has_value();
+}
+
 bool may_need_vpd(const Paths& paths, const std::string& function) {
     const std::string id = std::string{mellanox} + hex_attribute(paths, function + "/device");
     return id == connectx7 || may_have_data_direct(id);

@@ -35,6 +35,9 @@ std::vector<std::string> read_own_interfaces(const Paths& paths, const Device& d
 // Whether its function has a network interface in this namespace.
 bool has_interface_here(const Paths& paths, const Device& device);
 
+// By the DEVPATH of a device's parent. False once that has left the bus.
+bool is_virtual_function(const Paths& paths, const std::string& parent);
+
 // By the directory of a PCI function, and with one read.
 bool may_need_vpd(const Paths& paths, const std::string& function);
 // With their PCI ids.

@@ -35,10 +35,7 @@ if ((BOOT == 1)); then
 	eventually status_matches "^warning: .*1 repair.*$stored_warning"
 	expect_renames 0 send_event add 'rail*'
 	expect_names "${stored_names[@]}"
-	findings=("warning $stored_warning")
-	# The shipped rules of 0.1.0 have no `expect`, and stay in force until `apply`.
-	[[ $RELEASE != 0.1.0 ]] || findings+=('warning pending')
-	expect_verdict 0 "${findings[@]}"
+	expect_verdict 0 "${findings_after_upgrade[@]}"
 	expect_equal "$(our_altnames)" "$(</root/altnames)"
 	expect_equal "$(same_history)" "$(</root/history)"
 

@@ -180,6 +180,39 @@ TEST_CASE_METHOD(ServedHost, "A lost card is reported while VFs come and go and 
     CHECK_THAT(logged.str(), mentions("missing (ib1)"));
 }
 
+TEST_CASE_METHOD(ServedHost, "Among hundreds of VFs a further one can wait for a review, and a card cannot") {
+    unsigned vfs = 0;
+    const auto plug_vfs_for = [&](Time duration) {
+        for (const Time end = kernel.clock + duration; kernel.clock < end; run_for(500ms))
+            send_event(plug(vf_of(on_bus(1), vfs++)));
+    };
+    const auto published = [&] { return tree.text("/var/lib/node_exporter/rdmaname.prom"); };
+    while (vfs < 230)
+        kernel.plug(vf_of(on_bus(1), vfs++));
+    run_for(30s);
+    const std::string before = published();
+    REQUIRE(metric() == "ok");
+
+    SECTION("a review comes after 30 ms for each device") {
+        plug_vfs_for(6s);
+        CHECK(published() == before);
+        plug_vfs_for(1500ms);
+        CHECK(published() != before);
+    }
+    SECTION("or once the VFs have come") {
+        plug_vfs_for(4s);
+        run_for(500ms);
+        CHECK(published() != before);
+    }
+    SECTION("or 3 s after a card has gone") {
+        const std::string devpath = load_state(paths).value().state.devices.back().device.devpath();
+        kernel.unplug(on_bus(2));
+        send_event(devpath);
+        plug_vfs_for(3500ms);
+        CHECK(metric() == "error");
+    }
+}
+
 TEST_CASE_METHOD(ServedHost, "A card on which libibverbs hangs is named, and the others are still asked") {
     tree.put("/hung/ib0", "");
     stuck_until = kernel.clock + DeviceQueries::limit;

@@ -74,8 +74,11 @@ expect() {
 # eventually COMMAND...: expect it to succeed within half a minute.
 eventually() {
 	local deadline=$((SECONDS + ${patience:-30}))
-	until "$@" 2>/dev/null || ((SECONDS > deadline)); do sleep 0.2; done
-	expect "$@"
+	until "$@" 2>/dev/null; do
+		((SECONDS <= deadline)) || { expect "$@"; return; }
+		sleep 0.2
+	done
+	asserted
 }
 
 # expect_equal FOUND WANTED
