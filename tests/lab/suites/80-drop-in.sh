@@ -159,6 +159,8 @@ in_place_of_rdma_rename() {
 
 	# It would rename the devices itself, and take seconds over the events of our renames.
 	systemctl stop "${udevd[@]}"
+	# An earlier suite in this VM may have left its cards.
+	unplug_all
 	for machine in machines/{azure-*,sriov-host}; do
 		[[ $machine == */azure-empty ]] || machine_case "$machine"
 	done
