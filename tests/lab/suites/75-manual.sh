@@ -2,6 +2,7 @@
 # The transcripts in the README and the manual show what the commands really print.
 # boot: --sockets 2
 # system: debian12
+# kernel: 6.12
 
 source harness/service.sh
 source harness/gpus.sh
