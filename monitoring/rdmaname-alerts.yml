@@ -1,5 +1,5 @@
 # Prometheus alerts on the series that rdmaname.service gives node_exporter. See rdmaname.service(8).
-# A boot may wait two minutes for a card, so nothing fires sooner than that.
+# A boot may wait two minutes for an adapter, so nothing fires sooner than that.
 groups:
   - name: rdmaname
     rules:

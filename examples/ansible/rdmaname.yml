@@ -22,7 +22,7 @@
       changed_when: false
       check_mode: false
 
-    - name: Stop if they have a mistake, or ask for a card that is not there
+    - name: Stop if they have a mistake, or ask for an adapter that is not there
       ansible.builtin.command: rdmaname plan --strict --json --rules /run/rdmaname-trial/50-site.rules
       register: plan
       changed_when: false

@@ -36,9 +36,8 @@ bool needs_no_state(const Slot& slot, const Record& record) {
 
 // Without the lock only the event's own device is renamed, and only from the kernel's name to one that is free. The
 // service gives the other names.
-void rename_without_state(Kernel& kernel, const PlanContext& context, const std::string& devpath) {
-    const auto position = find_by_devpath(context.plan.state.slots, devpath);
-    const Slot* slot = position ? &context.plan.state.slots[*position] : nullptr;
+void rename_without_state(Kernel& kernel, PlanContext& context, const std::string& devpath) {
+    const Slot* slot = context.plan.state.find_by_devpath(devpath);
     if (!slot || context.inactive() || context.host.confined || !slot->is_named_by_us() ||
         !DeviceName::is_kernel_name(slot->device.name) || !needs_no_state(*slot, context.valid_record()))
         return;
@@ -68,8 +67,8 @@ PlanContext process(const Paths& paths, Kernel& kernel, const Event& event) {
     if (event.action == "add")
         return reconcile_or_read(paths, kernel, Mode::move_provisional, {event.devpath, true});
     PlanContext context = read_and_plan(paths, kernel, {.readers = {}});
-    const auto position = find_by_devpath(context.plan.state.slots, event.devpath);
-    if (has_unfinished_renames(context) || (position && is_displaced(context.plan.state.slots[*position])))
+    const Slot* slot = context.plan.state.find_by_devpath(event.devpath);
+    if (has_unfinished_renames(context) || (slot && is_displaced(*slot)))
         return reconcile_or_read(paths, kernel, Mode::name_new, {event.devpath});
     return context;
 }
@@ -95,7 +94,7 @@ std::optional<Slot> already_named(const Paths& paths, const Event& event, Time n
 std::string answer(const Paths& paths, const Event& event, const Slot& slot) {
     const Device& device = slot.device;
     std::string rule = slot.origin();
-    log_debug(device.name + " (" + device.card.place() + "): " + (rule.empty() ? "no line matches" : rule));
+    log_debug(device.name + " (" + device.card.place() + "): " + (rule.empty() ? "no rule matches" : rule));
     if (event.action == "move" && !rule.empty())
         for (const auto& node : read_nodes(paths, device))
             announce_change(node);
@@ -124,25 +123,21 @@ std::string name_device(const Paths& paths, Kernel& kernel, const Event& event) 
         return answer(paths, event, *named);
 
     PlanContext context = process(paths, kernel, event);
-    auto position = find_by_devpath(context.plan.state.slots, event.devpath);
     // A listing can skip a device.
-    if (!position && exists(paths.sys + event.devpath)) {
+    if (!context.plan.state.find_by_devpath(event.devpath) && exists(paths.sys + event.devpath))
         context = process(paths, kernel, event);
-        position = find_by_devpath(context.plan.state.slots, event.devpath);
-    }
-    if (!position) {
+    const Slot* slot = context.plan.state.find_by_devpath(event.devpath);
+    if (!slot) {
         log_debug(printable(event.devpath) + " is gone");
         return {};
     }
-
-    const Slot& slot = context.plan.state.slots[*position];
     // A displaced device is renamed in the change event, which comes when udev is done with this one.
-    if (event.action == "add" && is_displaced(slot))
-        announce_change(device_directory(paths, slot.device));
+    if (event.action == "add" && is_displaced(*slot))
+        announce_change(device_directory(paths, slot->device));
     for (const auto& conflict : context.plan.conflicts)
-        if (event.action == "add" && conflict.device == slot.device.name)
+        if (event.action == "add" && conflict.device == slot->device.name)
             log_finding(conflict);
-    return answer(paths, event, slot);
+    return answer(paths, event, *slot);
 }
 
 } // namespace
@@ -156,11 +151,11 @@ std::string handle_event(const Paths& paths, Kernel& kernel, const Event& event)
             throw;
         log_error(failure.what() + std::string{"; giving only the names that need no state"});
     }
-    const PlanContext context = read_and_plan(paths.without_run_files(), kernel, {.readers = {}});
+    PlanContext context = read_and_plan(paths.without_run_files(), kernel, {.readers = {}});
     if (event.action == "add")
         rename_without_state(kernel, context, event.devpath);
-    const auto position = find_by_devpath(context.plan.state.slots, event.devpath);
-    return position ? answer(paths, event, context.plan.state.slots[*position]) : "";
+    const Slot* slot = context.plan.state.find_by_devpath(event.devpath);
+    return slot ? answer(paths, event, *slot) : "";
 }
 
 } // namespace rdmaname

@@ -18,7 +18,7 @@ constexpr const char* usage = R"(Usage: rdmaname-udev [-v]
        rdmaname-udev --guard | --unguard | --hold
 
 Names the RDMA device of the udev event in ACTION and DEVPATH, and prints RDMANAME_RULE=FILE:LINE.
-With a POLICY it stands in for rdma_rename: NAME_KERNEL, NAME_FIXED, NAME_GUID, NAME_ONBOARD,
+With a POLICY it acts as rdma_rename does: NAME_KERNEL, NAME_FIXED, NAME_GUID, NAME_ONBOARD,
 NAME_PCI or NAME_FALLBACK.
 
   -v         Log each decision

@@ -177,7 +177,7 @@ private:
 
     bool is_due(Code code) const {
         return (code == Code::order && world_.shifted) || (code == Code::names_none && world_.spoilt_in_force) ||
-               (code == Code::name_changed && world_.renamed);
+               (code == Code::name_changed && world_.renamed) || (code == Code::reassigned && world_.reassigned);
     }
 
     void whole_machine_is_ok() {

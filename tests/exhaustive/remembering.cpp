@@ -113,7 +113,8 @@ void note_other_machine(World& world, Step::Kind kind) {
             world.memory[p].recorded = false;
             if (is_absent(p))
                 world.memory[p] = {.excuse = world.hardware[p].condition == Condition::gone ? Excuse::written_off
-                                                                                            : Excuse::perhaps};
+                                                                                            : Excuse::perhaps,
+                                   .final_name = world.memory[p].final_name};
         }
         world.has_had_a_card = false;
     }
@@ -196,15 +197,17 @@ void remember(const Step& step, World& world, bool rules_changed, bool record_ch
                                                          : Memory{.final_name = memory.final_name,
                                                                   .name_in_this_boot = memory.name_in_this_boot,
                                                                   .name_in_last_boot = memory.name_in_last_boot};
-        world.misled = world.shifted = world.has_had_a_card = false;
+        world.misled = world.shifted = world.reassigned = world.has_had_a_card = false;
     }
     note_other_machine(world, step.kind);
     if (rules_changed || step.kind == Kind::renumber)
         note_new_names(world, rules_changed);
-    if (step.kind == Kind::renumber && is_whole(world))
+    if (step.kind == Kind::renumber && is_whole(world)) {
+        world.reassigned = world.reassigned || world.misled;
         world.misled = world.shifted = false;
+    }
     if (step.kind == Kind::accept || step.kind == Kind::accept_force)
-        world.edited_at_boot = false;
+        world.edited_at_boot = world.reassigned = false;
     for (auto& memory : world.memory)
         memory.former = world.edited_at_boot ? memory.former : "";
     if (step.kind == Kind::accept)
@@ -247,6 +250,8 @@ bool is_count_short(const World& world) {
 }
 
 bool rules_ask_for(const World& world, std::size_t p) {
+    if (world.spoilt_in_force)
+        return false;
     std::vector<bool> present;
     std::size_t gpus = 0;
     for (std::size_t each = 0; each < world.size(); each++) {

@@ -132,7 +132,7 @@ void World::register_device(std::size_t p) {
 std::string World::key() const {
     FieldWriter out;
     out(running, on_disk, in_force, spoilt_on_disk, spoilt_in_force, has_shifted_buses, has_moved, is_resized, renamed,
-        edited_at_boot, misled, shifted, has_had_a_card, reinterpret_cast<std::uintptr_t>(record.get()),
+        reassigned, edited_at_boot, misled, shifted, has_had_a_card, reinterpret_cast<std::uintptr_t>(record.get()),
         reinterpret_cast<std::uintptr_t>(last_boot.get()), reinterpret_cast<std::uintptr_t>(this_boot.get()));
     for (std::size_t p = 0; p < size(); p++)
         out(hardware[p].condition, hardware[p].replaced, hardware[p].bonded, hardware[p].name, memory[p].recorded,

@@ -76,6 +76,7 @@ struct World {
     bool misled = false;         // the machine has passed for a smaller one, which the manual excuses
     bool shifted = false;        // the same for a count that has never had, or has forgotten, one of its cards
     bool renamed = false;        // a card has had two names, and no admin has seen to it since
+    bool reassigned = false;     // a card may have passed for another, and no `accept` has followed
     bool has_had_a_card = false; // for jobs, in its record
 
     const Rules& rules() const {

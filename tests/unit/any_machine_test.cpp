@@ -132,7 +132,7 @@ TEST_CASE("Four functions in one e-switch have four uplinks, and their VF is the
         with_changed_line("gb300-roce", "up=2,18,36,54,72 gids=none v3=a1", "up=2,18,54,72 gids=none v3=a1");
     ServerHost host{Server::parse(fourth_down, ""), ""};
     host.boot_without();
-    CHECK_THAT(host.run("env").log, mentions("Mark the line of its VFs") && !mentions("Make a VF"));
+    CHECK_THAT(host.run("env").log, mentions("Add 'fabric' to the rule of its VFs") && !mentions("Make a VF"));
     CHECK_THAT(host.run("list --tree").out,
                mentions("0000:03:00.4  mlx5_2 serves GPU 1") && mentions("0007:01:00.0  mlx5_1\n"));
 

@@ -177,7 +177,8 @@ TEST_CASE_METHOD(Cluster, "A single node with few of the cards is an outlier, un
 TEST_CASE_METHOD(Cluster, "A small group that has some of a large one's cards draws a warning") {
     add_nodes(8);
     add_nodes(2, 3);
-    CHECK(findings_in(comparison()) == "warning fewer-cards node[009-010]: only some of the cards of another group\n");
+    CHECK(findings_in(comparison()) ==
+          "warning fewer-cards node[009-010]: only some of the adapters of another group\n");
 }
 
 TEST_CASE_METHOD(Cluster, "With no majority, compare says so") {

@@ -145,7 +145,7 @@ TEST_CASE("A record or a history line that is cut at any byte is not believed") 
 TEST_CASE("A record that would give a bad name, or one name twice, is damaged; one of version 999 is newer") {
     const std::string text = format_record(sample_record());
     CHECK_THAT(parse_record(replaced(text, "mlx5_ib1v3", "a/b")).problem, mentions("a/b"));
-    CHECK_THAT(parse_record(replaced(text, "mlx5_ib1v3", "mlx5_ib1")).problem, mentions("two cards"));
+    CHECK_THAT(parse_record(replaced(text, "mlx5_ib1v3", "mlx5_ib1")).problem, mentions("two adapters"));
     CHECK(parse_record(R"({"version": 0})").status == Status::damaged);
     CHECK(parse_record(R"({"version": 999})").status == Status::newer);
 }

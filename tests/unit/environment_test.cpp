@@ -61,7 +61,7 @@ TEST_CASE("RoCE ports are only candidates, and none beside InfiniBand") {
     CHECK(role_of(listing, roce, roce.details.ports[0]) == PortRole::beside_infiniband);
     listing.devices = {roce};
     CHECK(role_of(listing, roce, roce.details.ports[0]) == PortRole::candidate);
-    CHECK_THAT(select_job_ports(listing).why_empty, mentions("mark their lines 'fabric'"));
+    CHECK_THAT(select_job_ports(listing).why_empty, mentions("add 'fabric' to their rules"));
 }
 
 TEST_CASE("Globs select devices or ports, and one that selects nothing is reported") {

@@ -12,14 +12,18 @@ TEST_CASE("An event's device is found by its parent, not by its name") {
         t.first_name = first_name;
         return t;
     };
-    const std::vector devices{slot("/devices/a", "ib0", "ib0"), slot("/devices/b", "mlx5_0", "mlx5_0"),
-                              slot("/devices/c", "x", "mana_0"), slot("/devices/c", "y", "manae_0"),
-                              slot("/devices/virtual", "soft", "rxe0")};
-    const auto find = [&](const char* devpath) { return find_by_devpath(devices, devpath); };
+    State state;
+    state.slots = {slot("/devices/a", "ib0", "ib0"), slot("/devices/b", "mlx5_0", "mlx5_0"),
+                   slot("/devices/c", "x", "mana_0"), slot("/devices/c", "y", "manae_0"),
+                   slot("/devices/virtual", "soft", "rxe0")};
+    const auto find = [&](const char* devpath) {
+        const Slot* found = state.find_by_devpath(devpath);
+        return found ? found->device.name : "none";
+    };
 
-    CHECK(find("/devices/a/infiniband/mlx5_0") == 0U);
-    CHECK(find("/devices/c/infiniband/manae_0") == 3U);
-    CHECK(find("/devices/virtual/infiniband/rxe0") == 4U);
-    CHECK_FALSE(find("/devices/virtual/infiniband/rxe1"));
-    CHECK_FALSE(find("/devices/gone/infiniband/mlx5_0"));
+    CHECK(find("/devices/a/infiniband/mlx5_0") == "ib0");
+    CHECK(find("/devices/c/infiniband/manae_0") == "y");
+    CHECK(find("/devices/virtual/infiniband/rxe0") == "soft");
+    CHECK(find("/devices/virtual/infiniband/rxe1") == "none");
+    CHECK(find("/devices/gone/infiniband/mlx5_0") == "none");
 }

@@ -198,7 +198,8 @@ TEST_CASE("a record from a broken first boot is found out once the machine is wh
     Node node{one_line};
     whole.without(at("0c:00.0")).without(at("15:00.0")).without(at("1e:00.0")).without(at("69:00.0")).boot(node);
     whole.boot(node);
-    CHECK_THAT(first_finding(node), mentions("mlx5_ib4 is missing: the card for it at 0000:9a:00.0 has another name"));
+    CHECK_THAT(first_finding(node),
+               mentions("mlx5_ib4 is missing: the adapter for it at 0000:9a:00.0 has another name"));
     node.act(Mode::renumber);
     CHECK(node.names() == eight_rails);
 
@@ -270,7 +271,7 @@ TEST_CASE("plan works from a listing, and says at which level it paired") {
     CHECK(report.devices.at(1).target == "mlx5_ib1");
     CHECK(report.devices.at(1).reasons.back() ==
           "it shares the root port 0000:00:01.0 with GPU 1 (0000:0f:00.0); address "
-          "order broke the tie with the other cards there");
+          "order broke the tie with the other adapters there");
 }
 
 TEST_CASE("init offers a {gpu} line where that is whole, and says what a machine lacks") {
@@ -293,8 +294,9 @@ TEST_CASE("init offers a {gpu} line where that is whole, and says what a machine
                mentions("\nmlx5_roce{gpu}_{nth} driver=mlx5_core link=ethernet"));
     CHECK_THAT(init(Server::sample("dell-xe9680-h200")).text, mentions("\nmlx5_front{pos} pci=0000:1a:00.0,"));
     const SiteFile lacking = init(dgx.without(at("54:00.0")));
-    CHECK_THAT(lacking.text, mentions("# Warning: a card seems to be missing: this machine has 7 cards for 8 GPUs") &&
-                                 !mentions("{gpu}"));
+    CHECK_THAT(lacking.text,
+               mentions("# Warning: an adapter seems to be missing: this machine has 7 adapters for 8 GPUs") &&
+                   !mentions("{gpu}"));
     CHECK_THAT(init(dgx.without(at("47:00.0"))).findings.at(0).message, mentions("a GPU seems to be missing"));
 }
 

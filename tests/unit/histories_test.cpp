@@ -326,7 +326,7 @@ private:
         };
         std::string text;
         for (const auto& seat : cards_)
-            text += (seat.name.empty() ? "a further card" : seat.name + ", recorded at " + look(seat.recorded)) +
+            text += (seat.name.empty() ? "a further adapter" : seat.name + ", recorded at " + look(seat.recorded)) +
                     ", is at " + look(seat.now) + " as " + node_.name_of(card_of(seat)) + "\n";
         return text;
     }

@@ -41,7 +41,7 @@ TEST_CASE("One fixed name for a board id becomes a count, and the comment says s
     REQUIRE(counts.size() == 2);
     CHECK(counts[0].starts_with("mlx5_ib{pos} dmi."));
     CHECK(counts[1] == "mlx5_ib{n} board_id=mt_0000000838");
-    CHECK_THAT(imported.text, mentions("became a count"));
+    CHECK_THAT(imported.text, mentions("now has {n}"));
     CHECK(imported.findings.empty());
 }
 

@@ -76,7 +76,7 @@ TEST_CASE_METHOD(LoadingHost,
     kernel.clock += quiet_period;
     CHECK(run("wait --timeout 0").status == 0);
     CHECK(serve(1min).settled_after() == (has_rule ? 47s : 42s));
-    CHECK_THAT(run("history").out, mentions(has_rule ? "settled after 47.0 s" : "settled after 42.0 s"));
+    CHECK_THAT(run("history").out, mentions(has_rule ? "final after 47.0 s" : "final after 42.0 s"));
 }
 
 TEST_CASE_METHOD(LoadingHost, "The time until names are final is that of the first cards, not of an empty host") {

@@ -44,8 +44,8 @@ TEST_CASE_METHOD(AdminsHost, "Seven missing cards share one hint, and the first 
     const std::string text = run("verify").out;
     CHECK(text.starts_with("error: mlx5_ib1 (0000:20:00.0) is missing (and 6 more: mlx5_ib2, mlx5_ib3, mlx5_ib4, "
                            "mlx5_ib5, ...); 1 device, 1 named by rules; missing\n"));
-    CHECK_THAT(text, mentions("mlx5_ib7 (0000:80:00.0) is missing\n  Look for the card"));
-    CHECK(text.find("Look for the card") == text.rfind("Look for the card"));
+    CHECK_THAT(text, mentions("mlx5_ib7 (0000:80:00.0) is missing\n  Look for the adapter"));
+    CHECK(text.find("Look for the adapter") == text.rfind("Look for the adapter"));
 }
 
 TEST_CASE_METHOD(AdminsHost, "A board id is shown in the case in which it is written, and stored in lower case") {
@@ -202,7 +202,7 @@ TEST_CASE_METHOD(AdminsHost,
     save("mlx5_ib{n} pci=10:00.0,21:00.0");
     CHECK(codes_of("plan --strict") == "1 loses-name");
     save("");
-    CHECK_THAT(run("plan").out, mentions("no line matches mlx5_ib0 and mlx5_ib1 any more"));
+    CHECK_THAT(run("plan").out, mentions("no rule matches mlx5_ib0 and mlx5_ib1 any more"));
 }
 
 TEST_CASE_METHOD(AdminsHost, "plan says where a boot would differ from apply, and only there") {
@@ -223,7 +223,8 @@ TEST_CASE_METHOD(AdminsHost, "plan knows the devices whose libraries need the ke
     ServerHost roce{"0000:00:01.0/0000:12:00.0 0200 15b3:101d 0 link=eth\n0000:00:01.0/0000:18:00.0 0302 10de:2330 0\n",
                     gpu_rule};
     roce.boot_without();
-    CHECK_THAT(roce.run("verify").out, mentions("the cards here are Ethernet, and mlx5_ib{gpu} needs link=infiniband"));
+    CHECK_THAT(roce.run("verify").out,
+               mentions("the adapters here are Ethernet, and mlx5_ib{gpu} needs link=infiniband"));
 }
 
 TEST_CASE_METHOD(AdminsHost, "A file that is not read is named, unless it was set aside") {
@@ -305,7 +306,7 @@ TEST_CASE_METHOD(AdminsHost, "plan takes several machines") {
 TEST_CASE_METHOD(AdminsHost, "The hint for an absent card says which form of accept is for what") {
     boot_with(board_line);
     boot({cards[0]});
-    CHECK_THAT(run("verify").out, mentions("for good") && mentions("'rdmaname accept'") && mentions("repair") &&
+    CHECK_THAT(run("verify").out, mentions("for good") && mentions("'rdmaname accept'") && mentions("will be back") &&
                                       mentions("'rdmaname accept --force'"));
 }
 

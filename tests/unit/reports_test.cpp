@@ -1,5 +1,6 @@
 #include "report/history_report.h"
 #include "report/plan_report.h"
+#include "report/terminal.h"
 #include "report/verdict_report.h"
 #include "support/catch.h"
 #include "support/node.h"
@@ -43,7 +44,7 @@ TEST_CASE("The verdict is one line, with errors first and at most four devices a
     const Verdict verdict{context, findings};
     CHECK(verdict.summary() == "error: gone (and 5 more: b, c, d, e, ...); 2 devices, 1 named by rules, 1 repair in "
                                "this boot; missing, order");
-    CHECK_THAT(verdict_text(verdict), mentions(" order: out of order\n  Renumber.\n"));
+    CHECK_THAT(format_findings(verdict.findings), mentions(" order: out of order\n  Renumber.\n"));
     CHECK_THAT(format_json(verdict_json(verdict)), mentions(R"("verdict": "error")") && mentions(R"("settled": true)"));
 }
 
@@ -60,14 +61,14 @@ TEST_CASE("The history says what changed from boot to boot") {
     const Boot second = boot_with({named("ib0", on_bus(1)), named("ib1", on_bus(2, 7)), named("mgmt", on_bus(3)),
                                    named("ib3", on_bus(8, 0x104)), named("ib5", on_bus(9))});
     const std::string text = history_text({first, second, second}, {});
-    CHECK_THAT(text, mentions("2026-01-31T08:00:00Z  boot 8c1d  5 devices, settled after 7.1 s"));
+    CHECK_THAT(text, mentions("2026-01-31T08:00:00Z  boot 8c1d  5 devices, final after 7.1 s"));
     CHECK_THAT(text, mentions("  ib0   0000:01:00.0  0000:0000:0000:0101  -\n"
                               "  ib1   0000:02:00.0  0000:0000:0000:0007  new GUID\n"
                               "  mgmt  0000:03:00.0  0000:0000:0000:0103  was ib2\n"
                               "  ib3   0000:08:00.0  0000:0000:0000:0104  new address\n"
                               "  ib5   0000:09:00.0  0000:0000:0000:0109  new\n"
                               "  ib4   0000:05:00.0  0000:0000:0000:0105  absent\n"));
-    CHECK_THAT(text, mentions("  The same names on the same cards.\n\n3 boots, 5 names"));
+    CHECK_THAT(text, mentions("  The same names on the same adapters.\n\n3 boots, 5 names"));
     CHECK_THAT(history_json({first}, {}), mentions(R"("settled_after_ms": 7150)"));
 }
 
@@ -87,11 +88,11 @@ TEST_CASE("plan -v says of each device which lines it fails, and why it has its 
     PlanReport report = report_plan(plan, {}, {}, PlanReport::Stage::proposed);
     explain_plan(report, plan, node.rules, {});
 
-    CHECK(report.devices.at(0).reasons == Names{"/etc/test.rules:1 matches", "mgmt follows from the line alone"});
+    CHECK(report.devices.at(0).reasons == Names{"/etc/test.rules:1 matches", "mgmt follows from the rule alone"});
     CHECK_THAT(report.devices.at(1).reasons.back(), mentions("'keep'"));
-    CHECK_THAT(report.devices.at(2).reasons.back(), mentions("ib4 is number 4 of the count ib{n}"));
-    CHECK(report.devices.at(3).reasons.at(2) == "/etc/test.rules:3 needs link=infiniband, and it has 'ethernet'");
-    CHECK_THAT(report.devices.at(3).reasons.back(), mentions("no line matches"));
+    CHECK_THAT(report.devices.at(2).reasons.back(), mentions("ib4 is number 4 of ib{n}"));
+    CHECK(report.devices.at(3).reasons.at(2) == "/etc/test.rules:3 needs link=infiniband, and here it is 'ethernet'");
+    CHECK_THAT(report.devices.at(3).reasons.back(), mentions("no rule matches"));
     CHECK_THAT(plan_text(report), mentions("2 devices would be renamed."));
     CHECK(plan_json(report).at("changed").get<bool>());
     CHECK_FALSE(plan_json(report_plan(plan, {}, {}, PlanReport::Stage::refused)).at("changed").get<bool>());
@@ -108,6 +109,6 @@ TEST_CASE("plan -v explains the first hundred lines that fail, and the one that 
     explain_plan(report, plan, node.rules, {});
     const auto& reasons = report.devices.at(0).reasons;
     REQUIRE(reasons.size() == 103);
-    CHECK(reasons[100] == "it also fails 400 further lines");
+    CHECK(reasons[100] == "it also fails 400 further rules");
     CHECK(reasons[101] == "/etc/test.rules:501 matches");
 }

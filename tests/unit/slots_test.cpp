@@ -193,7 +193,7 @@ TEST_CASE("a card that comes at another address beside an absent one's GPU waits
     host.boot_without({0x14});
     host.boot_without({0x13});
     CHECK(DeviceName::is_kernel_name(host.kernel.names().at(1)));
-    CHECK_THAT(host.run("verify").out, mentions("If the card at 0000:14:00.0 is its replacement"));
+    CHECK_THAT(host.run("verify").out, mentions("If the adapter at 0000:14:00.0 is its replacement"));
     host.run("apply --renumber");
     CHECK(host.kernel.names() == four_rails);
     CHECK(host.codes_of(strictly) == "0");
@@ -209,7 +209,7 @@ TEST_CASE("a replacement in Ethernet mode is told as that") {
     replacement.guid = {7};
     host.plug(replacement);
     CHECK_THAT(host.run("verify").out,
-               mentions("the card at that address is now in Ethernet mode") && !mentions("dmesg"));
+               mentions("the adapter at that address is now in Ethernet mode") && !mentions("dmesg"));
 }
 
 TEST_CASE("cards past the first addresses of a list are told by their holes") {

@@ -147,7 +147,7 @@ TEST_CASE_METHOD(CountedHost, "A boot that cannot be judged fails the test of an
     }
     boot(rails);
     CHECK(run("history --strict --boots 3").status == 1);
-    CHECK_THAT(run("status").out, mentions("the first to count"));
+    CHECK_THAT(run("status").out, mentions("held for 1 boot."));
 }
 
 TEST_CASE_METHOD(CountedHost, "The names have held if the driver is unloaded before a reboot") {

@@ -133,10 +133,9 @@ void plan_with_active_rules(const Paths& paths, Kernel& kernel, const PlanReques
     State& state = context.plan.state =
         context.stored_state && !context.inactive() ? context.stored_state->state : State{};
     // udev handles a device's events in order, so it is done with the add event.
-    if (const auto s = request.event && !request.event->is_add ? find_by_devpath(state.slots, request.event->devpath)
-                                                               : std::nullopt;
-        s && state.slots[*s].displaced != Slot::Displaced::no)
-        state.slots[*s].displaced = Slot::Displaced::yes;
+    Slot* slot = request.event && !request.event->is_add ? state.find_by_devpath(request.event->devpath) : nullptr;
+    if (slot && slot->displaced != Slot::Displaced::no)
+        slot->displaced = Slot::Displaced::yes;
 
     if (!state.record_taken || !context.stored_active_rules) {
         read_record(paths, context);

@@ -39,8 +39,8 @@ bool resume_applying(const Paths& paths, PlanRequest& request) {
 // its name, or if it has the name in the current event, on which later udev rules would act.
 void leave_to_own_events(Plan& plan, const DeviceEvent& event, Time now) {
     const std::string added = event.is_add ? event.devpath : "";
-    if (const auto position = added.empty() ? std::nullopt : find_by_devpath(plan.state.slots, added))
-        plan.state.slots[*position].registering = false;
+    if (Slot* slot = added.empty() ? nullptr : plan.state.find_by_devpath(added))
+        slot->registering = false;
 
     std::map<std::string, std::uint32_t> left; // by their present names
     for (const auto& slot : plan.state.slots)

@@ -1,11 +1,11 @@
 // Something that a person should know. Every verb, the service and the stored files use this one type.
 #pragma once
 
-#include <algorithm>
+#include "model/lists.h"
+
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace rdmaname {
 
@@ -118,10 +118,5 @@ Findings as_warnings(Findings findings);
 Severity gravest(const Findings& findings);
 // "ok", "unknown", "warning" or "error".
 std::string verdict_word(const Findings& findings);
-
-template <typename T>
-void append(std::vector<T>& list, const std::vector<T>& more) {
-    list.insert(list.end(), more.begin(), more.end());
-}
 
 } // namespace rdmaname

@@ -23,6 +23,16 @@ std::string devpath_of(const PciPath& path) {
     return devpath;
 }
 
+std::vector<unsigned> Topology::numbers_now(const std::vector<unsigned>& positions,
+                                            const std::vector<PciEndpoint>& list) const {
+    std::vector<unsigned> numbers;
+    for (const unsigned position : positions)
+        if (const auto* gpu =
+                position < list.size() ? find_or_null(gpus, list[position].pci, &PciEndpoint::pci) : nullptr)
+            numbers.push_back(static_cast<unsigned>(gpu - gpus.data()));
+    return numbers;
+}
+
 const DataDirect* Topology::data_direct_of(const PciAddress& function) const {
     return find_or_null(data_direct, [&](const DataDirect& d) { return on_one_card(d.card, function); });
 }

@@ -75,6 +75,9 @@ struct Topology {
     std::vector<PciEndpoint> dma_functions{};
     std::vector<DataDirect> data_direct{}; // of the cards that have a DMA function, or may have one
 
+    // Turns positions in another list of GPUs into the numbers that those GPUs have now. Absent ones are left out.
+    std::vector<unsigned> numbers_now(const std::vector<unsigned>& positions,
+                                      const std::vector<PciEndpoint>& list) const;
     // Null for a function of any other card.
     const DataDirect* data_direct_of(const PciAddress& function) const;
     // The function with the path and NUMA node that pairing uses: those of its DMA function, if it has one.

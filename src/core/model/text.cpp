@@ -32,6 +32,20 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     }
 }
 
+std::vector<std::string_view> split_outside_brackets(std::string_view text, char separator) {
+    std::vector<std::string_view> pieces;
+    std::size_t start = 0;
+    for (std::size_t at = 0, depth = 0; at < text.size(); at++) {
+        depth = text[at] == '[' ? depth + 1 : text[at] == ']' && depth > 0 ? depth - 1 : depth;
+        if (text[at] == separator && depth == 0) {
+            pieces.push_back(text.substr(start, at - start));
+            start = at + 1;
+        }
+    }
+    pieces.push_back(text.substr(start));
+    return pieces;
+}
+
 std::vector<std::string_view> words_of(std::string_view text, std::string_view blanks) {
     std::vector<std::string_view> words;
     for (auto start = text.find_first_not_of(blanks); start != std::string_view::npos;
@@ -114,9 +128,7 @@ std::string list_in_words(std::vector<std::string> items, std::string_view conju
 }
 
 std::vector<std::string> numbers_as_text(const std::vector<unsigned>& numbers) {
-    std::vector<std::string> texts(numbers.size());
-    std::ranges::transform(numbers, texts.begin(), [](unsigned number) { return std::to_string(number); });
-    return texts;
+    return mapped(numbers, [](unsigned number) { return std::to_string(number); });
 }
 
 std::uint64_t fnv1a(std::string_view text) {

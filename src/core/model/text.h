@@ -1,17 +1,16 @@
 // Small operations on ASCII text. None depends on the locale.
 #pragma once
 
-#include <algorithm>
+#include "model/lists.h"
+
 #include <charconv>
 #include <concepts>
 #include <cstdint>
 #include <fmt/format.h>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace rdmaname {
 
@@ -45,6 +44,8 @@ constexpr bool has_text(std::string_view text, std::string_view part) {
 
 // Empty pieces are kept, so there is always at least one.
 std::vector<std::string_view> split(std::string_view text, char separator);
+// The same, but a separator in square brackets belongs to a glob or a range: "a[1,2],b" has two pieces.
+std::vector<std::string_view> split_outside_brackets(std::string_view text, char separator);
 // The pieces between blanks; none is empty.
 std::vector<std::string_view> words_of(std::string_view text, std::string_view blanks = all_blanks);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
@@ -106,17 +107,6 @@ template <typename Enum, typename Names>
 std::optional<Enum> parse_enum(const Names& names, std::string_view text) {
     const auto found = std::find(names.begin(), names.end(), text);
     return found == names.end() ? std::nullopt : std::optional{static_cast<Enum>(found - names.begin())};
-}
-
-template <typename Range, typename Value, typename Projection = std::identity>
-bool contains(const Range& range, const Value& value, Projection projection = {}) {
-    return std::ranges::any_of(range, [&](const auto& item) { return std::invoke(projection, item) == value; });
-}
-
-template <typename Range, typename Predicate>
-auto* find_or_null(Range& range, Predicate predicate) {
-    const auto found = std::find_if(range.begin(), range.end(), predicate);
-    return found == range.end() ? nullptr : &*found;
 }
 
 // For the functions that list a type's fields once for both reading and writing.

@@ -116,7 +116,7 @@ void add_expected_slots(Plan& plan, const Rules& rules, const Machine& machine) 
     // A mistyped rule does not find its cards, and their slots say what is missing.
     std::set<std::string> orphaned;
     for (const auto& slot : plan.state.slots)
-        if (slot.assignment && slot.assignment->is_orphaned)
+        if (slot.is_orphaned())
             orphaned.insert(slot.assignment->pattern);
 
     std::vector<Slot> demanded;
@@ -189,8 +189,7 @@ private:
     // Reserves the names that a count must skip. Fixed names have been assigned before.
     void reserve_names() {
         for (auto& slot : slots_) {
-            const bool is_orphan =
-                slot.assignment && slot.assignment->is_orphaned && !slot.settled && !slot.is_absent();
+            const bool is_orphan = slot.is_orphaned() && !slot.settled && !slot.is_absent();
             if (is_orphan && owners_.contains(slot.assignment->name))
                 slot.assignment.reset();
             else if (is_orphan)
@@ -238,15 +237,15 @@ private:
 
     static Fix fix_for_conflict(const Rule& rule, const Slot& owner) {
         if (owner.assignment->is_orphaned)
-            return {"No rule matches the holder any more. To take the name from it, run 'rdmaname apply'.",
+            return {"No rule matches the device that has the name any more. To take the name from it, run 'rdmaname "
+                    "apply'.",
                     Remedy::apply};
         if (owner.rule && owner.rule != &rule && (rule.follows_gpus() || owner.rule->follows_gpus()))
-            return "One has the name from a {gpu} line. Look in lspci for absent GPUs, which shift the numbers of the "
-                   "others. If all are there, give the two lines different names.";
-        return rule.follows_gpus()
-                   ? "Put {nth} in the name, or add a condition that tells them apart; 'rdmaname init' prints such "
-                     "a line."
-                   : "Add a condition that tells them apart, or put {n} in the name.";
+            return "One has the name from a {gpu} rule. Look in lspci for a missing GPU, which shifts the numbers of "
+                   "the others. If none is missing, give the two rules different names.";
+        return rule.follows_gpus() ? "Put {nth} in the name, or add a condition that tells them apart; 'rdmaname init' "
+                                     "prints such a rule."
+                                   : "Add a condition that tells them apart, or put {n} in the name.";
     }
 
     std::optional<std::string> name_without_count(const Slot& slot) {
@@ -259,7 +258,7 @@ private:
             return slot.gpu_name;
         // For a rule that is not optional, the `missing` finding reports this.
         if (rule.optional)
-            refuse(slot, Code::unnamed, "its GPU's number is in doubt, since a GPU or a card is missing",
+            refuse(slot, Code::unnamed, "its GPU's number is ambiguous, since a GPU or an adapter is missing",
                    "'rdmaname plan -v' says which.");
         return std::nullopt;
     }
@@ -307,7 +306,7 @@ private:
         for (const Placeholder* placeholder : rule.name.card_placeholders())
             if (!(card.*placeholder->number)) {
                 refuse(slot, Code::unnamed, card.place() + " has no number for " + std::string{placeholder->name},
-                       "Add kind=" + std::string{to_string(placeholder->kind)} + " to the line.");
+                       "Add kind=" + std::string{to_string(placeholder->kind)} + " to the rule.");
                 return std::nullopt;
             }
         if (!rule.name.uses(Source::parent))
@@ -320,7 +319,7 @@ private:
         });
         if (!parent) {
             refuse(slot, Code::unnamed, card.place() + " has no parent with an RDMA device, and its name has {pf}",
-                   function ? "Load the driver of " + function->str() + "." : "Add kind=vf or kind=sf to the line.");
+                   function ? "Load the driver of " + function->str() + "." : "Add kind=vf or kind=sf to the rule.");
             return std::nullopt;
         }
         // While the parent's GPU number is ambiguous, so is the name of its child.
@@ -333,8 +332,8 @@ private:
             return values;
         refuse(slot, Code::unnamed,
                card.place() + " has {pf} in its name, and its parent " + function->str() +
-                   " is merged into a bond and has no name",
-               "Add a line that names the parent. It holds while the parent is bonded too.");
+                   " is a member of a bond and has no name",
+               "Add a rule that names the parent. It holds while the parent is bonded too.");
         return std::nullopt;
     }
 
@@ -343,7 +342,7 @@ private:
         if (const auto problem = DeviceName::problem(name); problem && !rule.name.keeps())
             return refuse(slot, Code::unnamed,
                           "the name " + quote(name) + " for " + slot.card().place() + " " + *problem,
-                          "Choose another name on that line.");
+                          "Choose another name in that rule.");
         slot.assignment = assignment_by(rule, name, slot.card());
         slot.assignment->number = number;
         slot.assignment->start = rules_.start_of(rule, machine_);

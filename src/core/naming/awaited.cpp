@@ -176,8 +176,7 @@ private:
     }
 
     void add_deviceless_functions() {
-        auto required = state_.present();
-        std::erase_if(required, [](const Slot* slot) { return !slot->is_required(); });
+        const auto required = filtered(state_.present(), &Slot::is_required);
         const auto given_up = std::exchange(state_.settling.awaited_functions, {});
         for (std::size_t f = 0; f < host_.deviceless.size(); f++) {
             const PciFunction& function = host_.deviceless[f];

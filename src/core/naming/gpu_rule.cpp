@@ -154,9 +154,7 @@ private:
     // A card that is absent, or whose driver is late or has failed, keeps its place, or its neighbour would move up.
     void pair() {
         recall();
-        std::vector<PciEndpoint> functions;
-        for (const Slot* slot : candidates_)
-            functions.push_back(slot->device.endpoint());
+        auto functions = mapped(candidates_, [](const Slot* slot) { return slot->device.endpoint(); });
         std::vector<PciEndpoint> accepted;
         for (const auto& function : host_.topology.deviceless)
             if (const auto card = likely_card_at(function); card && is_reached_by(*card))
@@ -336,9 +334,7 @@ bool GpuRule::has_candidate(const Slot& slot) const {
 }
 
 std::vector<const Slot*> GpuRule::candidates_in(const State& state) const {
-    auto slots = state.present();
-    std::erase_if(slots, [&](const Slot* slot) { return !has_candidate(*slot); });
-    return slots;
+    return filtered(state.present(), [&](const Slot* slot) { return has_candidate(*slot); });
 }
 
 std::vector<const Slot*> GpuRule::ambiguous_in(const GpuGroup& group, const State& state) const {

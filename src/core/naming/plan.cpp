@@ -62,16 +62,13 @@ void note_arrivals(Plan& plan, const std::set<std::uint32_t>& arrivals, Time now
     }
 }
 
-bool is_awaited(const Slot& slot) {
-    return slot.is_missing() && !slot.waiver;
-}
-
 // A record with required cards shows that the functions without an RDMA device were not needed in the last boot.
 bool record_excuses(const Plan& plan) {
     const auto is_excused = [](const Shortfall& s) { return s.is_waived || s.kind == Shortfall::Kind::function; };
     return !plan.awaits_anything() ||
-           (std::ranges::all_of(plan.shortfalls, is_excused) && std::ranges::none_of(plan.state.slots, is_awaited) &&
-            plan.state.had_record && !plan.state.settling.timed_out && !plan.incomplete.empty());
+           (std::ranges::all_of(plan.shortfalls, is_excused) &&
+            std::ranges::none_of(plan.state.slots, &Slot::is_awaited) && plan.state.had_record &&
+            !plan.state.settling.timed_out && !plan.incomplete.empty());
 }
 
 void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mode) {
@@ -98,9 +95,9 @@ void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mod
     }
     settle_due(state, now);
     // Drop unneeded waivers only while all rules are intact: a rule that is lost for now may need them again.
-    const auto is_orphaned = [](const Slot& slot) { return slot.assignment && slot.assignment->is_orphaned; };
+
     if (state.settling.done() && rules.errors.empty() && !host.confined &&
-        std::ranges::none_of(state.slots, is_orphaned))
+        std::ranges::none_of(state.slots, &Slot::is_orphaned))
         state.waivers = std::move(needed_waivers);
 }
 
@@ -157,7 +154,7 @@ std::string Plan::target_of(const Device& device) const {
 }
 
 const GpuRule* Plan::gpu_rule(const Rule* rule) const {
-    return find_or_null(gpu_rules, [&](const GpuRule& r) { return r.rule == rule; });
+    return find_or_null(gpu_rules, rule, &GpuRule::rule);
 }
 
 bool Plan::is_inapplicable(const Rule& rule, const Machine& machine) const {
@@ -177,7 +174,7 @@ bool Plan::is_usual_gpu_count(std::size_t count) const {
 }
 
 bool Plan::awaits_anything() const {
-    return contains(shortfalls, false, &Shortfall::is_waived) || std::ranges::any_of(state.slots, is_awaited);
+    return contains(shortfalls, false, &Shortfall::is_waived) || std::ranges::any_of(state.slots, &Slot::is_awaited);
 }
 
 State after_renames(const Plan& plan) {

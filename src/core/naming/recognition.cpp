@@ -14,12 +14,8 @@ struct Candidates {
     std::vector<Slot*> absent;
 
     Matching matching() const {
-        const auto cards_of = [](const std::vector<Slot*>& slots) {
-            Matching::Cards cards(slots.size());
-            std::ranges::transform(slots, cards.begin(), [](const Slot* slot) { return &slot->card(); });
-            return cards;
-        };
-        return {cards_of(devices), cards_of(absent)};
+        const auto its_card = [](const Slot* slot) { return &slot->card(); };
+        return {mapped(devices, its_card), mapped(absent, its_card)};
     }
 
     void join(const Matching& pairs) const {

@@ -91,7 +91,7 @@ Finding conflict(const Slot& slot, const State& state) {
     return {Code::conflict, error_if(slot.assignment->required), slot.device.name,
             printable(slot.device.name) + " (" + slot.device.card.place() + ") cannot have its name: " + name +
                 " is held by " + who + " (" + slot.assignment->rule.str() + ")",
-            "Give the holder another name, in a rule or with 'rdma dev set', then run 'rdmaname apply'."};
+            "Give that device another name, in a rule or with 'rdma dev set', then run 'rdmaname apply'."};
 }
 
 void count_repair(State& state, Slot& slot, Time now) {

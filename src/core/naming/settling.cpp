@@ -45,8 +45,9 @@ void note_outcome(State& state, const Slot& slot, Time when, bool has_moved) {
     const Identity identity = identity_of(card, old);
     if (identity == Identity::replaced && old.guid.known()) {
         state.note(when, Code::replaced, name,
-                   "the card of " + shown + " (" + card.place() + ") was replaced, and the name is kept; its GUID is " +
-                       card.guid.str() + " in place of " + old.guid.str());
+                   "the adapter of " + shown + " (" + card.place() +
+                       ") was replaced, and the name is kept; its GUID is " + card.guid.str() + " in place of " +
+                       old.guid.str());
     } else if (old.pci == card.pci) {
         if (hot_plugged && (!slot.remembered->is_from_record || slot.is_required()))
             state.note(when, Code::returned, name, shown + " (" + card.place() + ") is back");
@@ -54,13 +55,13 @@ void note_outcome(State& state, const Slot& slot, Time when, bool has_moved) {
         state.note(when, Code::moved, name, shown + " is at " + card.place() + ", not " + old.place());
     } else {
         const std::string message =
-            shown + " was the card at " + old.place() + " and is now another one, at " + card.place();
+            shown + " was the adapter at " + old.place() + " and is now another one, at " + card.place();
         state.note(when, Code::reassigned, name, message);
         state.warn({Code::reassigned,
                     Severity::warning,
                     name,
                     message,
-                    {"Check that jobs still use the right card, then run 'rdmaname accept'.", Remedy::accept}});
+                    {"Check that jobs still use the right adapter, then run 'rdmaname accept'.", Remedy::accept}});
     }
 }
 

@@ -156,6 +156,8 @@ struct Slot : SlotPlan {
     bool is_absent() const { return device.presence == Presence::absent; }
     // Whether a required card is absent, waived or not.
     bool is_missing() const;
+    bool is_awaited() const { return is_missing() && !waiver; }
+    bool is_orphaned() const { return assignment && assignment->is_orphaned; }
     bool has_broken_device() const { return !is_absent() && waiver && waiver->as<waived::Device>(); }
     bool is_required() const { return assignment && assignment->required; }
     bool is_named_by_us() const { return assignment && !assignment->keeps(); }

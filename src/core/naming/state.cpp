@@ -37,9 +37,7 @@ const Slot* State::find(std::uint32_t index) const {
 }
 
 std::vector<const Slot*> State::listed() const {
-    auto list = present();
-    std::erase_if(list, [](const Slot* slot) { return !slot->device.listed(); });
-    return list;
+    return filtered(present(), [](const Slot* slot) { return slot->device.listed(); });
 }
 
 std::vector<const Slot*> State::present() const {
@@ -65,24 +63,19 @@ void State::tidy() {
         std::ranges::stable_sort(slots, before);
 }
 
-std::optional<std::size_t> find_by_devpath(const std::vector<Slot>& slots, std::string_view devpath) {
-    const auto name = base_name(devpath);
-    const auto parent = directory_name(directory_name(devpath));
-    std::vector<std::size_t> children;
-    for (std::size_t d = 0; d < slots.size(); d++)
-        if (slots[d].device.listed() && slots[d].device.parent == parent)
-            children.push_back(d);
-
-    for (const std::size_t d : children)
-        if (slots[d].device.name == name)
-            return d;
-    for (const std::size_t d : children)
-        if (slots[d].first_name == name)
-            return d;
+Slot* State::find_by_devpath(std::string_view devpath) {
+    std::vector<Slot*> children;
+    for (auto& slot : slots)
+        if (slot.device.listed() && slot.device.parent == directory_name(directory_name(devpath)))
+            children.push_back(&slot);
+    for (Slot* child : children)
+        if (child->device.name == base_name(devpath))
+            return child;
+    for (Slot* child : children)
+        if (child->first_name == base_name(devpath))
+            return child;
     // All software devices have one parent.
-    if (children.size() == 1 && slots[children.front()].device.card.kind != Kind::software)
-        return children.front();
-    return std::nullopt;
+    return children.size() == 1 && children.front()->card().kind != Kind::software ? children.front() : nullptr;
 }
 
 } // namespace rdmaname

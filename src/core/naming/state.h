@@ -88,6 +88,9 @@ struct State {
     // These two cover only the slots whose devices the kernel lists.
     const Slot* find(std::uint32_t index) const;
     std::vector<const Slot*> listed() const;
+    // The slot of an event's device, or null. Its name is no handle: by the time that the event runs, we may have
+    // renamed the device and the kernel may have given that name to the next.
+    Slot* find_by_devpath(std::string_view devpath);
     // Includes the cards that are in another network namespace, LAG members or re-registering.
     std::vector<const Slot*> present() const;
     std::size_t count(Presence presence) const;
@@ -98,10 +101,6 @@ struct State {
 inline bool is_left_to_its_renamer(const Slot& slot, Time now) {
     return slot.renamed_at && now < *slot.renamed_at + repair_delay;
 }
-
-// The position of an event's device. Its name is no handle: by the time that the event runs, we may have renamed the
-// device and the kernel may have given that name to the next.
-std::optional<std::size_t> find_by_devpath(const std::vector<Slot>& slots, std::string_view devpath);
 
 // What one boot hands to the next.
 struct Record {

@@ -113,7 +113,7 @@ constexpr std::array condition_table{
 };
 
 const ConditionKey* find_row(const std::string& key) {
-    return find_or_null(condition_table, [&](const ConditionKey& row) { return row.key == key; });
+    return find_or_null(condition_table, key, &ConditionKey::key);
 }
 
 void check_dmi_field(const std::string& field) {
@@ -135,10 +135,7 @@ std::set<std::string> public_dmi_fields() {
 }
 
 std::vector<std::string> Condition::keys() {
-    std::vector<std::string> keys;
-    keys.reserve(condition_table.size() + 1);
-    for (const auto& row : condition_table)
-        keys.emplace_back(row.key);
+    auto keys = mapped(condition_table, [](const ConditionKey& row) { return std::string{row.key}; });
     keys.emplace_back("dmi.FIELD");
     return keys;
 }
@@ -200,14 +197,9 @@ std::string spell_value(const std::string& value) {
 
 std::string spell_literal(std::string_view fact) {
     std::string glob;
-    for (const char c : trim(fact))
-        if (!is_plain(c))
-            glob += glob.ends_with('*') ? "" : "*";
-        else if (has_text("*?[", {&c, 1}))
-            glob += std::string{'[', c, ']'};
-        else
-            glob += has_text("|\\\"", {&c, 1}) ? '?' : c;
-    return spell_value(glob);
+    for (const char c : fact)
+        glob += c == '\\' ? "\\\\" : has_wildcard({&c, 1}) ? std::string{'[', c, ']'} : std::string{c};
+    return spell_value(has_wildcard(fact) ? glob : std::string{fact});
 }
 
 std::string spell_condition(const std::string& key, std::string_view operation, std::vector<std::string> values) {

@@ -51,7 +51,7 @@ std::set<std::string> public_dmi_fields();
 
 // The value as it must be written in a rule file: in quotes, if it needs them.
 std::string spell_value(const std::string& value);
-// The same for a fact that is to match itself. What a glob cannot hold as it is becomes a wildcard.
+// The same for a fact that is to match itself. Its wildcards are escaped.
 std::string spell_literal(std::string_view fact);
 std::string spell_condition(const std::string& key, std::string_view operation, std::vector<std::string> values);
 

@@ -43,12 +43,10 @@ std::string value_of(const Placeholder& placeholder, const NameValues& values) {
 NameTemplate::Part NameTemplate::parse_placeholder(std::string_view inside) {
     const auto colon = inside.find(':');
     const std::string name = "{" + lower(inside.substr(0, colon)) + "}";
-    const auto* found = std::ranges::find(placeholders, name, &Placeholder::name);
-    if (found == placeholders.end()) {
-        std::vector<std::string> names;
-        std::ranges::transform(placeholders, std::back_inserter(names), [](auto& p) { return std::string{p.name}; });
-        throw SyntaxError{"the name has an unknown placeholder " + quote(name), suggest(name, names)};
-    }
+    const Placeholder* found = find_or_null(placeholders, name, &Placeholder::name);
+    if (!found)
+        throw SyntaxError{"the name has an unknown placeholder " + quote(name),
+                          suggest(name, mapped(placeholders, [](auto& p) { return std::string{p.name}; }))};
 
     Part part{found, name, 0};
     if (colon == std::string_view::npos)
@@ -89,7 +87,7 @@ NameTemplate::NameTemplate(std::string_view text) {
                           "Only {nth} can stand with it. It counts the devices of one GPU."};
     if (uses(Source::nth) && !uses(Source::gpu))
         throw SyntaxError{"the name " + quote(text) + " has {nth} without {gpu}",
-                          "{nth} counts the devices of one GPU. For a plain count, write {n}."};
+                          "{nth} counts the devices of one GPU. To number all devices, write {n}."};
     if (const auto problem = DeviceName::problem(render({.pf = "a"})))
         throw SyntaxError{"the name " + quote(text) + " " + *problem,
                           text.find('%') != std::string_view::npos

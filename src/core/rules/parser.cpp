@@ -113,7 +113,7 @@ std::vector<PciAddress> positions_of(const Rule& rule) {
     const auto is_list = [](const Condition& c) { return c.key() == "pci" && !c.negated(); };
     const std::string example = "Write it as in mlx5_rail{pos} pci=0000:18:00.0,0000:40:00.0, or use {n}.";
     if (std::ranges::count_if(rule.conditions, is_list) != 1)
-        throw SyntaxError{"{pos} needs exactly one pci= list on its line", example};
+        throw SyntaxError{"{pos} needs exactly one pci= list in its rule", example};
 
     std::vector<PciAddress> positions;
     std::set<PciAddress> seen;
@@ -186,7 +186,7 @@ std::optional<Rule> parse_rule(std::string_view line) {
         throw SyntaxError{"this is a udev rule", "'rdmaname import FILE' translates a file of them."};
     const auto words = split_words(line);
     if (!words.front().values.empty())
-        throw SyntaxError{"the line starts with a condition", "Put the name first: mlx5_ib{n} link=infiniband."};
+        throw SyntaxError{"the rule starts with a condition", "Put the name first: mlx5_ib{n} link=infiniband."};
 
     Rule rule{.id = {}, .name = NameTemplate{words.front().key}, .conditions = {}, .positions = {}};
     std::set<std::string> options;
@@ -208,13 +208,13 @@ std::optional<Rule> parse_rule(std::string_view line) {
     if (!rule.serves.empty() && rule.serves.size() != rule.positions.size())
         throw SyntaxError{fmt::format("'serves' has {}, and the list of addresses has {}",
                                       count_of(rule.serves.size(), "value"), rule.positions.size()),
-                          "Give one for each address, in their order; 'none' is for a card that serves no GPU."};
+                          "Give one for each address, in their order; 'none' is for an adapter that serves no GPU."};
     for (const char* option : {"per_gpu", "gpus"})
         if (options.contains(option) && !rule.follows_gpus() && (rule.serves.empty() || option != "gpus"sv))
             throw SyntaxError{quote(option) + " has no effect on the name " + quote(rule.name.pattern()),
                               "Put {gpu} in the name, or leave " + quote(option) + " out."};
     if (rule.per_gpu > 1 && !rule.name.uses(Source::nth))
-        throw SyntaxError{"the name " + quote(rule.name.pattern()) + " is the same for all cards of one GPU",
+        throw SyntaxError{"the name " + quote(rule.name.pattern()) + " is the same for all adapters of one GPU",
                           "Add {nth}, as in efa{gpu}_{nth}."};
     return rule;
 }

@@ -79,9 +79,7 @@ bool Rule::expects_card(const Card& card) const {
 }
 
 std::string Rule::conditions_str(Spelling spelling) const {
-    std::vector<std::string> words(conditions.size());
-    std::ranges::transform(conditions, words.begin(), spelling);
-    return join(words, " ");
+    return join(mapped(conditions, spelling), " ");
 }
 
 std::string Rule::str(Spelling spelling) const {

@@ -96,7 +96,7 @@ void check_names(const std::vector<Entry>& entries) {
             throw BadJson{"the name " + quote(assignment.name) + " " + *problem};
         if ((!assignment.keeps() && !names.insert(assignment.name).second) ||
             (assignment.number && !numbers.emplace(assignment.pattern, *assignment.number).second))
-            throw BadJson{"two cards have the name or number of " + quote(assignment.name)};
+            throw BadJson{"two adapters have the name or number of " + quote(assignment.name)};
     }
 }
 
@@ -132,8 +132,7 @@ Record record_from(const JsonReader& json) {
     RecordLists lists;
     record_members(json, record, lists);
     check_names(record.entries);
-    for (const auto& waiver : json.items("waivers"))
-        record.waivers.push_back(waiver_from(waiver));
+    record.waivers = mapped(json.items("waivers"), waiver_from);
     for (const auto& line : json.items("lines"))
         take_options_from_rule(line.get<std::string>("text"), record.entries);
 
@@ -178,7 +177,7 @@ std::string format_record(Record record) {
     RecordLists lists{std::vector<KnownDevice>{}};
     for (const auto& device : record.baseline.devices)
         (device.has_rule ? *lists.named : lists.others).push_back(device);
-    std::ranges::transform(record.waivers, std::back_inserter(lists.waivers), StoredWaiver::of);
+    lists.waivers = mapped(record.waivers, StoredWaiver::of);
     if (record.shipped)
         for (auto& file : *record.shipped)
             file.bytes = text_of(file);

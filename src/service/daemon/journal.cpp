@@ -25,7 +25,7 @@ bool logs_to_journal() {
 void send_to_journal(const LogEvent& event) {
     std::vector<std::string> fields{"MESSAGE=" + event.message, fmt::format("PRIORITY={}", event.priority),
                                     "SYSLOG_IDENTIFIER=rdmaname", "RDMANAME_EVENT=" + to_string(event.code)};
-    std::ranges::transform(event.fields, std::back_inserter(fields), printable);
+    append(fields, mapped(event.fields, printable));
     std::vector<iovec> parts;
     parts.reserve(fields.size());
     for (auto& field : fields)

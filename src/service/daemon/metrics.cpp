@@ -100,8 +100,7 @@ std::string metrics_text(const Inspection& context, const Verdict& verdict, cons
     Samples fabric_ports;
     Samples active;
     for (const auto& item : select_job_ports(listing).chosen) {
-        const ListedDevice& listed =
-            *std::ranges::find_if(listing.devices, [&](const auto& l) { return l.device.name == item.name; });
+        const ListedDevice& listed = *listing.find(item.name);
         for (const auto& port : listed.details.ports) {
             if (!contains(item.ports, port.number))
                 continue;
@@ -123,15 +122,16 @@ std::string metrics_text(const Inspection& context, const Verdict& verdict, cons
 
     return family("verdict", "1 for the present verdict of rdmaname verify.", verdicts) +
            family("finding", "1 for each finding that stands.", findings) +
-           family("repairs_total", "Foreign renames undone in this boot.", {{"", std::to_string(verdict.repairs)}}) +
+           family("repairs_total", "Renames by other programs that were undone in this boot.",
+                  {{"", std::to_string(verdict.repairs)}}) +
            family("settled", "Whether the names are final.", {{"", verdict.settled ? "1" : "0"}}) +
            family("settle_seconds", "Time from the boot until the names first were final.", settling) +
            family("stable_boots", "For how many boots in a row the names have held.", stable) +
-           family("device_info", "The card and the rule behind each device name.", devices) +
+           family("device_info", "The adapter and the rule behind each device name.", devices) +
            family("job_port_info", "1 for each port that jobs are given.", ports) +
-           family("fabric_port_info", "1 for each of those that a fabric line asks for.", fabric_ports) +
+           family("fabric_port_info", "1 for each of those that a fabric rule asks for.", fabric_ports) +
            family("job_port_active", "Whether a port that jobs are given is active.", active) +
-           family("layout_info", "The names of the fabric's cards. Nodes of one hardware should agree.",
+           family("layout_info", "The names of the fabric's adapters. Nodes of one hardware should agree.",
                   {{layout_labels(context.plan.state, machine), "1"}});
 }
 

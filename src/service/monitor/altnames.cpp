@@ -219,7 +219,7 @@ Findings altname_findings(const Paths& paths, Kernel& kernel) {
                 "'ip link show " + shell_word(altname.name) +
                     "' shows which. Take the name from it, then run 'rdmaname apply'.");
         else if (altname.error == EOPNOTSUPP)
-            add("alternative names need Linux 5.5", "Remove 'altname' from the line, and run 'rdmaname apply'.");
+            add("alternative names need Linux 5.5", "Remove 'altname' from the rule, and run 'rdmaname apply'.");
         else if (altname.error != 0)
             add(std::strerror(static_cast<int>(altname.error)), "Run 'rdmaname apply' to try again.");
         else if (holder != altname.interface && kernel.find_interface(altname.interface_name) == altname.interface)

@@ -91,9 +91,7 @@ Boot boot_from(const JsonReader& json) {
 
 // Releases before 0.3.0 did not store how a boot differed from the one before.
 void complete(Boot& boot, const Boot* before) {
-    Observation observation;
-    for (const auto& device : boot.seen.devices)
-        observation.sightings.push_back({device});
+    const Observation observation = Observation::of(boot.seen);
     if (before && !contains(boot.events, Code::renamed, &Boot::Event::code))
         for (const auto& change : compare(before->seen, observation).renamed)
             boot.changes.push_back({change.now->name, change.before->name});

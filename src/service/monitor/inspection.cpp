@@ -19,9 +19,9 @@ std::optional<Time> Inspection::settled_after() const {
 }
 
 bool Inspection::can_do_without_rules() const {
-    const auto is_awaited = [](const Slot& slot) { return slot.is_missing() && !slot.waiver; };
+
     return (plan.state.had_record || (record && record->status == RecordFile::Status::valid)) &&
-           std::ranges::none_of(plan.state.slots, is_awaited);
+           std::ranges::none_of(plan.state.slots, &Slot::is_awaited);
 }
 
 std::string Inspection::state_id() const {

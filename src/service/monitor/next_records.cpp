@@ -57,8 +57,7 @@ std::vector<Entry> updated_entries(const std::vector<Entry>& old, const Plan& pl
         if (incomplete.contains(entry.assignment.pattern) && was_renamed(entry, old))
             incomplete.erase(entry.assignment.pattern);
     const auto is_incomplete = [&](const Entry& e) { return incomplete.contains(e.assignment.pattern); };
-    std::vector<Entry> held_back;
-    std::ranges::copy_if(entries, std::back_inserter(held_back), is_incomplete);
+    const auto held_back = filtered(entries, is_incomplete);
     std::erase_if(entries, is_incomplete);
 
     // An old entry whose slot has ended is of a card that has gone to another rule.

@@ -203,9 +203,7 @@ bool DeviceQueries::advance(Time now) {
 }
 
 std::vector<int> DeviceQueries::fds() const {
-    std::vector<int> fds(workers_.size());
-    std::ranges::transform(workers_, fds.begin(), [](const Worker& worker) { return worker.child.fd(); });
-    return fds;
+    return mapped(workers_, [](const Worker& worker) { return worker.child.fd(); });
 }
 
 Time DeviceQueries::deadline() const {
@@ -219,9 +217,7 @@ Time DeviceQueries::deadline() const {
 
 const DeviceQueries::Answers& DeviceQueries::wait() {
     while (!advance(uptime())) {
-        std::vector<pollfd> news;
-        for (const int fd : fds())
-            news.push_back({fd, POLLIN, 0});
+        auto news = mapped(fds(), [](int fd) { return pollfd{fd, POLLIN, 0}; });
         poll(news.data(), news.size(), poll_timeout(deadline() - uptime()));
     }
     return answers_;

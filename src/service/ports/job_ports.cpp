@@ -152,11 +152,11 @@ bool is_given_on_request(const Listing& listing, const ListedDevice& listed, con
 std::string why_unused(PortRole role) {
     constexpr std::array reasons{"",
                                  "",
-                                 "on no 'fabric' line",
+                                 "matched by no 'fabric' rule",
                                  "a function for a guest or a container",
                                  "a second port without a cable",
                                  "Ethernet beside InfiniBand",
-                                 "likely the front end, beside the GPUs' own cards",
+                                 "likely the front end, beside the GPUs' own adapters",
                                  "a port whose interface is in another network namespace",
                                  "waived by 'rdmaname accept --force'",
                                  "accelerated networking",
@@ -170,8 +170,8 @@ std::string why_unused(PortRole role) {
 
 std::string switchdev_advice(bool has_children) {
     return std::string{"In switchdev mode a function's own ports carry no RDMA. "} +
-           (has_children ? "Mark the line of its VFs or sub-functions 'fabric'; 'rdmaname init' prints such a line."
-                         : "Make a VF or a sub-function on it, and mark its line 'fabric'.");
+           (has_children ? "Add 'fabric' to the rule of its VFs or sub-functions; 'rdmaname init' prints such a rule."
+                         : "Make a VF or a sub-function on it, and add 'fabric' to its rule.");
 }
 
 bool is_azure_network_vf(const std::string& pci_id, Link link) {

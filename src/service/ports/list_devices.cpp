@@ -45,18 +45,15 @@ Details parse_details(std::string_view line) {
 
 // The slot's GPUs, numbered among those that are present, as jobs number them.
 std::vector<unsigned> gpus_of(const Slot& slot, const Inspection& context) {
-    const auto& present = context.host.topology.gpus;
+
     const auto& known = context.plan.state.gpus;
-    const auto& all = context.plan.gpus.empty() ? present : context.plan.gpus;
+    const auto& all = context.plan.gpus.empty() ? context.host.topology.gpus : context.plan.gpus;
     // With no rule to say how many there should be, a lost GPU shows only by the record or by an unusual count.
     const bool is_whole = known ? all.size() >= known->count : contains(usual_gpu_counts, all.size());
-    std::vector<unsigned> numbers;
-    for (const unsigned gpu : slot.rule ? slot.gpus : is_whole ? slot.assignment->gpus : std::vector<unsigned>{})
-        if (const auto found =
-                gpu < all.size() ? std::ranges::find(present, all[gpu].pci, &PciEndpoint::pci) : present.end();
-            found != present.end())
-            numbers.push_back(static_cast<unsigned>(found - present.begin()));
-    return numbers;
+    return context.host.topology.numbers_now(slot.rule  ? slot.gpus
+                                             : is_whole ? slot.assignment->gpus
+                                                        : std::vector<unsigned>{},
+                                             all);
 }
 
 // The GPUs that the slot's rule gives it, or that the record has if it has lost its rule.

@@ -40,6 +40,13 @@ unsigned gigabits_of(std::string_view rates) {
     return sum;
 }
 
+std::vector<const ListedDevice*> Listing::present() const {
+    const auto address = [](const ListedDevice& listed) { return &listed; };
+    auto all = mapped(devices, address);
+    append(all, mapped(in_other_netns, address));
+    return all;
+}
+
 bool Listing::has_all_ports() const {
     return std::ranges::all_of(devices, [](const ListedDevice& listed) {
         return !listed.details.ports.empty() && listed.details.ports.front().link == listed.device.card.link;
@@ -69,28 +76,24 @@ Host Listing::host_at_boot() const {
                .deviceless = host.deviceless,
                .taken_names = {},
                .topology = host.topology};
-    for (const auto* list : {&devices, &in_other_netns})
-        for (const auto& listed : *list) {
-            Device& device = whole.devices.emplace_back(listed.device);
-            device.index = static_cast<std::uint32_t>(whole.devices.size() - 1);
-            device.presence = Presence::listed;
-        }
+    for (const ListedDevice* listed : present()) {
+        Device& device = whole.devices.emplace_back(listed->device);
+        device.index = static_cast<std::uint32_t>(whole.devices.size() - 1);
+        device.presence = Presence::listed;
+    }
     return whole;
 }
 
 std::vector<Port> Details::wired_ports() const {
     if (!is_switchdev())
         return ports;
-    std::vector<Port> uplinks;
-    std::ranges::copy_if(ports, std::back_inserter(uplinks), &Port::uplink);
+    const auto uplinks = filtered(ports, &Port::uplink);
     // An older listing marks none.
     return uplinks.empty() ? std::vector{ports.back()} : uplinks;
 }
 
 std::string Details::by_port(std::string (*get)(const Port&)) const {
-    std::vector<std::string> values;
-    for (const auto& port : wired_ports())
-        values.push_back(get(port));
+    auto values = mapped(wired_ports(), get);
     if (std::adjacent_find(values.begin(), values.end(), std::not_equal_to{}) == values.end())
         values.resize(std::min<std::size_t>(values.size(), 1));
     return join(values, ",");

@@ -92,6 +92,8 @@ struct ListedDevice {
     bool is_front_end = false; // by a guess, which is made only in a container that has all cards and no rules
     bool by_shipped_rule = false;
     std::set<unsigned> once_active{}; // the ports that the baseline has seen to be active
+
+    const std::string& name() const { return device.name; }
 };
 
 // A device that should be here and is not.
@@ -122,6 +124,9 @@ struct Listing {
     bool has_lost_job_ports = false; // a device that had some, or that a rule for jobs asks for, is not there
     std::optional<std::vector<ListedRule>> rules{}; // see rules_in_use()
 
+    const ListedDevice* find(const std::string& name) const { return find_or_null(devices, name, &ListedDevice::name); }
+    // Those of `devices`, and then those in other network namespaces.
+    std::vector<const ListedDevice*> present() const;
     // False if sysfs did not show a device whole, as while it is renamed or taken away.
     bool has_all_ports() const;
     // The device of the function that a VF or a sub-function is on, or null.

@@ -114,10 +114,7 @@ ProbeResult probe_result(const std::optional<std::string>& answer) {
 }
 
 std::vector<ProbeResult> probe(const std::vector<ProbeRequest>& requests, const ProbeFunction& ask) {
-    DeviceQueries queries = start_probe(requests, ask);
-    std::vector<ProbeResult> results;
-    std::ranges::transform(queries.wait(), std::back_inserter(results), probe_result);
-    return results;
+    return mapped(start_probe(requests, ask).wait(), probe_result);
 }
 
 } // namespace rdmaname

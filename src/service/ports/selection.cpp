@@ -30,7 +30,7 @@ void add_ports_down(Selection& selection, const ListedDevice& listed, const std:
                                             : "Check the cable and the switch, and that its network interface is up.");
         else
             add(which + " is not active: it has a link, and is still in state " + to_string(port.state),
-                "No subnet manager has configured it yet.");
+                "No subnet manager has configured it yet; see 'rdmaname doctor'.");
     }
 }
 
@@ -38,11 +38,8 @@ void add_ports_down(Selection& selection, const ListedDevice& listed, const std:
 void judge_raw_device(Selection& selection, const Listing& listing, const ListedDevice& listed) {
     const std::string& name = listed.device.name;
     const auto children = listing.children_of(listed);
-    const bool carries_jobs =
-        listed.details.is_switchdev() && std::ranges::any_of(children, [&](const ListedDevice* child) {
-            return contains(selection.chosen, child->device.name, &Selection::Item::name);
-        });
-    if (carries_jobs) {
+    const auto is_chosen = [&](const ListedDevice* child) { return selection.find(child->name()); };
+    if (listed.details.is_switchdev() && std::ranges::any_of(children, is_chosen)) {
         selection.eswitches.insert(name);
         for (const auto& port : listed.details.wired_ports())
             if (port.has_state() && !port.active())
@@ -56,7 +53,7 @@ void judge_raw_device(Selection& selection, const Listing& listing, const Listed
         const PortRole role = role_of(listing, listed, listed.details.ports.back());
         selection.left_out.push_back(
             {Code::port_down, error_if(role == PortRole::without_roce), name,
-             printable(name) + " is on a 'fabric' line, and is left out: it is " + why_unused(role),
+             printable(name) + " matches a 'fabric' rule, and is left out: it is " + why_unused(role),
              role == PortRole::switchdev ? Fix{switchdev_advice(!children.empty())} : enable_roce(listed.device.card)});
         selection.ports_down.push_back(selection.left_out.back());
     }
@@ -79,10 +76,10 @@ std::string why_no_job_port(const Listing& listing) {
         return "there is no port for jobs here, and " + count_of(listing.in_other_netns.size(), "device") +
                " in other network namespaces";
     if (listing.has_fabric_rule)
-        return "no device that jobs can use matches a 'fabric' line";
+        return "no device that jobs can use matches a 'fabric' rule";
     return std::string{"there is no InfiniBand port for jobs"} +
            (is_there(PortRole::internal) ? ", only links to this machine's NVSwitches" : "") +
-           "; name the devices, or mark their lines 'fabric', as 'rdmaname init' does";
+           "; name the devices, or add 'fabric' to their rules";
 }
 
 } // namespace
@@ -92,12 +89,6 @@ std::vector<std::string> Selection::ports() const {
     for (const auto& item : chosen)
         for (const unsigned port : item.ports)
             list.push_back(fmt::format("{}:{}", item.name, port));
-    return list;
-}
-
-std::vector<std::string> Selection::devices() const {
-    std::vector<std::string> list(chosen.size());
-    std::ranges::transform(chosen, list.begin(), &Item::name);
     return list;
 }
 
@@ -112,16 +103,13 @@ Selection Selection::narrowed_to(const std::set<std::string>& kept) const {
         if (!kept.contains(item.name))
             narrow.others.push_back(item.name);
     std::erase_if(narrow.chosen, [&](const Item& item) { return !kept.contains(item.name); });
-    std::erase_if(narrow.ports_down, [&](const Finding& f) {
-        return contains(chosen, f.device, &Item::name) && !kept.contains(f.device);
-    });
+    std::erase_if(narrow.ports_down, [&](const Finding& f) { return find(f.device) && !kept.contains(f.device); });
     return narrow;
 }
 
 Selection select_by(const Listing& listing, const PortFilter& test) {
     Selection selection;
-    for (const auto& listed : listing.in_other_netns)
-        selection.others.push_back(listed.device.name);
+    selection.others = mapped(listing.in_other_netns, &ListedDevice::name);
     for (const auto& listed : listing.devices) {
         Selection::Item item{listed.device.name, {}};
         for (const auto& port : listed.details.ports)
@@ -139,11 +127,9 @@ Selection select_by(const Listing& listing, const PortFilter& test) {
             if (listed.device.card.driver == "efa")
                 selection.efa.insert(item.name);
             selection.chosen.push_back(std::move(item));
-            selection.link = listed.device.card.link;
         }
     }
-    std::sort(selection.chosen.begin(), selection.chosen.end(),
-              [](const auto& a, const auto& b) { return natural_less(a.name, b.name); });
+    std::ranges::sort(selection.chosen, natural_less, &Selection::Item::name);
     return selection;
 }
 

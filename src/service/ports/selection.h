@@ -23,14 +23,15 @@ struct Selection {
     Findings ports_down{};
     Findings left_out{}; // those of them that are about a device on a `fabric` rule which can carry no RDMA
     std::string why_empty;
-    std::optional<Link> link{};        // of a port that is chosen
+
     std::set<std::string> eswitches{}; // the devices in switchdev mode that chosen VFs or sub-functions are on
 
     std::set<std::string> efa{}; // of the chosen ones
 
+    const Item* find(const std::string& name) const { return find_or_null(chosen, name, &Item::name); }
     // In number order: "mlx5_ib0:1" for each port, and the names alone.
     std::vector<std::string> ports() const;
-    std::vector<std::string> devices() const;
+    std::vector<std::string> devices() const { return mapped(chosen, &Item::name); }
     std::set<std::string> names() const;
     // The other chosen ones join `others`, and what is wrong with them is left out.
     Selection narrowed_to(const std::set<std::string>& kept) const;

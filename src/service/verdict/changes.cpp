@@ -81,8 +81,7 @@ Findings tell_what_is_gone(const Baseline& baseline, const Observation& observat
             continue;
         Finding finding{Code::missing, Severity::error, gone->name,
                         printable(gone->name) + " (" + gone->card.place() + ") is missing", look_for_the_card};
-        if (const auto deviceless = std::ranges::find(host.deviceless, gone->card.pci, &PciFunction::pci);
-            deviceless != host.deviceless.end())
+        if (const auto* deviceless = find_or_null(host.deviceless, gone->card.pci, &PciFunction::pci))
             explain_no_device(finding, *deviceless, host.drivers);
         finding.fix.add(forgetting_or_waiving());
         const auto waives_it = [&](const Waiver& w) {

@@ -10,9 +10,9 @@ namespace {
 
 // Rules by address hold on every machine of the type, so they do no harm if they end up in the image.
 constexpr const char* pinning_advice =
-    " To run this machine as it is, take what 'rdmaname init --keep-names' prints on a "
-    "whole machine of its type, save that here as /etc/rdmaname/rules.d/00-pins.rules, "
-    "and run 'rdmaname apply', then 'rdmaname accept --force'.";
+    " To run this machine as it is, take what 'rdmaname init --keep-names' prints on a fully populated machine of its "
+    "type, save that here as /etc/rdmaname/rules.d/00-pins.rules, and run 'rdmaname apply', then 'rdmaname accept "
+    "--force'.";
 
 // The advice for a card that the rules require, which a plain `accept` cannot forget.
 Fix waiving() {
@@ -50,7 +50,7 @@ void blame_device(Finding& finding, const Slot& slot, const Slot& there, const S
     if (condition && (condition->key() == "link" || (!links_agree(slot.card().link, card.link)))) {
         const bool is_ethernet = card.link == Link::ethernet;
         finding.message +=
-            fmt::format(": the card at that address is now in {} mode", is_ethernet ? "Ethernet" : "InfiniBand");
+            fmt::format(": the adapter at that address is now in {} mode", is_ethernet ? "Ethernet" : "InfiniBand");
         finding.fix = fmt::format("Set its ports to {}, with mlxconfig's LINK_TYPE_P1 on a ConnectX, and reboot.",
                                   is_ethernet ? "InfiniBand" : "Ethernet");
     } else if (condition || (there.rule && there.rule < slot.rule)) {
@@ -62,10 +62,11 @@ void blame_device(Finding& finding, const Slot& slot, const Slot& there, const S
                           : "Correct the device or " + to_blame->id.str() + ", then run 'rdmaname apply'.";
     } else if (!slot.remembered) {
         // This happens after a first boot with half the GPUs.
-        finding.message = slot.assignment->name + " is missing: the card for it at " + card.place() +
+        finding.message = slot.assignment->name + " is missing: the adapter for it at " + card.place() +
                           " has another name, from a boot with other GPUs";
         finding.fix = state.count(Presence::in_other_netns) > 0
-                          ? Fix{"Run 'rdmaname apply --renumber' once no job runs, and no device is lent."}
+                          ? Fix{"Run 'rdmaname apply --renumber' once no job runs, and no device is in another network "
+                                "namespace."}
                           : Fix{"Run 'rdmaname apply --renumber' while no job runs.", Remedy::renumber};
     }
 }
@@ -82,11 +83,11 @@ void explain_place(Finding& finding, const Slot& slot, const Plan& plan, const H
         blame_device(finding, slot, *there, state, host.machine);
     else if (const GpuRule* by_gpu = plan.gpu_rule(slot.rule);
              slot.newcomer && by_gpu && by_gpu->is_sure_of(*slot.newcomer))
-        finding.fix.add({"If the card at " + slot.newcomer->str() +
+        finding.fix.add({"If the adapter at " + slot.newcomer->str() +
                              " is its replacement, run 'rdmaname apply --renumber' while no job runs.",
                          Remedy::renumber});
     else if (const Card* stray = slot.remembered ? nullptr : stray_card(slot, state, host.machine))
-        finding.fix = "The line does not list the adapter at " + stray->place() + ". If " + slot.place() +
+        finding.fix = "The rule does not list the adapter at " + stray->place() + ". If " + slot.place() +
                       " is mistyped, correct it in " + slot.rule->id.str() + " and run 'rdmaname apply'." +
                       where_to_edit(*slot.rule);
 }
@@ -96,7 +97,7 @@ std::string by_design_advice(const GpuRule& by_gpu) {
     if (!by_gpu.rule->expect.empty())
         return {};
     return fmt::format(
-        " If this type of machine has no more cards, add expect={} to {}; 'rdmaname init' prints its lines.",
+        " If this type of machine has no more adapters, add expect={} to {}; 'rdmaname init' prints its rules.",
         by_gpu.pairing.seats.size(), by_gpu.rule->id.str());
 }
 
@@ -151,7 +152,7 @@ Finding ambiguous_cards(const Shortfall& shortfall, const Plan& plan) {
     return missing(names.size() == 1 ? names.front() : "",
                    list_in_words(names, "or") + " is missing: " + list_in_words(gpus, "or") +
                        " lacks an adapter, and the tree does not tell which, so the others there are not named",
-                   "Look for the card in lspci, and for the cause in dmesg. It belongs with " + group.place + "." +
+                   "Look for the adapter in lspci and dmesg. It belongs with " + group.place + "." +
                        by_design_advice(by_gpu) + pinning_advice);
 }
 
@@ -161,21 +162,20 @@ Finding wrong_count(const Shortfall& shortfall) {
     // This includes the absent cards that have findings of their own.
     const unsigned found = shortfall.waiver.value().as<waived::Count>()->devices;
     const std::string numbers =
-        fmt::format("the line expects {} and finds {} ({})", list_in_words(numbers_as_text(rule.expect), "or"),
+        fmt::format("the rule expects {} and finds {} ({})", list_in_words(numbers_as_text(rule.expect), "or"),
                     shortfall.found, rule.id.str());
     const auto next = std::ranges::upper_bound(rule.expect, found);
-    std::vector<std::string> places;
-    for (const std::size_t position : shortfall.free_positions)
-        places.push_back(rule.name_at(position) + " (" + rule.positions[position].str() + ")");
+    const auto places = mapped(shortfall.free_positions,
+                               [&](std::size_t p) { return rule.name_at(p) + " (" + rule.positions[p].str() + ")"; });
     Finding finding =
         next == rule.expect.end()
             ? missing("", "there are too many devices for " + pattern + ": " + numbers,
-                      "Narrow the line's conditions or change its expect, then run 'rdmaname apply'." +
+                      "Narrow the rule's conditions or change its expect, then run 'rdmaname apply'." +
                           where_to_edit(rule))
             : missing("",
                       count_of(*next - found, "device") + " for " + pattern + (*next - found == 1 ? " is" : " are") +
                           " missing" + (places.empty() ? "" : " among " + list_in_words(places)) + ": " + numbers,
-                      "Look for the cards in lspci, and for the cause in dmesg. 'rdmaname plan -v' shows a device "
+                      "Look for the adapters in lspci and dmesg. 'rdmaname plan -v' shows a device "
                       "that is there and does not match.");
     finding.fix.add(waiving());
     return finding;
@@ -211,21 +211,21 @@ Finding wrong_gpu_count(const Shortfall& shortfall, const Plan& plan) {
     const bool is_usual = rule.is_usual_gpu_count(present);
     if (shortfall.waiver) {
         if (present >= before)
-            finding.fix.advice += " If the machine is whole, correct gpus= in " + rule.id.str() + ".";
+            finding.fix.advice += " If no GPU is missing, correct gpus= in " + rule.id.str() + ".";
         finding.fix.add(is_usual ? forgetting_or_waiving() : waiving());
         return finding;
     }
     if (const PciEndpoint* other =
             !is_usual && contains(rule.gpu_counts, present - 1) ? lone_other_model(plan.gpus) : nullptr) {
         finding.message = "a GPU of another model, " + other->pci.str() + " (" + printable(other->pci_id) +
-                          "), makes " + count_of(present, "GPU") + " and puts their numbers in doubt";
-        finding.fix = "Name the adapters by their addresses; 'rdmaname init' prints such lines.";
+                          "), makes " + count_of(present, "GPU") + " and leaves their numbers ambiguous";
+        finding.fix = "Name the adapters by their addresses; 'rdmaname init' prints such rules.";
     } else {
         finding.fix.advice += pinning_advice;
         // If a card has no GPU beside it, one is really lost, and gpus= would only hide that.
         if (!is_usual && by_gpu.pairing.seats.size() >= by_gpu.candidates.size())
             finding.fix.advice += fmt::format(
-                " Only if every machine of this type has {0}, add gpus={0} to {1}; 'rdmaname init' prints its lines.",
+                " Only if every machine of this type has {0}, add gpus={0} to {1}; 'rdmaname init' prints its rules.",
                 present, rule.id.str());
     }
     finding.message += ", so no adapter is named after its GPU";
@@ -243,11 +243,11 @@ Finding tell(const Shortfall& shortfall, const Plan& plan, const Host& host) {
     case Shortfall::Kind::gpu_count:
         return wrong_gpu_count(shortfall, plan);
     case Shortfall::Kind::data_direct:
-        return missing(
-            "",
-            "the numbers of " + shortfall.rule->name.pattern() +
-                " are in doubt: " + plan.gpu_rule(shortfall.rule)->place_doubt,
-            "Look for the cause in dmesg, and reboot. Or name the cards by their addresses, with {pos} and serves=.");
+        return missing("",
+                       "the numbers of " + shortfall.rule->name.pattern() +
+                           " are ambiguous: " + plan.gpu_rule(shortfall.rule)->place_doubt,
+                       "Look for the cause in dmesg, and reboot. Or name the adapters by their addresses, with {pos} "
+                       "and serves=.");
     case Shortfall::Kind::function:
         break;
     }
@@ -307,11 +307,10 @@ std::string why_no_devices(const Host& host) {
         return "no RDMA devices in the host's network namespace";
     if (host.drivers.are_loading())
         return "no RDMA devices yet";
-    const auto& deviceless = host.deviceless;
-    const auto adapter = std::ranges::find_if(deviceless, [](const PciFunction& function) {
-        return function.infiniband_class || function.pci_id.starts_with("15b3:");
-    });
-    if (adapter == deviceless.end())
+
+    const auto* adapter = find_or_null(
+        host.deviceless, [](const PciFunction& f) { return f.infiniband_class || f.pci_id.starts_with(mellanox); });
+    if (!adapter)
         return "no RDMA devices: no InfiniBand or Mellanox adapter is on the PCI bus; see 'rdmaname doctor'";
 
     return "no RDMA devices: the adapter at " + adapter->pci.str() + " (" + adapter->pci_id + ") " +
@@ -323,7 +322,7 @@ std::string advice_to_add_rule(const Rule& shipped, const Card& card, const Mach
     for (const auto& condition : shipped.conditions)
         rule += " " + (condition.holds(card, machine)
                            ? condition.str()
-                           : condition.key() + "=" + spell_literal(condition.fact(card, machine)));
+                           : condition.key() + "=" + printable(spell_literal(condition.fact(card, machine))));
     return "If that device is to have the name, add the rule '" + rule + (shipped.optional ? " optional" : "") +
            "' to /etc/rdmaname/rules.d/50-site.rules, then run 'rdmaname apply'.";
 }
@@ -334,13 +333,13 @@ std::string where_to_edit(const Rule& rule) {
 
 Fix forgetting_or_waiving() {
     Fix fix{"If it is gone for good, run 'rdmaname accept'.", Remedy::accept};
-    fix.add({"If it is away for repair, run 'rdmaname accept --force'.", Remedy::accept_force});
+    fix.add({"If it will be back, run 'rdmaname accept --force'.", Remedy::accept_force});
     return fix;
 }
 
 Finding as_waived(const Finding& missing) {
     return {Code::waived, Severity::warning, missing.device, missing.message,
-            "Repair it when you can. Until then, 'rdmaname accept --force' has waived it."};
+            "'rdmaname accept --force' has waived it. The waiver ends when it works again."};
 }
 
 Findings tell_what_is_missing(const Plan& plan, const Host& host) {

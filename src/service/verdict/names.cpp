@@ -16,7 +16,7 @@ Finding unsettled(const Plan& plan, const Drivers& drivers, Time now) {
             std::to_string(std::chrono::ceil<std::chrono::seconds>(hardware_due(plan.state.settling) - now).count());
         why = plan.state.settling.phase == Settling::Phase::awaiting
                   ? "waiting up to " + seconds + " s more for what is missing"
-                  : "they settle in " + seconds + " s unless another card comes";
+                  : "they will be in " + seconds + " s unless another adapter comes";
     }
     return {Code::unsettled, Severity::error, "", "names are not final: " + why,
             "'rdmaname wait' returns when they are."};
@@ -69,8 +69,8 @@ bool is_complete(const std::string& pattern, const Plan& plan) {
 
 // The device's slot in the other state, or null if it has no required name there.
 const Slot* counterpart_of(const Slot& slot, const State& other) {
-    const auto found = std::ranges::find(other.slots, slot.device, &Slot::device);
-    return found != other.slots.end() && found->is_required() ? &*found : nullptr;
+    const Slot* found = find_or_null(other.slots, slot.device, &Slot::device);
+    return found && found->is_required() ? found : nullptr;
 }
 
 // Compares with what `apply --renumber` would do.
@@ -98,8 +98,9 @@ void add_order(Findings& findings, const Plan& plan, const Plan& renumbered) {
         findings.push_back(
             {Code::order, Severity::warning, "",
              "a fresh install would number " + pattern + " otherwise: " + list_in_words(list),
-             only_gaps ? Fix{"A card that is gone has left a gap. The others keep the names that they have on "
-                             "whole nodes, as jobs expect. To make that permanent, save what 'rdmaname init' prints."}
+             only_gaps
+                 ? Fix{"An adapter that is gone has left a gap. The others have the same names as on fully populated "
+                       "nodes, which jobs expect. To keep them so, save the output of 'rdmaname init' as a rule file."}
              : renumbered.conflicts.empty()
                  ? Fix{"To match such nodes, run 'rdmaname apply --renumber' while no job runs.", Remedy::renumber}
                  : Fix{"To match such nodes, free the names that 'rdmaname plan --renumber' "
@@ -120,7 +121,7 @@ Findings skipped_numbers(const Plan& plan, const Rules& rules, Host host, Time n
                                                         holder->device.name == wanted->name &&
                                                         !plan.state.find(other->device.index)->awaits_rename())
                 findings.push_back({Code::order, Severity::warning, holder->device.name,
-                                    wanted->pattern + " skips " + described(*holder) + ", which no line matches",
+                                    wanted->pattern + " skips " + described(*holder) + ", which no rule matches",
                                     "Give that device another name, then run 'rdmaname apply --renumber'."});
     return findings;
 }
@@ -132,7 +133,7 @@ std::string other_link_layer(const Rule& rule, const State& state, const Machine
         const bool is_ethernet = card.link == Link::ethernet;
         card.link = is_ethernet ? Link::infiniband : Link::ethernet;
         if (rule.fits(card, machine))
-            return std::string{"the cards here are "} + (is_ethernet ? "Ethernet" : "InfiniBand") + ", and " +
+            return std::string{"the adapters here are "} + (is_ethernet ? "Ethernet" : "InfiniBand") + ", and " +
                    rule.name.pattern() + " needs " + printable(rule.mismatch(slot->card(), machine)->str());
     }
     return {};
@@ -144,8 +145,8 @@ Findings find_unknown_gpus(const Plan& plan) {
     for (const auto& by_gpu : plan.gpu_rules)
         if (!by_gpu.place_doubt.empty() && !contains(plan.shortfalls, Shortfall::Kind::data_direct, &Shortfall::kind))
             findings.push_back({Code::no_affinity, Severity::warning, "",
-                                "the GPUs of " + by_gpu.rule->name.pattern() + " are in doubt: " + by_gpu.place_doubt,
-                                "The cards have their recorded names. Look for the cause in dmesg."});
+                                "the GPUs of " + by_gpu.rule->name.pattern() + " are ambiguous: " + by_gpu.place_doubt,
+                                "The adapters have their recorded names. Look for the cause in dmesg."});
     std::set<const Rule*> told;
     for (const Slot* slot : plan.state.present())
         if (const Rule* rule = slot->rule; rule && !rule->serves.empty() && !plan.gpus.empty() &&
@@ -154,21 +155,18 @@ Findings find_unknown_gpus(const Plan& plan) {
                 {Code::no_affinity, Severity::warning, "",
                  "serves= in " + rule->id.str() + " is not for a machine with " + count_of(plan.gpus.size(), "GPU") +
                      ", and is not used",
-                 fmt::format(
-                     "Look for a lost GPU in lspci. If this machine is whole, correct serves=, and add gpus={}.",
-                     plan.gpus.size())});
+                 fmt::format("Look for a lost GPU in lspci. If none is lost, correct serves=, and add gpus={}.",
+                             plan.gpus.size())});
     return findings;
 }
 
 } // namespace
 
-bool is_named_by_rdma_core(std::string_view name) {
-    for (const std::string_view prefix : {"ib", "roce", "iw", "opa", "usnic", "rdma"})
-        if (name.starts_with(prefix) && name.size() > prefix.size() + 1 &&
-            std::string_view{"pPox"}.find(name[prefix.size()]) != std::string_view::npos &&
-            parse_number<unsigned>(name.substr(prefix.size() + 1, 1), 16))
-            return true;
-    return false;
+bool is_named_by_rdma_core(const std::string& name) {
+    constexpr std::array stems{"ib", "roce", "iw", "opa", "usnic", "rdma"};
+    return std::ranges::any_of(stems, [&](const std::string& stem) {
+        return glob_matches(stem + "[Ppos][0-9]*", name) || glob_matches(stem + "x????????????????", name);
+    });
 }
 
 std::string described(const Slot& slot) {
@@ -191,7 +189,7 @@ Findings find_names_without_rule(const Plan& plan) {
     Findings findings;
     std::map<std::string, std::vector<std::string>> by_file;
     for (const Slot* slot : plan.state.present())
-        if (slot->assignment && slot->assignment->is_orphaned)
+        if (slot->is_orphaned())
             by_file[slot->assignment->rule.file].push_back(
                 printable(slot->is_named_by_us() ? slot->assignment->name : slot->device.name));
         else if (slot->assignment && slot->assignment->keeps() && is_named_by_rdma_core(slot->device.name))
@@ -209,9 +207,9 @@ Findings find_names_without_rule(const Plan& plan) {
 
 Findings compare_with_fresh_install(const Plan& plan, const Rules& rules, const Host& host, Time now) {
     Findings findings;
-    const auto is_orphaned = [](const Slot* s) { return s->assignment && s->assignment->is_orphaned; };
+
     if (!plan.state.settling.done() || !rules.errors.empty() || host.confined ||
-        std::ranges::any_of(plan.state.present(), is_orphaned))
+        std::ranges::any_of(plan.state.present(), &Slot::is_orphaned))
         return findings;
     add_order(findings, plan, make_plan(rules, host, nullptr, plan.state, now, Mode::renumber));
     if (!std::ranges::all_of(plan.state.listed(), [](const Slot* s) { return s->assignment.has_value(); }))
@@ -246,15 +244,15 @@ Findings find_rules_without_affinity(const Plan& plan, const Machine& machine) {
         const auto fits = [&](const Slot& t) { return !t.is_absent() && by_gpu.rule->fits(t.card(), machine); };
         if (!by_gpu.candidates.empty())
             add(by_gpu.pairing.why_not(),
-                "Name the cards by their addresses with {pos}; 'rdmaname init' prints such a line. "
+                "Name the adapters by their addresses with {pos}; 'rdmaname init' prints such a rule. "
                 "If you know which GPUs each one serves, add serves= to it.");
         else if (std::ranges::any_of(plan.state.slots, fits))
             continue;
         else if (const auto cause = other_link_layer(*by_gpu.rule, plan.state, machine); !cause.empty())
-            add(cause, "If they are the rails, give them a line with their link layer; 'rdmaname init' prints one.");
+            add(cause, "If they are the rails, give them a rule with their link layer; 'rdmaname init' prints one.");
         else
             add("no device fits " + by_gpu.rule->name.pattern(),
-                "If this machine should have such cards, run 'rdmaname doctor'.");
+                "If this machine should have such adapters, run 'rdmaname doctor'.");
     }
     return findings;
 }

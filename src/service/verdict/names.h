@@ -5,8 +5,8 @@
 
 namespace rdmaname {
 
-// The shapes that rdma-core's own rule makes: ibp59s0f0, roceP257p0s0, opao1, iwx0011223344556677.
-bool is_named_by_rdma_core(std::string_view name);
+// The shapes that rdma-core's rule and Amazon's make: ibp59s0f0, roceP257p0s0, opao1, iwx0011223344556677.
+bool is_named_by_rdma_core(const std::string& name);
 
 // "mlx5_ib0 (0101:00:00.0)"
 std::string described(const Slot& slot);

@@ -37,9 +37,8 @@ bool is_in_other_netns(const Paths& paths, const std::string& name) {
 Problem why_not_opened(const Paths& paths, const std::string& name, const ProbeResult& result) {
     const auto device = read_device(paths, name);
     if (!device)
-        return is_in_other_netns(paths, name)
-                   ? Problem{"is lent to another network namespace", "It can be used only there."}
-                   : Problem{"does not exist", "'rdmaname list' shows the names."};
+        return is_in_other_netns(paths, name) ? Problem{"is in another network namespace", "It can be used only there."}
+                                              : Problem{"does not exist", "'rdmaname list' shows the names."};
     // The probe drops that capability, so it fails even for root.
     if (device->card.driver == "erdma" && result.error == EPERM)
         return {"cannot be opened without CAP_SYS_RAWIO, which eRDMA needs on hardware without extended doorbells",
@@ -123,23 +122,24 @@ Problem problem_of(const Paths& paths, const ProbeRequest& request, const ProbeR
 Fix recover_firmware(const Card& card) {
     if (card.driver != mlx5 || !card.pci || card.kind == Kind::sf)
         return "Look for a firmware fault in dmesg. A reboot may clear it.";
-    return {
-        "Look for a firmware fault in dmesg and with 'devlink health'. If the driver cannot recover the card, reboot.",
-        recovery_commands(*card.pci)};
+    return {"Look for a firmware fault in dmesg and with 'devlink health'. If the driver cannot recover the adapter, "
+            "reboot.",
+            recovery_commands(*card.pci)};
 }
 
 Fix bring_device_back(const PciFunction& function) {
     if (function.driver != mlx5)
         return {"The kernel's log tells of a failed probe, or of a fault of the firmware.",
                 {"dmesg | grep " + function.pci.str()}};
-    return {"If the firmware has crashed, 'devlink health' shows an error and can recover the card. If it shows none, "
-            "look for a failed probe in dmesg, and see whether 'devlink dev param' has enable_rdma turned off.",
-            recovery_commands(function.pci)};
+    return {
+        "If the firmware has crashed, 'devlink health' shows an error and can recover the adapter. If it shows none, "
+        "look for a failed probe in dmesg, and see whether 'devlink dev param' has enable_rdma turned off.",
+        recovery_commands(function.pci)};
 }
 
 Fix enable_roce(const Card& card) {
     Fix fix{"Turn the devlink parameter enable_roce on, and reload the function, which takes its network interface "
-            "down. If the driver refuses, RoCE is turned off in the card's firmware."};
+            "down. If the driver refuses, RoCE is turned off in the adapter's firmware."};
     if (card.pci && card.kind != Kind::sf)
         fix.commands = {"devlink dev param set " + devlink_handle(*card.pci) +
                             " name enable_roce value true cmode driverinit",

@@ -41,9 +41,7 @@ void compare_with_files(const Paths& paths, const Inspection& context, Severity 
     for (auto& finding : findings)
         if (finding.code == Code::rules && !is_among(on_disk.errors, finding))
             finding.fix.advice = "The file has changed since, but this version is in force: run 'rdmaname apply'.";
-    Findings news;
-    std::ranges::copy_if(on_disk.errors, std::back_inserter(news),
-                         [&](const Finding& f) { return !is_among(findings, f); });
+    Findings news = filtered(on_disk.errors, [&](const Finding& f) { return !is_among(findings, f); });
     for (auto& finding : news)
         finding.severity = of_drafts;
     if (on_disk.errors.empty() && context.rules->errors.empty() && !on_disk.mean_the_same(parse_rules(in_force)))
@@ -105,10 +103,10 @@ Findings record_findings(const Inspection& context) {
             "Upgrade rdmaname, or run 'rdmaname reset' and reboot.");
     if (context.record && context.record->status == RecordFile::Status::unreadable)
         add(context.record->problem,
-            "Names do not settle without it. Mend the cause, or run 'rdmaname reset' and reboot.");
+            "Names do not become final without it. Fix the cause, or run 'rdmaname reset' and reboot.");
     if (context.stored_state && !context.stored_state->record_problem.empty())
         add(context.stored_state->record_problem,
-            "The next boot may not know of this one's names. Mend the cause; the service tries again every minute.");
+            "The next boot may not know of this one's names. Fix the cause; the service tries again every minute.");
     return findings;
 }
 
@@ -177,7 +175,7 @@ std::string Verdict::summary() const {
                                     : count_of(devices, "device") + (named ? fmt::format(", {} named by rules", *named)
                                                                            : " given to this container");
     if (in_other_netns > 0)
-        line += fmt::format(", {} lent", in_other_netns);
+        line += fmt::format(", {} in another network namespace", in_other_netns);
     if (repairs > 0)
         line += ", " + count_of(repairs, "repair") + " in this boot";
     return word() + ": " + (findings.empty() ? line : summary_of_faults(findings, line));

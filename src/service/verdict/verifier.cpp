@@ -12,13 +12,8 @@ using Status = Sighting::Status;
 constexpr std::size_t most_absent_unneeded = 32;
 
 Matching match(const Baseline& baseline, const Observation& observation) {
-    Matching::Cards present;
-    Matching::Cards remembered;
-    for (const auto& sighting : observation.sightings)
-        present.push_back(&sighting.device.card);
-    for (const auto& known : baseline.devices)
-        remembered.push_back(&known.card);
-    Matching matching{present, remembered};
+    Matching matching{mapped(observation.sightings, [](const Sighting& s) { return &s.device.card; }),
+                      mapped(baseline.devices, [](const KnownDevice& known) { return &known.card; })};
 
     // A card that has changed its link layer is of no use to the jobs that had it, even under the same name.
     const auto pair_if = [&](auto test) {

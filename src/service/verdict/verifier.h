@@ -26,6 +26,10 @@ struct Observation {
     std::uint64_t rules_hash = 0;
     std::optional<VmSize> size{};
     std::string boot{};
+
+    static Observation of(const Baseline& seen) {
+        return {mapped(seen.devices, [](const KnownDevice& device) { return Sighting{device}; })};
+    }
 };
 
 // All point into the arguments of compare().

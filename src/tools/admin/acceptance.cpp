@@ -27,14 +27,11 @@ bool was_expected(const PciFunction& function, const State& state) {
 }
 
 // A card that has no rule knows its GPUs only by their positions, which change with the list.
-void forget_absent_gpus(State& state, const std::vector<PciEndpoint>& known, const std::vector<PciEndpoint>& present) {
-    state.gpus = {static_cast<unsigned>(present.size()), present};
+void forget_absent_gpus(State& state, const std::vector<PciEndpoint>& known, const Topology& topology) {
+    state.gpus = {static_cast<unsigned>(topology.gpus.size()), topology.gpus};
     for (auto& slot : state.slots)
-        for (const unsigned gpu : slot.assignment ? std::exchange(slot.assignment->gpus, {}) : std::vector<unsigned>{})
-            if (const auto found =
-                    gpu < known.size() ? std::ranges::find(present, known[gpu].pci, &PciEndpoint::pci) : present.end();
-                found != present.end())
-                slot.assignment->gpus.push_back(static_cast<unsigned>(found - present.begin()));
+        if (slot.assignment)
+            slot.assignment->gpus = topology.numbers_now(slot.assignment->gpus, known);
 }
 
 // A function that has never had a device may leave its place to the spare beside it.
@@ -47,9 +44,9 @@ bool has_a_spare(const Slot& slot, const Plan& plan) {
 
 // Returns the job port that must be active for the device to count as working. A port that is down is preferred.
 std::optional<unsigned> port_to_watch(const Listing& listing, const ListedDevice& listed) {
-    const auto chosen = select_job_ports(listing).chosen;
-    const auto item = std::ranges::find(chosen, listed.device.name, &Selection::Item::name);
-    if (item == chosen.end())
+    const Selection selection = select_job_ports(listing);
+    const Selection::Item* item = selection.find(listed.name());
+    if (!item)
         return std::nullopt;
     for (const auto& port : listed.details.ports)
         if (contains(item->ports, port.number) && !port.active())
@@ -71,13 +68,13 @@ std::optional<Waiver> waiver_by_name(const PortName& asked, const Inspection& co
         if (slot.is_missing() && slot.assignment->name == name && waiver_for(slot, state))
             return slot.waiver ? std::nullopt : waiver_for(slot, state);
     Listing listing = adapters.list(context);
-    const auto listed = std::ranges::find(listing.devices, name, [](const ListedDevice& l) { return l.device.name; });
-    if (listed != listing.devices.end() && listed->waived)
+    const ListedDevice* listed = listing.find(name);
+    if (listed && listed->waived)
         return std::nullopt;
-    for (const auto& waiver : listed == listing.devices.end() ? waivers_by_baseline(context) : std::vector<Waiver>{})
+    for (const auto& waiver : listed ? std::vector<Waiver>{} : waivers_by_baseline(context))
         if (waiver.card_or_device()->name == name)
             return contains(state.waivers, waiver) ? std::nullopt : std::optional{waiver};
-    if (listed == listing.devices.end() || listed->device.sub_device)
+    if (!listed || listed->device.sub_device)
         throw Failure{"there is no device " + quote(name) + " to waive; 'rdmaname list' shows the names"};
 
     if (asked.port && !contains(listed->details.ports, *asked.port, &Port::number))
@@ -114,21 +111,20 @@ State accepted(const Plan& plan, const Host& host, Time now, Acceptance acceptan
         return device && !has_slot([&](const Slot& s) { return device->is(s.assignment->name, s.place()); });
     });
     for (const auto& slot : state.slots)
-        if (const auto waiver = waives && slot.is_missing() && !slot.waiver ? waiver_for(slot, state) : std::nullopt)
+        if (const auto waiver = waives && slot.is_awaited() ? waiver_for(slot, state) : std::nullopt)
             state.waivers.push_back(*waiver);
     for (const auto& shortfall : plan.shortfalls)
         if (waives && shortfall.waiver && !shortfall.is_waived)
             state.waivers.push_back(*shortfall.waiver);
 
-    const auto& gpus = host.topology.gpus;
-    if (!waives && state.gpus && plan.is_usual_gpu_count(gpus.size()))
-        forget_absent_gpus(state, plan.gpus, gpus);
+    if (!waives && state.gpus && plan.is_usual_gpu_count(host.topology.gpus.size()))
+        forget_absent_gpus(state, plan.gpus, host.topology);
     settle_on_request(state, now);
     state.settling.timed_out = false;
     state.settling.awaited_functions.clear();
     state.warnings.clear();
     state.renew_baseline(waives ? Renewal::names : Renewal::hardware);
-    state.note(now, Code::accepted, "", "the present hardware is the baseline");
+    state.note(now, Code::accepted, "", "the present hardware is accepted");
     return state;
 }
 

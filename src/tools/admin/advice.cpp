@@ -25,7 +25,7 @@ void add_mixed_counts(Findings& findings, const State& state) {
             findings.push_back({Code::internal, Severity::warning, slots.front()->assignment->name,
                                 slots.front()->assignment->rule.str() + ": " + pattern + " counts " +
                                     count_of(slots.size(), "internal function") +
-                                    ", leading only to this machine's NVSwitches, among other cards",
+                                    ", leading only to this machine's NVSwitches, among other adapters",
                                 "Add internal=no to the line, and run 'rdmaname apply --renumber' while no job runs." +
                                     (slots.front()->rule ? where_to_edit(*slots.front()->rule) : "")});
 }
@@ -35,7 +35,7 @@ void add_deferred_renames(Findings& findings, const State& state) {
         if (slot.device.presence == Presence::in_other_netns && slot.is_named_by_us() && !slot.has_assigned_name())
             findings.push_back(
                 {Code::pending, Severity::warning, slot.device.name,
-                 printable(slot.device.name) + " is lent to another network namespace, and cannot be renamed there",
+                 printable(slot.device.name) + " is in another network namespace, and cannot be renamed there",
                  "It becomes " + slot.assignment->name + " when it is back."});
 }
 
@@ -48,7 +48,7 @@ void add_needed_kernel_names(Findings& findings, const State& state) {
             !DeviceName::is_kernel_name(slot.assignment->name) && reported.insert(slot.rule).second)
             findings.push_back({Code::name_prefix, Severity::warning, slot.device.name,
                                 fmt::format("{} renames {}, {}", slot.origin(), described(slot), what),
-                                "Put the line 'keep driver=" + slot.device.card.driver + "' before it."});
+                                "Put the rule 'keep driver=" + slot.device.card.driver + "' before it."});
 }
 
 // Returns a condition that all kept cards meet and no spare does, or else one that excludes the spares' addresses.
@@ -59,9 +59,7 @@ std::string condition_against(const std::vector<const Card*>& spares, const std:
             std::ranges::count(spares, value, fact) == 0)
             return spell_condition(key, "=", {value});
     }
-    std::vector<std::string> addresses(spares.size());
-    std::ranges::transform(spares, addresses.begin(), &Card::place);
-    return spell_condition("pci", "!=", addresses);
+    return spell_condition("pci", "!=", mapped(spares, &Card::place));
 }
 
 // Returns how many cards of the kept cards' model there are for each GPU, or 0 if they do not divide evenly.
@@ -95,19 +93,18 @@ std::optional<Finding> ambiguous_spares_of(const GpuRule& gpu_rule, const Plan& 
         return std::nullopt;
 
     if (const unsigned per_gpu = cards_per_gpu(kept, spares, plan.gpus.size()); per_gpu > gpu_rule.rule->per_gpu)
-        return Finding{
-            Code::twin, Severity::warning, "",
-            fmt::format("{} takes {} for each GPU, and this machine has {} of that model: {}",
-                        gpu_rule.rule->name.pattern(), count_of(gpu_rule.rule->per_gpu, "card"), per_gpu,
-                        list_in_words(pairs) + " would be left out"),
-            fmt::format("If all are rails, give {} per_gpu={}, pci_id={} and {{nth}}; 'rdmaname init' prints such "
-                        "lines. If not, name the others on an earlier line.",
-                        gpu_rule.rule->id.str(), per_gpu, printable(kept.front()->pci_id))};
+        return Finding{Code::twin, Severity::warning, "",
+                       fmt::format("{} takes {} for each GPU, and this machine has {} of that model: {}",
+                                   gpu_rule.rule->name.pattern(), count_of(gpu_rule.rule->per_gpu, "adapter"), per_gpu,
+                                   list_in_words(pairs) + " would be left out"),
+                       fmt::format("If all are rails, give {} per_gpu={}, pci_id={} and {{nth}}; 'rdmaname init' "
+                                   "prints such rules. If not, name the others in an earlier rule.",
+                                   gpu_rule.rule->id.str(), per_gpu, printable(kept.front()->pci_id))};
     return Finding{Code::twin, Severity::warning, "",
-                   gpu_rule.rule->name.pattern() + " also fits spare cards: " + list_in_words(pairs) +
-                       ". If a GPU's own card dies before a record exists, the spare takes its name",
+                   gpu_rule.rule->name.pattern() + " also fits spare adapters: " + list_in_words(pairs) +
+                       ". If a GPU's own adapter dies before a record exists, the spare takes its name",
                    "To tell them apart, add " + condition_against(spares, kept) + " to " + gpu_rule.rule->id.str() +
-                       ", or name the spares on an earlier line."};
+                       ", or name the spares in an earlier rule."};
 }
 
 } // namespace

@@ -11,6 +11,7 @@
 #include "system/files.h"
 #include "system/sysfs.h"
 #include "verdict/missing.h"
+#include "verdict/names.h"
 
 namespace rdmaname {
 namespace {
@@ -39,14 +40,6 @@ Findings devices_in_use(const Paths& paths, Kernel& kernel, const PlanContext& c
     return findings;
 }
 
-// The names of rdma-core's rule, and of the one in Amazon's images, come back at each boot.
-bool is_name_by_place(const std::string& name) {
-    constexpr std::array stems{"ib", "roce", "iw", "opa", "usnic", "rdma"};
-    return std::ranges::any_of(stems, [&](const std::string& stem) {
-        return glob_matches(stem + "[Ppos][0-9]*", name) || glob_matches(stem + "x????????????????", name);
-    });
-}
-
 // A name that another renamer gave goes with that renamer. Of a driver that we do not know, any name may be its own.
 Findings names_without_rule(const PlanContext& context) {
     const State& before = context.state_before();
@@ -55,7 +48,7 @@ Findings names_without_rule(const PlanContext& context) {
         const Device& device = slot->device;
         const Slot* old = before.find(device.index);
         if (!slot->rule && !(old && old->assignment) && !device.sub_device && driver_stack_of(device.card.pci_id) &&
-            !DeviceName::is_kernel_name(device.name) && !is_name_by_place(device.name))
+            !DeviceName::is_kernel_name(device.name) && !is_named_by_rdma_core(device.name))
             names.push_back(device.name);
     }
     if (names.empty())
@@ -173,8 +166,7 @@ ApplyResult apply_rules(const Lock& lock, const Paths& paths, Kernel& kernel, co
 
     const bool new_rules = !context.stored_active_rules ||
                            context.stored_active_rules->files != context.active_rules.files ||
-                           std::ranges::any_of(result.before.slots,
-                                               [](const Slot& s) { return s.assignment && s.assignment->is_orphaned; });
+                           std::ranges::any_of(result.before.slots, &Slot::is_orphaned);
     if (new_rules)
         context.plan.state.note(context.now, Code::applied, "", "apply put new rules in force");
     result.rules_changed = changes_rules(context);

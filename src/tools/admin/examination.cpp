@@ -28,9 +28,7 @@ std::vector<PortName> expand_globs(const Inspection& context, Adapters& adapters
 }
 
 void run_checks(Findings& findings, Adapters& adapters, const std::vector<DeviceCheck>& checks) {
-    std::vector<ProbeRequest> requests(checks.size());
-    std::ranges::transform(checks, requests.begin(), &DeviceCheck::request);
-    auto failures = adapters.probe(requests);
+    auto failures = adapters.probe(mapped(checks, &DeviceCheck::request));
     for (std::size_t i = 0; i < checks.size(); i++)
         add_outcome(findings, checks[i], std::move(failures[i]));
 }
@@ -44,8 +42,8 @@ Finding no_job_port(const Listing& listing, const Selection& selection) {
         return {Code::port_down, Severity::warning, "", "no port was checked: " + selection.why_empty,
                 "If this node should have a port for jobs, see 'rdmaname doctor'."};
     return {Code::port_down, Severity::error, "", "no port for jobs is left: " + selection.why_empty,
-            "Repair one; 'rdmaname doctor' may tell how. If this machine is meant to have none, take its adapters out "
-            "and its 'fabric' and 'expect' options away, then run 'rdmaname apply' and 'rdmaname accept'."};
+            "Run 'rdmaname doctor' to find the cause. If this machine is meant to have none, remove its adapters and "
+            "the options 'fabric' and 'expect', then run 'rdmaname apply' and 'rdmaname accept'."};
 }
 
 // Returns the devices for jobs. A device that has failed is not asked again, since it may be slow to fail.
@@ -86,12 +84,11 @@ void name_suspects(const Paths& paths, Findings& findings) {
     auto renamers = find_renamers(paths, unread);
     std::stable_partition(renamers.begin(), renamers.end(),
                           [](const Renamer& r) { return r.finding.severity == Severity::error; });
-    std::vector<std::string> suspects(renamers.size());
-    std::ranges::transform(renamers, suspects.begin(), &Renamer::where);
+    const auto suspects = mapped(renamers, &Renamer::where);
     for (auto& finding : findings)
         if (finding.code == Code::contested)
-            finding.message +=
-                suspects.empty() ? "; no udev rule or unit here does that" : "; suspected: " + join(suspects, ", ");
+            finding.message += suspects.empty() ? "; no udev rule, unit, cron job or boot script that does so was found"
+                                                : "; suspected: " + join(suspects, ", ");
 }
 
 bool still_has_its_devices(Kernel& kernel, const Host& host) {

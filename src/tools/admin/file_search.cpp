@@ -18,8 +18,7 @@ Findings without_notes(Findings findings) {
     for (const auto& finding : findings)
         if (!finding.is_fault())
             log_warning(finding.message);
-    std::erase_if(findings, std::not_fn(&Finding::is_fault));
-    return findings;
+    return filtered(std::move(findings), &Finding::is_fault);
 }
 
 bool is_file(const std::string& path, unsigned permissions) {

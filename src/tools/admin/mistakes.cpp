@@ -128,20 +128,18 @@ private:
     }
 
     void find_lost_names(const Devices& devices, const std::vector<const Rule*>& versions) {
-        Devices lost;
-        std::ranges::copy_if(devices, std::back_inserter(lost), [](const Slot* slot) { return !slot->rule; });
+        const Devices lost = filtered(devices, [](const Slot* slot) { return !slot->rule; });
         if (lost.empty())
             return;
-        std::vector<std::string> names(lost.size());
-        std::ranges::transform(lost, names.begin(), [](const Slot* slot) { return printable(slot->device.name); });
+        const auto names = mapped(lost, [](const Slot* slot) { return printable(slot->device.name); });
         const Card& card = lost.front()->device.card;
         const bool has_cause = !versions.empty() && versions.front()->mismatch(card, machine_);
         findings_.push_back({Code::loses_name, Severity::warning, lost.front()->device.name,
-                             "no line matches " + list_in_words(names) + " any more" +
+                             "no rule matches " + list_in_words(names) + " any more" +
                                  (has_cause ? ": " + versions.front()->id.str() + " " +
                                                   versions.front()->explain_mismatch(card, machine_)
                                             : ""),
-                             "A device with no line keeps its name only until the next boot."});
+                             "A device with no rule keeps its name only until the next boot."});
     }
 
     // Changing the final number is how fixed names are moved, and a short name is one typo away from many others. So
@@ -153,7 +151,7 @@ private:
             !old.empty() && is_digit(old.back()) && split_number(pattern).first == split_number(old).first;
         if (old.size() >= shortest && differ_by_one_typo(pattern, old) && !is_moved)
             warn(rule, Code::near_miss,
-                 rule.id.str() + " renames " + old + " to " + pattern + ", which is one slip from it",
+                 rule.id.str() + " renames " + old + " to " + pattern + ", which differs from it by one character",
                  "If the new name is meant, there is nothing to do.");
     }
 
@@ -177,7 +175,7 @@ private:
             for (const auto& glob : globs)
                 if (misses_by_one_typo(*condition, lower(glob), fact) && !is_of_any_device(*condition, lower(glob)))
                     return warn(rule, Code::near_miss,
-                                rule.id.str() + " misses " + described(*slot) + " by one slip: it has " +
+                                rule.id.str() + " misses " + described(*slot) + " by one character: it has " +
                                     printable(spell_condition(condition->key(), "=", {glob})),
                                 "Did you mean " + printable(spell_condition(condition->key(), "=", {fact})) + "?");
         }
@@ -217,10 +215,10 @@ private:
         }
         if (replaced.size() > 1)
             warn(rule, Code::may_shift,
-                 rule.id.str() + " counts " + count_of(replaced.size(), "card") + " that " +
+                 rule.id.str() + " counts " + count_of(replaced.size(), "adapter") + " that " +
                      replaced.front()->id.str() +
                      " names by their addresses, so at a first boot without one of them the later names would shift",
-                 "Remove the line, or give it {pos} and the addresses; 'rdmaname init' prints such a line.");
+                 "Remove the rule, or give it {pos} and the addresses; 'rdmaname init' prints such a rule.");
     }
 
     Devices devices_;

@@ -1,6 +1,5 @@
 #include "admin/acceptance.h"
 #include "cli/operands.h"
-#include "report/terminal.h"
 #include "report/verdict_report.h"
 #include "system/failure.h"
 
@@ -18,10 +17,9 @@ Exit run_accept(const Invocation& invocation) {
     const std::string problem = accept_hardware(invocation.paths, invocation.kernel, adapters, request);
     // An admin who uses --force wants the node back in service, and must know if it would still be drained.
     const auto [context, findings] = examine(invocation.paths, invocation.kernel, adapters, {.job_ports = force});
-    const Verdict verdict{context, findings};
-    print(invocation.has("json") ? format_json(verdict_json(verdict)) : verdict_text(verdict));
+    print_verdict({context, findings}, invocation.has("json"));
     if (!problem.empty())
-        throw Failure{"the baseline holds for this boot, but is not recorded: " + problem};
+        throw Failure{"the hardware is accepted for this boot, but that is not recorded: " + problem};
     return invocation.exit_for(findings);
 }
 
@@ -30,8 +28,8 @@ Exit run_accept(const Invocation& invocation) {
 Verb accept_verb() {
     return {"accept",
             "[NAME...]",
-            "Take the present hardware as the baseline; no name changes",
-            {{"force", nullptr, "Waive all that is missing, or each broken device NAME, until it is repaired"},
+            "Accept hardware that has changed, or waive it with --force; no name changes",
+            {{"force", nullptr, "Waive all that is missing, or each broken device NAME, until it works again"},
              json_option,
              strict_option},
             run_accept};

@@ -17,12 +17,12 @@ struct VerbGroup {
 
 // The first verb of the first group is the default.
 std::vector<VerbGroup> verb_groups() {
-    return {{"Every day", {list_verb(), status_verb(), plan_verb(), apply_verb()}},
+    return {{"Every day", {list_verb(), status_verb(), plan_verb(), apply_verb(), accept_verb()}},
             {"Writing rules", {init_verb(), import_verb(), check_verb()}},
             {"Checking a node or a fleet",
              {verify_verb(), wait_verb(), history_verb(), doctor_verb(), selftest_verb(), compare_verb()}},
             {"Running jobs", {exec_verb(), env_verb()}},
-            {"Looking after the record", {accept_verb(), reset_verb(), watch_verb()}}};
+            {"Images and the service", {reset_verb(), watch_verb()}}};
 }
 
 std::string general_help() {
@@ -65,7 +65,7 @@ Exit run(std::vector<std::string> arguments, const Platform& platform, Exit& fai
     // A confined container may be refused the mount. A job must still start, but a check of the host must not pass on
     // less than the host knows.
     const Paths& paths = platform.paths;
-    if (verb.runs_command || verb.name == "env" || has_own_pid_namespace(paths) || is_out_of_udevs_reach(paths))
+    if (verb.starts_jobs || has_own_pid_namespace(paths) || is_out_of_udevs_reach(paths))
         if (const auto refusal = refusal_of_run_files(paths)) {
             log_warning(*refusal + "; going on without the host's state");
             invocation.paths = paths.without_run_files();

@@ -20,7 +20,7 @@ Exit run_doctor(const Invocation& invocation) {
 Verb doctor_verb() {
     return {"doctor",
             "",
-            "Tell why RDMA does not work here, and how to mend it",
+            "Tell why RDMA does not work here, and how to fix it",
             {{"root", "DIR", "Examine the host or image under this directory"},
              json_option,
              {"strict", nullptr, "Fail on warnings too, and on what is unknown"}},

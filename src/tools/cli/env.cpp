@@ -51,7 +51,9 @@ Verb env_verb() {
              {"format", "FORMAT", "shell (default), names with commas, or sglang for its map from GPU to names"},
              json_option,
              strict_option},
-            run_env};
+            run_env,
+            false,
+            true};
 }
 
 } // namespace rdmaname

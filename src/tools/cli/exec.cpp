@@ -42,6 +42,7 @@ Verb exec_verb() {
             "Run a command with the variables that make it use the right devices",
             {for_option, gpu_option, rank_option},
             run_exec,
+            true,
             true};
 }
 

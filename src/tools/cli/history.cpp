@@ -27,7 +27,7 @@ Findings find_unstable_boots(const std::vector<Boot>& boots) {
         for (const auto& [name, was] : boot.changes)
             findings.push_back({Code::name_changed, Severity::warning, name,
                                 printable(was) + " became " + printable(name) + " in " + the_boot(boot),
-                                "Give the device a line, and follow each edit of the rules with 'rdmaname apply'."});
+                                "Give the device a rule, and follow each edit of the rules with 'rdmaname apply'."});
         if (boot.repairs > 0)
             findings.push_back({Code::repaired, Severity::warning, "",
                                 "another program renamed a device in " + the_boot(boot) + ", which needed " +
@@ -37,7 +37,8 @@ Findings find_unstable_boots(const std::vector<Boot>& boots) {
             error != boot.findings.end())
             findings.push_back({error->code, Severity::warning, error->device,
                                 the_boot(boot) + (boot.settled ? " ended with an error: " : " ended too early: ") +
-                                    printable(error->message)});
+                                    printable(error->message),
+                                "'journalctl -u rdmaname' has the log of that boot."});
     }
     return findings;
 }
@@ -61,7 +62,8 @@ Findings find_absent_names(const std::vector<Boot>& boots, const std::string& gl
         });
         if (!absent.empty())
             findings.push_back({Code::missing, Severity::error, absent.front(),
-                                the_boot(boot) + " had no " + printable(fold_names(absent))});
+                                the_boot(boot) + " had no " + printable(fold_names(absent)),
+                                "'journalctl -u rdmaname' has the log of that boot."});
     }
     return findings;
 }
@@ -72,7 +74,8 @@ Findings find_gaps(const Paths& paths, const Host& host, const std::vector<Boot>
     Findings findings;
     if (wanted && boots.size() < *wanted)
         findings.push_back({Code::few_boots, Severity::warning, "",
-                            fmt::format("the history has {} of {}", boots.size(), count_of(*wanted, "boot"))});
+                            fmt::format("the history has {} of {}", boots.size(), count_of(*wanted, "boot")),
+                            "Reboot, and run 'sudo rdmaname wait' in each boot."});
     if (boots.empty() ? !host.devices.empty() : boots.back().boot_id() != boot_id(paths) || !boots.back().settled)
         findings.push_back({Code::few_boots, Severity::warning, "", "this boot is not in the history yet",
                             "rdmaname.service or 'sudo rdmaname wait' adds it once the names are final."});
@@ -93,7 +96,8 @@ Exit run_history(const Invocation& invocation) {
     if (unread > 0)
         findings.push_back({Code::few_boots, Severity::warning, "",
                             "left out " + count_of(unread, "line") + " of " + History::path(invocation.paths) +
-                                ": damaged, or from a newer release"});
+                                ": damaged, or from a newer release",
+                            "They age out after 100 boots. 'rdmaname reset' deletes the history, and the record too."});
     for (const auto& glob : listed_operands(invocation))
         append(findings, find_absent_names(boots, glob));
     print(invocation.has("json") ? history_json(boots, findings) : history_text(boots, findings));

@@ -42,17 +42,9 @@ std::vector<std::string> machine_paths(const Invocation& invocation) {
 
 std::vector<std::string> listed_operands(const Invocation& invocation) {
     std::vector<std::string> items;
-    for (const auto& operand : invocation.operands) {
-        int brackets = 0;
-        items.emplace_back();
-        for (const char c : operand) {
-            brackets += c == '[' ? 1 : c == ']' && brackets > 0 ? -1 : 0;
-            if (c == ',' && brackets == 0)
-                items.emplace_back();
-            else
-                items.back() += c;
-        }
-    }
+    for (const auto& operand : invocation.operands)
+        for (const auto item : split_outside_brackets(operand, ','))
+            items.emplace_back(item);
     return items;
 }
 

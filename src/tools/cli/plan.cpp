@@ -129,7 +129,7 @@ Verb plan_verb() {
             {{"machine", "PATH", "Plan for other hosts, from their 'list --json': a file, a folder or -"},
              {"rules", "PATH", "Add a rule file or a folder of them, replacing those of the same name"},
              {"renumber", nullptr, "Number the devices as a fresh install would"},
-             {"verbose", nullptr, "Say why each line did or did not match", 'v'},
+             {"verbose", nullptr, "Say why each rule did or did not match", 'v'},
              json_option,
              strict_option},
             run_plan};

@@ -40,14 +40,14 @@ void json_members(auto& io, const StatusRow& row) {
 
 std::vector<StatusRow> rows_of(const Listing& listing) {
     std::vector<StatusRow> rows;
-    for (const auto* list : {&listing.devices, &listing.in_other_netns})
-        for (const auto& listed : *list) {
-            const Card& card = listed.device.card;
-            const char* state = listed.waived ? "waived" : "";
-            rows.push_back({listed.device.name, card.pci ? card.pci->str() : "", card.board_id,
-                            std::string{to_string(card.link)}, listed.rule,
-                            list == &listing.in_other_netns ? "lent" : state});
-        }
+    for (const ListedDevice* listed : listing.present()) {
+        const Card& card = listed->device.card;
+        rows.push_back({listed->name(), card.pci ? card.pci->str() : "", card.board_id,
+                        std::string{to_string(card.link)}, listed->rule,
+                        !listed->device.listed() ? "lent"
+                        : listed->waived         ? "waived"
+                                                 : ""});
+    }
     for (const auto& [name, pci, rule, waived] : listing.missing)
         rows.push_back({name, pci ? pci->str() : "", "", "", rule, waived ? "waived" : "missing"});
     std::ranges::stable_sort(rows, natural_less, &StatusRow::name);
@@ -95,8 +95,7 @@ std::string how_long_held(const Status& status) {
     const unsigned boots = status.boot->stable_boots.value_or(0);
     if (boots == 0)
         return "The names have not held in this boot; see 'rdmaname history'.\n";
-    return boots == 1 ? "The names have held in this boot, which is the first to count.\n"
-                      : "The names have held for " + count_of(boots, "boot") + ".\n";
+    return "The names have held for " + count_of(boots, "boot") + ".\n";
 }
 
 Findings all_findings(const Status& status) {

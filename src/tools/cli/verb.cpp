@@ -25,10 +25,7 @@ std::vector<Option> options_of(const Verb& verb) {
 UsageError bad_option(const std::vector<Option>& options, const std::string& word, int code) {
     if (code == ':')
         return UsageError{quote(word) + " needs a value."};
-    std::vector<std::string> names;
-    names.reserve(options.size());
-    for (const auto& option : options)
-        names.push_back(std::string{"--"} + option.name);
+    const auto names = mapped(options, [](const Option& option) { return std::string{"--"} + option.name; });
     return UsageError{"unknown option " + quote(word) + ". " + suggest(word.substr(0, word.find('=')), names)};
 }
 
@@ -52,13 +49,9 @@ const Verb& take_verb(const std::vector<Verb>& verbs, std::vector<std::string>& 
 
     const std::string word = arguments[position];
     arguments.erase(arguments.begin() + static_cast<std::ptrdiff_t>(position));
-    std::vector<std::string> names;
-    for (const auto& verb : verbs) {
-        if (verb.name == word)
-            return verb;
-        names.push_back(verb.name);
-    }
-    throw UsageError{"unknown verb " + quote(word) + ". " + suggest(word, names)};
+    if (const Verb* verb = find_or_null(verbs, word, &Verb::name))
+        return *verb;
+    throw UsageError{"unknown verb " + quote(word) + ". " + suggest(word, mapped(verbs, &Verb::name))};
 }
 
 std::vector<std::string> Invocation::values(const std::string& option) const {

@@ -52,6 +52,7 @@ struct Verb {
     std::vector<Option> options;
     Exit (*run)(const Invocation&);
     bool runs_command = false; // its own failures then need a status that commands do not use
+    bool starts_jobs = false;  // so it goes on where the run files are refused
 };
 
 // Takes the verb out of the arguments, or gives the first verb if they have none. Options may come before it, as in

@@ -1,5 +1,4 @@
 #include "cli/operands.h"
-#include "report/terminal.h"
 #include "report/verdict_report.h"
 
 namespace rdmaname {
@@ -10,8 +9,7 @@ Exit run_verify(const Invocation& invocation) {
     const auto [context, findings] =
         examine(invocation.paths, invocation.kernel, adapters,
                 {port_names(invocation), invocation.has("fabric"), !invocation.has("in-force")});
-    const Verdict verdict{context, findings};
-    print(invocation.has("json") ? format_json(verdict_json(verdict)) : verdict_text(verdict));
+    print_verdict({context, findings}, invocation.has("json"));
     return invocation.exit_for(findings);
 }
 

@@ -1,6 +1,5 @@
 #include "cli/verb.h"
 #include "monitor/waiting.h"
-#include "report/terminal.h"
 #include "report/verdict_report.h"
 
 namespace rdmaname {
@@ -20,10 +19,8 @@ Time parse_timeout(const std::optional<std::string>& text) {
 Exit run_wait(const Invocation& invocation) {
     const auto [context, findings] = wait_for_final_names(
         invocation.paths, invocation.kernel, parse_timeout(invocation.value("timeout")), invocation.is_root);
-    if (const Verdict verdict{context, findings}; invocation.has("json"))
-        print(format_json(verdict_json(verdict)));
-    else if (!findings.empty())
-        print(verdict_text(verdict));
+    if (invocation.has("json") || !findings.empty())
+        print_verdict({context, findings}, invocation.has("json"));
     else
         explain_if_no_devices(context.host);
     return invocation.exit_for(findings);

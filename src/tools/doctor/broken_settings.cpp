@@ -191,7 +191,7 @@ NewNames lost_names(const Paths& paths, const Facts& facts) {
     }
     std::erase_if(names, [&](const auto& name) {
         return facts.device(name.first) || contains(facts.listing.missing, name.first, &MissingDevice::name) ||
-               contains(facts.listing.in_other_netns, name.first, [](const auto& l) { return l.device.name; });
+               contains(facts.listing.in_other_netns, name.first, &ListedDevice::name);
     });
     return names;
 }
@@ -231,7 +231,7 @@ Findings find_lost_names(const Paths& paths, const Facts& facts) {
                        .severity = Severity::warning,
                        .message = changes_in_words(names, "now"),
                        .fix = {"Write the names that 'rdmaname list' shows there."},
-                       .why = "The program that reads the file fails, or goes on without the card."};
+                       .why = "The program that reads the file fails, or goes on without the adapter."};
     };
     return lost.empty() ? Findings{} : NameSearch{paths, lost}.run(facts.settings, describe);
 }

@@ -70,9 +70,7 @@ std::string adapter_lines(const Diagnosis& diagnosis) {
 
 Json adapter_json(const AdapterDiagnosis& examined) {
     const Adapter& adapter = *examined.adapter;
-    Json ports = Json::array();
-    for (const auto& port : adapter.ports)
-        ports.push_back(port_json(port));
+
     const Finding* fault = examined.faults.empty() ? nullptr : &examined.faults.back();
     return {{"name", text_or_null(adapter.name())},
             {"pci", text_or_null(adapter.pci() ? adapter.pci()->str() : "")},
@@ -81,7 +79,7 @@ Json adapter_json(const AdapterDiagnosis& examined) {
             {"unused", text_or_null(examined.why_unused)},
             {"layer", text_or_null(fault ? to_string(fault->layer) : "")},
             {"code", text_or_null(fault ? to_string(fault->code) : "")},
-            {"ports", ports}};
+            {"ports", mapped(adapter.ports, port_json)}};
 }
 
 Json messages_json(const Findings& findings, Severity severity) {
@@ -106,13 +104,11 @@ std::string diagnosis_text(const Diagnosis& diagnosis) {
 }
 
 std::string diagnosis_json(const Diagnosis& diagnosis) {
-    Json adapters = Json::array();
-    for (const auto& examined : diagnosis.adapters)
-        adapters.push_back(adapter_json(examined));
+
     return format_json({{"version", document_version},
                         {"verdict", verdict_word(diagnosis.findings)},
                         {"summary", summary_of(diagnosis)},
-                        {"adapters", adapters},
+                        {"adapters", mapped(diagnosis.adapters, adapter_json)},
                         {"findings", findings_json(diagnosis.findings)},
                         {"unknown", messages_json(diagnosis.findings, Severity::unknown)},
                         {"notes", messages_json(diagnosis.findings, Severity::note)}});

@@ -49,10 +49,7 @@ void add_absentees(Ballot& ballot, const Peers& peers, const Counterpart& counte
 }
 
 ValueGroup value_group_of(const Ballot::value_type& entry) {
-    ValueGroup value_group{{}, std::string{entry.first}};
-    for (const FleetNode* node : entry.second)
-        value_group.nodes.push_back(node->name);
-    return value_group;
+    return {mapped(entry.second, &FleetNode::name), std::string{entry.first}};
 }
 
 std::string_view commonest(const Ballot& ballot) {
@@ -81,8 +78,7 @@ void count_ballot(const Ballot& ballot, Aspect aspect, std::string_view device, 
             if (is_speed ? gigabits_of(entry.first) < gigabits_of(usual) : entry.first != usual)
                 differences[{{value_group_of(entry)}, aspect, std::string{usual}, {}}].emplace_back(device);
     } else if (aspect != Aspect::ib_subnet && aspect != Aspect::ip_subnet) { // A routed fabric has a subnet a port.
-        std::vector<ValueGroup> groups(ballot.size());
-        std::ranges::transform(ballot, groups.begin(), value_group_of);
+        auto groups = mapped(ballot, value_group_of);
         std::ranges::stable_sort(groups, std::greater{}, [](const ValueGroup& group) { return group.nodes.size(); });
         differences[DifferenceKey{std::move(groups), aspect, std::nullopt, std::string_view{}}].emplace_back(device);
     }

@@ -18,10 +18,7 @@ std::string keys_of(const Details& details) {
     for (const auto& port : details.ports)
         if (port.active())
             keys.insert(port.pkeys.begin(), port.pkeys.end());
-    std::string text;
-    for (const auto key : keys)
-        text += (text.empty() ? "" : "+") + key.str();
-    return text;
+    return join(mapped(keys, &PartitionKey::str), "+");
 }
 
 // A port that is not active shows whatever values it powered up with.
@@ -216,8 +213,7 @@ FleetNode node_from(Listing listing) {
         node.devices.push_back(node_device_from(listed, listing));
         node.guid_sum += listed.device.card.guid.value;
     }
-    for (const auto& function : listing.host.deviceless)
-        node.deviceless_ids.push_back(function.pci_id);
+    node.deviceless_ids = mapped(listing.host.deviceless, &PciFunction::pci_id);
     return node;
 }
 

@@ -101,7 +101,7 @@ public:
         TooManyTypes()
             : std::runtime_error{fmt::format(
                   "the listings are of more than {} types of machine. If their PCI addresses differ from node to "
-                  "node, count the cards with {{n}}, as the recipes show",
+                  "node, count the adapters with {{n}}, as the recipes show",
                   MachineTypes::most)} {}
     };
 

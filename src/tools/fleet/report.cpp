@@ -13,23 +13,27 @@ struct AspectWords {
     const char* noun;
     Code code;
     Severity severity;
+    const char* advice;
 };
 
 AspectWords words_for(Aspect aspect) {
+    constexpr const char* see_doctor = "Run 'rdmaname doctor' there.";
+    constexpr const char* see_plan = "'rdmaname plan -v' there shows why each device has its name.";
+    constexpr const char* see_cables = "Check its cables; 'rdmaname list' there shows the adapter's address.";
     constexpr std::array<AspectWords, aspect_count + 1> words{
-        {{"card", "presence", Code::other_card, Severity::error},
-         {"name", "name", Code::other_name, Severity::error},
-         {"link", "link layer", Code::other_link, Severity::error},
-         {"state", "port state", Code::other_state, Severity::warning},
-         {"pkey", "partition key", Code::other_pkey, Severity::error},
-         {"rule", "rule", Code::other_rule, Severity::warning},
-         {"firmware", "firmware", Code::other_firmware, Severity::warning},
-         {"gpu", "GPU", Code::other_gpu, Severity::error},
-         {"subnet_prefix", "InfiniBand subnet", Code::other_subnet, Severity::warning},
-         {"ip_subnet", "IP subnet", Code::other_subnet, Severity::warning},
-         {"rate", "link rate", Code::slow_link, Severity::warning},
-         {"pcie_width", "PCIe width", Code::slow_link, Severity::warning},
-         {"gpus", "number of GPUs", Code::other_gpu, Severity::error}}};
+        {{"card", "presence", Code::other_card, Severity::error, see_doctor},
+         {"name", "name", Code::other_name, Severity::error, see_plan},
+         {"link", "link layer", Code::other_link, Severity::error, "Set it there with mlxconfig, and reboot."},
+         {"state", "port state", Code::other_state, Severity::warning, see_doctor},
+         {"pkey", "partition key", Code::other_pkey, Severity::error, "See rdmaname.findings(7) on partitions."},
+         {"rule", "rule", Code::other_rule, Severity::warning, see_plan},
+         {"firmware", "firmware", Code::other_firmware, Severity::warning, "Give the nodes the same firmware."},
+         {"gpu", "GPU", Code::other_gpu, Severity::error, "'rdmaname list --tree' there shows the pairs."},
+         {"subnet_prefix", "InfiniBand subnet", Code::other_subnet, Severity::warning, see_cables},
+         {"ip_subnet", "IP subnet", Code::other_subnet, Severity::warning, see_cables},
+         {"rate", "link rate", Code::slow_link, Severity::warning, see_cables},
+         {"pcie_width", "PCIe width", Code::slow_link, Severity::warning, "Reseat the adapter."},
+         {"gpus", "number of GPUs", Code::other_gpu, Severity::error, "'rdmaname list --tree' there shows the GPUs."}}};
     return words.at(static_cast<std::size_t>(aspect));
 }
 
@@ -70,9 +74,9 @@ std::string how_they_split(const Difference& difference) {
 
 FleetFinding finding_for(const Difference& difference) {
     const AspectWords words = words_for(difference.aspect);
-    FleetFinding reported{
-        {Code::no_majority, words.severity, difference.devices.size() == 1 ? difference.devices.front() : "", "", ""},
-        {}};
+    FleetFinding reported{{Code::no_majority, words.severity,
+                           difference.devices.size() == 1 ? difference.devices.front() : "", "", words.advice},
+                          {}};
     for (const auto& value_group : difference.value_groups)
         append(reported.nodes, value_group.nodes);
     if (!difference.usual) {
@@ -91,17 +95,16 @@ FleetFinding finding_for(const Difference& difference) {
 }
 
 std::vector<FleetFinding> findings_of(const Group& group) {
-    std::vector<FleetFinding> findings;
-    for (const auto& difference : group.differences)
-        findings.push_back(finding_for(difference));
+    auto findings = mapped(group.differences, finding_for);
     if (group.may_lack_cards)
         findings.push_back({{Code::fewer_cards, Severity::warning, "",
-                             printable(fold_names(group.nodes)) + ": only some of the cards of another group",
-                             "If that is the same hardware, the rest are missing."},
+                             printable(fold_names(group.nodes)) + ": only some of the adapters of another group",
+                             "If that is the same hardware, the rest are missing: run 'rdmaname doctor' there."},
                             group.nodes});
     else if (group.nodes.size() == 1)
         findings.push_back({{Code::no_peer, Severity::warning, "",
-                             printable(group.nodes.front()) + ": no other node has this hardware", ""},
+                             printable(group.nodes.front()) + ": no other node has this hardware",
+                             "'rdmaname status' there checks it by itself."},
                             group.nodes});
     return findings;
 }
@@ -113,8 +116,9 @@ std::vector<FleetFinding> findings_of(const std::vector<LostNode>& lost) {
     std::vector<FleetFinding> findings;
     findings.reserve(by_cause.size());
     for (const auto& [why, nodes] : by_cause)
-        findings.push_back(
-            {{Code::no_listing, Severity::error, "", printable(fold_names(nodes) + ": " + why), ""}, nodes});
+        findings.push_back({{Code::no_listing, Severity::error, "", printable(fold_names(nodes) + ": " + why),
+                             "Run 'rdmaname list --json' there."},
+                            nodes});
     return findings;
 }
 
@@ -127,10 +131,7 @@ std::vector<FleetFinding> findings_of(const Comparison& comparison) {
 }
 
 Findings without_nodes(const std::vector<FleetFinding>& reported) {
-    Findings findings;
-    for (const auto& each : reported)
-        findings.push_back(each.finding);
-    return findings;
+    return mapped(reported, &FleetFinding::finding);
 }
 
 std::string fleet_summary(const Comparison& comparison, const Findings& findings) {

@@ -86,10 +86,7 @@ std::string exact_condition(const std::string& key, const std::string& fact) {
     if (!can_match_exactly(fact))
         throw Failure{"no rule can match exactly " + quote(fact) + " as " + key +
                       "; give such machines a file of their own"};
-    std::string glob;
-    for (const char c : fact)
-        glob += c == '\\' ? "\\\\" : has_wildcard({&c, 1}) ? std::string{'[', c, ']'} : std::string{c};
-    return " " + key + "=" + spell_value(has_wildcard(fact) ? glob : fact);
+    return " " + key + "=" + spell_literal(fact);
 }
 
 Pin Pin::of(const std::string& name, const Device& device) {

@@ -91,12 +91,13 @@ struct FleetWriter {
         for (const Starter* variant : variants) {
             const std::string its_nodes = nodes_in_words(variant->type->nodes);
             if (!is_served_by(*variant, best)) {
-                findings.push_back({Code::indistinct, Severity::warning, "",
-                                    its_nodes + " cannot be told from " + nodes_in_words(best.type->nodes) +
-                                        " by DMI or by the number of CPUs, and has other cards, GPUs or rules, so this "
-                                        "file is not right for it",
-                                    "If it is broken, repair it; 'rdmaname compare' shows what it lacks. If not, give "
-                                    "it a file of its own."});
+                findings.push_back(
+                    {Code::indistinct, Severity::warning, "",
+                     its_nodes + " cannot be told from " + nodes_in_words(best.type->nodes) +
+                         " by DMI or by the number of CPUs, and has other adapters, GPUs or rules, so this "
+                         "file is not right for it",
+                     "If it is broken, fix it; 'rdmaname compare' shows what it lacks. If not, give "
+                     "it a file of its own."});
                 continue;
             }
             append(nodes, variant->type->nodes);

@@ -99,9 +99,7 @@ bool is_default_name(const std::string& name) {
 }
 
 std::vector<Slot> present_in(const Plan& plan) {
-    std::vector<Slot> slots = plan.state.slots;
-    std::erase_if(slots, std::mem_fn(&Slot::is_absent));
-    return slots;
+    return filtered(plan.state.slots, std::not_fn(&Slot::is_absent));
 }
 
 // A rule that this release cannot read is left out. Its devices keep their names all the same.
@@ -169,9 +167,8 @@ private:
 
     // Null for a LAG member.
     const ListedDevice* listed_as(const Device& device) const {
-        const auto is_it = [&](const ListedDevice& listed) { return listed.device.name == device.name; };
-        const ListedDevice* here = find_or_null(listing_.devices, is_it);
-        return here ? here : find_or_null(listing_.in_other_netns, is_it);
+        const ListedDevice* here = listing_.find(device.name);
+        return here ? here : find_or_null(listing_.in_other_netns, device.name, &ListedDevice::name);
     }
 
     bool is_waived(const Rule& rule) const {
@@ -332,7 +329,7 @@ private:
         });
         if (changes_a_name)
             return {{{"To name the rails after their GPUs, which changes names, use this rule in place of theirs. No "
-                      "other card may keep a name of this form."},
+                      "other adapter may keep a name of this form."},
                      line,
                      true}};
         gpu_names_ = names;
@@ -383,14 +380,15 @@ private:
     Findings warnings() const {
         Findings findings = tell_what_is_missing(plan_, host_);
         for (const auto& device : findings.empty() ? listing_.missing : std::vector<MissingDevice>{})
-            findings.push_back({.code = Code::missing,
-                                .device = device.name,
-                                .message = (device.name.empty() ? "a card" : printable(device.name)) + " is missing"});
+            findings.push_back(
+                {.code = Code::missing,
+                 .device = device.name,
+                 .message = (device.name.empty() ? "an adapter" : printable(device.name)) + " is missing"});
         if (findings.empty() && !roles_.missing.empty())
             findings.push_back({.code = Code::missing, .message = roles_.missing});
         for (auto& finding : findings)
             finding.fix = "These rules may not ask for it, unless it is waived. For an image, run 'rdmaname init' on a "
-                          "whole machine.";
+                          "fully populated machine.";
         for (const auto& slot : present_)
             if (const auto odd = type_.recabled.find(slot.device.name);
                 odd != type_.recabled.end() && is_to_be_marked_fabric(slot.device))
@@ -410,27 +408,22 @@ private:
                 ambiguous.push_back(slot.card().place());
         if (!ambiguous.empty())
             notes.push_back("The PCI tree does not tell the GPU of " + list_in_words(ambiguous) +
-                            ", so any free number is offered below. Replace it with the number that such a card has on "
-                            "a whole machine.");
+                            ", so any free number is offered below. Replace it with the number that such an adapter "
+                            "has on a fully populated machine.");
 
-        std::vector<PciEndpoint> places;
-        for (const ListedDevice* rail : roles_.rails)
-            places.push_back(rail->device.endpoint());
+        const auto places = mapped(roles_.rails, [](const ListedDevice* rail) { return rail->device.endpoint(); });
         const std::string doubt =
             roles_.pairing.is_paired() ? listing_.host.topology.doubt_about(places) : roles_.pairing.why_not();
         if (!doubt.empty() && listing_.host.topology.gpus.size() > 1 && roles_.rails.size() > 1 &&
             !have_rails_a_rule_to_stay())
             notes.push_back("Which GPU each rail serves is not known: " + doubt +
-                            ". So each GPU gets all rails. If you know it, add the GPUs of each address to their line, "
+                            ". So each GPU gets all rails. If you know it, add the GPUs of each address to their rule, "
                             "as in serves=1,0,3,2 or serves=0-3,4-7.");
         if (contains(roles_.by_name, DeviceRole::eswitch, [](const auto& r) { return r.second; }) &&
             !contains(roles_.by_name, DeviceRole::rail, [](const auto& r) { return r.second; }))
             notes.push_back(switchdev_advice(false));
 
-        Paragraphs paragraphs;
-        for (auto& note : notes)
-            paragraphs.push_back({{std::move(note)}});
-        return paragraphs;
+        return mapped(notes, [](const std::string& note) { return Paragraph{{note}}; });
     }
 
     const MachineType& type_;

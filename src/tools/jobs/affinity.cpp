@@ -101,8 +101,8 @@ GpuMap devices_by_gpu(Listing listing, const std::set<std::string>& selected, co
 std::string why_not_one_network(const Listing& listing, const Selection& selection) {
     std::map<std::string, std::string> by_network;
     for (const auto& listed : listing.devices) {
-        const auto item = std::ranges::find(selection.chosen, listed.device.name, &Selection::Item::name);
-        if (item == selection.chosen.end())
+        const Selection::Item* item = selection.find(listed.name());
+        if (!item)
             continue;
         // A device with a port in each of two networks is in the same two as its neighbours.
         std::set<std::string> networks;
@@ -135,8 +135,7 @@ std::string add_vllm_map(Environment& environment, const Listing& listing, const
         // vLLM takes one adapter for a GPU, finds it by its PCI address, and puts the same port after every name.
         const std::string name = std::ranges::min(devices, {}, [&](const std::string& each) { return uses[each]; });
         uses[name]++;
-        const Card& card =
-            std::ranges::find(listing.devices, name, [](const ListedDevice& l) { return l.device.name; })->device.card;
+        const Card& card = listing.find(name)->device.card;
         if (!card.pci || card.kind == Kind::sf || !contains(selection.ports(), name + ":1"))
             return "vLLM's map takes only port 1 of a PCI function, and " + name + " is not that";
         pairs.push_back(gpu.str() + "=" + card.pci->str());

@@ -19,13 +19,6 @@ PciAddress address_of(const ListedDevice* listed) {
     return card_of(listed).pci.value();
 }
 
-template <typename Test>
-Functions functions_where(const Functions& functions, Test test) {
-    Functions chosen;
-    std::ranges::copy_if(functions, std::back_inserter(chosen), test);
-    return chosen;
-}
-
 std::size_t count_cards(const Functions& functions) {
     std::set<PciAddress> cards;
     for (const ListedDevice* listed : functions)
@@ -34,10 +27,7 @@ std::size_t count_cards(const Functions& functions) {
 }
 
 std::string addresses_in_words(const Functions& functions) {
-    std::vector<std::string> addresses;
-    for (const ListedDevice* listed : functions)
-        addresses.push_back(address_of(listed).str());
-    return list_in_words(addresses);
+    return list_in_words(mapped(functions, [](const ListedDevice* listed) { return address_of(listed).str(); }));
 }
 
 bool is_on_fabric_link(const ListedDevice* listed) {
@@ -51,12 +41,11 @@ bool divide_evenly(std::size_t cards, std::size_t gpus) {
 class RoleGuesser {
 public:
     explicit RoleGuesser(const Listing& listing) : listing_{listing}, gpus_{listing.host.topology.gpus.size()} {
-        for (const auto* list : {&listing.devices, &listing.in_other_netns})
-            for (const auto& listed : *list)
-                if (listed.device.card.parent())
-                    children_.push_back(&listed);
-                else if (may_be_rail(listed))
-                    candidates_.push_back(&listed);
+        for (const ListedDevice* listed : listing.present())
+            if (card_of(listed).parent())
+                children_.push_back(listed);
+            else if (may_be_rail(*listed))
+                candidates_.push_back(listed);
         std::ranges::stable_sort(candidates_, {}, address_of);
     }
 
@@ -64,8 +53,7 @@ public:
         const bool has_fabric_rule = std::ranges::any_of(candidates_, &ListedDevice::on_fabric_rule) ||
                                      std::ranges::any_of(children_, &ListedDevice::on_fabric_rule);
         if (has_fabric_rule) {
-            roles_.rails =
-                functions_where(candidates_, [&](const ListedDevice* listed) { return is_rail_by_rule(listed); });
+            roles_.rails = filtered(candidates_, [&](const ListedDevice* listed) { return is_rail_by_rule(listed); });
         } else {
             choose_model();
             look_for_missing_hardware();
@@ -96,10 +84,8 @@ private:
     }
 
     GpuPairing pairing_of(const Functions& functions) const {
-        std::vector<PciEndpoint> places;
-        for (const ListedDevice* listed : functions)
-            places.push_back(listing_.host.topology.placed(listed->device.endpoint()));
-        return pair_with_gpus(listing_.host.topology.gpus, places, {});
+        const auto place = [&](const ListedDevice* l) { return listing_.host.topology.placed(l->device.endpoint()); };
+        return pair_with_gpus(listing_.host.topology.gpus, mapped(functions, place), {});
     }
 
     static bool serves_each_gpu(const GpuPairing& pairing) {
@@ -131,8 +117,7 @@ private:
         for (const ListedDevice* first : candidates_) {
             if (!tried.insert(key(card_of(first))).second)
                 continue;
-            Functions alike =
-                functions_where(candidates_, [&](auto* l) { return key(card_of(l)) == key(card_of(first)); });
+            Functions alike = filtered(candidates_, [&](auto* l) { return key(card_of(l)) == key(card_of(first)); });
             if (best.empty() ||
                 std::pair{strong_signs(alike), weak_signs(alike)} > std::pair{strong_signs(best), weak_signs(best)})
                 best = std::move(alike);
@@ -161,17 +146,16 @@ private:
         if (gpus_ > 0 && !candidates_.empty())
             roles_.rails = likeliest_model();
         else
-            roles_.rails =
-                count_cards(candidates_) == 1 ? candidates_ : functions_where(candidates_, is_on_fabric_link);
+            roles_.rails = count_cards(candidates_) == 1 ? candidates_ : filtered(candidates_, is_on_fabric_link);
         // Rails are alike, so cards with one function and cards with two are for different things.
         if (may_include_front_end(roles_.rails) && roles_.rails.size() % count_cards(roles_.rails) != 0)
             roles_.rails.clear();
 
         if (roles_.rails.empty() && !candidates_.empty())
             roles_.guesses.emplace_back("Nothing tells the fabric from the front end here. Add 'fabric' to the rules "
-                                        "of the cards that jobs are to use.");
+                                        "of the adapters that jobs are to use.");
         else if (gpus_ > 0 && (roles_.rails.size() < candidates_.size() || may_include_front_end(roles_.rails)))
-            roles_.guesses.push_back("A guess: the rails are the cards of the model " +
+            roles_.guesses.push_back("A guess: the rails are the adapters of the model " +
                                      printable(card_of(roles_.rails.front()).pci_id) +
                                      ", by their link layer, their number and their places beside the GPUs.");
     }
@@ -184,32 +168,31 @@ private:
             gpus_ >= 3 && contains(usual_gpu_counts, gpus_ + 1) && cards >= 4 && divide_evenly(cards, gpus_ + 1);
         if ((lacks_card || lacks_gpu) && !divide_evenly(cards, gpus_))
             roles_.missing =
-                fmt::format("{} seems to be missing: this machine has {} for {}", lacks_card ? "a card" : "a GPU",
-                            count_of(cards, "card"), count_of(gpus_, "GPU"));
+                fmt::format("{} seems to be missing: this machine has {} for {}", lacks_card ? "an adapter" : "a GPU",
+                            count_of(cards, "adapter"), count_of(gpus_, "GPU"));
     }
 
     // If some GPUs have no card beside them, InfiniBand cards that are beside no GPU probably serve those GPUs.
     void leave_spares_out() {
         const GpuPairing pairing = pairing_of(roles_.rails);
-        const Functions spares =
-            functions_where(roles_.rails, [&](auto* l) { return !pairing.seat_of(address_of(l)); });
+        const Functions spares = filtered(roles_.rails, [&](auto* l) { return !pairing.seat_of(address_of(l)); });
         if (!pairing.is_paired() || spares.empty() || !roles_.missing.empty() ||
             (!serves_each_gpu(pairing) &&
              (is_on_fabric_link(spares.front()) || divide_evenly(count_cards(roles_.rails), gpus_))))
             return;
         std::erase_if(roles_.rails, [&](const ListedDevice* listed) { return contains(spares, listed); });
-        roles_.guesses.push_back("A guess: the rails are the first cards beside the GPUs, and not " +
+        roles_.guesses.push_back("A guess: the rails are the first adapters beside the GPUs, and not " +
                                  addresses_in_words(spares) + ", of the same model. Compare that with the cabling.");
     }
 
     // If most rails have a link and all together make a full set, those without a link are faulty and not uncabled.
     void leave_uncabled_out(bool is_recabled) {
         Functions& rails = roles_.rails;
-        const Functions down = functions_where(rails, std::not_fn(has_link));
+        const Functions down = filtered(rails, std::not_fn(has_link));
         if (down.size() == rails.size() || down.empty())
             return;
-        if (is_recabled && rails == functions_where(candidates_, is_on_fabric_link) &&
-            count_cards(functions_where(rails, has_link)) == count_cards(rails)) {
+        if (is_recabled && rails == filtered(candidates_, is_on_fabric_link) &&
+            count_cards(filtered(rails, has_link)) == count_cards(rails)) {
             roles_.marks_fabric = false;
             roles_.guesses.emplace_back("The nodes have their cables in different ports, so no rule says 'fabric'. "
                                         "Jobs then get the cabled InfiniBand ports of each node.");

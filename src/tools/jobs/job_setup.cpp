@@ -30,9 +30,8 @@ void keep_all(JobSetup& setup, const std::string& doubt) {
 
 bool has_a_live_port(const Listing& listing, const Selection& selection) {
     return std::ranges::any_of(listing.devices, [&](const ListedDevice& listed) {
-        const auto item = std::ranges::find(selection.chosen, listed.device.name, &Selection::Item::name);
-        return item != selection.chosen.end() && !listed.details.hung &&
-               std::ranges::any_of(listed.details.ports, [&](const Port& port) {
+        const Selection::Item* item = selection.find(listed.name());
+        return item && !listed.details.hung && std::ranges::any_of(listed.details.ports, [&](const Port& port) {
                    return contains(item->ports, port.number) && (!port.has_state() || port.active());
                });
     });
@@ -47,7 +46,7 @@ void add_maps(JobSetup& setup, const Paths& paths, const JobRequest& request, co
     if (request.wants_gpu_map)
         gpus = visible_gpus(paths, request.variables, listing.host.topology.gpus);
     else
-        std::ranges::transform(listing.host.topology.gpus, std::back_inserter(gpus.gpus), &PciEndpoint::pci);
+        gpus.gpus = mapped(listing.host.topology.gpus, &PciEndpoint::pci);
     if (std::string doubt = why_not_one_network(listing, setup.selection); !doubt.empty())
         gpus = {.doubt = std::move(doubt)};
     setup.gpu_map = devices_by_gpu(listing, setup.selection.names(), gpus);

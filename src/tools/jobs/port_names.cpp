@@ -24,15 +24,9 @@ std::optional<PortName> PortName::parse(std::string_view text) {
     return PortName{glob.device, port};
 }
 
-PortGlob::PortGlob(std::string_view text) : device{text} {
-    int brackets = 0;
-    for (std::size_t at = 0; at < text.size() && !port; at++) {
-        brackets += text[at] == '[' ? 1 : text[at] == ']' && brackets > 0 ? -1 : 0;
-        if (text[at] == ':' && brackets == 0) {
-            device.resize(at);
-            port = text.substr(at + 1);
-        }
-    }
+PortGlob::PortGlob(std::string_view text) : device{split_outside_brackets(text, ':').front()} {
+    if (device.size() < text.size())
+        port = text.substr(device.size() + 1);
 }
 
 bool PortGlob::matches(const std::string& name, unsigned number) const {
@@ -56,7 +50,7 @@ Selection select_ports(const Listing& listing, const std::vector<std::string>& g
         if (!used.contains(glob) && !selection.chosen.empty())
             selection.unmatched.push_back(glob);
     for (const auto& listed : listing.devices)
-        if (listed.details.is_switchdev() && contains(selection.chosen, listed.device.name, &Selection::Item::name))
+        if (listed.details.is_switchdev() && selection.find(listed.name()))
             selection.warnings.push_back(listed.device.name + " is " + why_unused(PortRole::switchdev) + ". " +
                                          switchdev_advice(!listing.children_of(listed).empty()));
     selection.why_empty = "no device matches " + quote(join(globs, " "));

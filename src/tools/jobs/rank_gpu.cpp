@@ -220,8 +220,7 @@ VisibleGpus visible_to_cuda(const Paths& paths, const Variables& variables, cons
     if (auto from_driver = read_nvidia_gpus(paths, gpus))
         visible.gpus = std::move(*from_driver);
     else
-        std::ranges::transform(gpus, std::back_inserter(visible.gpus),
-                               [](const PciEndpoint& g) { return DriverGpu{g.pci}; });
+        visible.gpus = mapped(gpus, [](const PciEndpoint& g) { return DriverGpu{g.pci}; });
     // The first program that uses a GPU may have to make the device nodes.
     if (visible.gpus.empty() && variables.contains("CUDA_VISIBLE_DEVICES"))
         visible.doubt = "CUDA_VISIBLE_DEVICES is set, and this process can open no GPU";

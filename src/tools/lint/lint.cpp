@@ -28,11 +28,11 @@ std::optional<Reason> against_condition(const ValueSet& set, const ValueSets& se
     const Condition& condition = set.condition();
     const std::string text = quote(condition.str());
     if (condition.negated() && contains(condition.globs(), "*"))
-        return Reason{text + " excludes every device", "Remove the condition, or the line."};
+        return Reason{text + " excludes every device", "Remove the condition, or the rule."};
     for (const auto& other : sets)
         if (&other != &set && other.condition().key() == condition.key() && set.excludes(other))
             return Reason{text + " and " + quote(other.condition().str()) + " cannot both hold",
-                          "All conditions of a line must hold; list alternatives with commas."};
+                          "All conditions of a rule must hold; list alternatives with commas."};
     if (!set.enumerates())
         return std::nullopt;
 
@@ -221,7 +221,7 @@ Findings find_other_starts(const Rules& rules) {
                 {Code::other_start, Severity::warning, "",
                  fmt::format("{}: {} starts at {} here, but {} comes first and starts it at {}", rule.id.str(),
                              quote(rule.name.pattern()), rule.start, first->id.str(), first->start),
-                 "Lines with one name share a count: give them the same start."});
+                 "Rules with one name share their numbers: give them the same start."});
         }
     }
     return findings;
@@ -360,15 +360,15 @@ Findings find_troublesome_names(const Rule& rule) {
         (DeviceName::is_kernel_name(name) || is_named_by_rdma_core(name)))
         return findings;
     if (DeviceName::is_kernel_name(name))
-        warn(Code::kernel_name, "is a name that the kernel hands out, so another card may get it first",
+        warn(Code::kernel_name, "is a name that the kernel hands out, so another adapter may get it first",
              "Choose one of another shape, such as mlx5_ib0.");
     if (may_be_mlx5(sets) && !name.starts_with("mlx5_") && !name.starts_with("mlx4_"))
         warn(Code::name_prefix,
-             std::string{"does not start with mlx5_: on a ConnectX card mstflint refuses it"} +
+             std::string{"does not start with mlx5_: on a ConnectX adapter mstflint refuses it"} +
                  (name.find("mlx5") == std::string::npos ? ", and NVSHMEM skips it" : ""),
-             "Start the name with mlx5_, or say with driver= that the cards are of another make.");
+             "Start the name with mlx5_, or say with driver= that the adapters are of another make.");
     if (std::ranges::any_of(rule.conditions, is_for_broadcom) && !has_text(name, "bnxt_re") && !has_text(name, "mlx"))
-        warn(Code::name_prefix, "does not contain bnxt_re, so libfabric offers no GPU memory on a Broadcom card",
+        warn(Code::name_prefix, "does not contain bnxt_re, so libfabric offers no GPU memory on a Broadcom adapter",
              "Start the name with bnxt_re_.");
     for (const auto& condition : rule.conditions)
         for (const auto& driver : condition.globs())
@@ -389,7 +389,7 @@ Findings find_shadowed(const Rules& rules) {
             findings.push_back(
                 {Code::shadowed, Severity::warning, "",
                  rule.id.str() + " never decides: " + winner->id.str() + " matches all its devices first",
-                 "Put the narrower line first; files are read in the order of their names."});
+                 "Put the narrower rule first; files are read in the order of their names."});
         // A {gpu} rule passes on the cards that it does not pair.
         if (!rule.follows_gpus())
             earlier.add(rule);

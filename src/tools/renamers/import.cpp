@@ -11,7 +11,7 @@
 namespace rdmaname {
 namespace {
 
-constexpr const char* by_hand = "Write a line for these devices by hand, if they need one.";
+constexpr const char* by_hand = "Write a rule for these devices by hand, if they need one.";
 
 struct FixedName {
     std::string origin; // "file:line"
@@ -46,9 +46,10 @@ std::string fixed_name_of(const UdevLine& line, const UdevPair& pair) {
         throw SyntaxError{"its command does more than one plain rename", by_hand};
     if (computes_names(call.policy))
         throw SyntaxError{"the names of " + call.policy + " have no form in our rules",
-                          "rdma-core's own rule goes on naming the devices that no line of ours matches."};
+                          "rdma-core's own rule goes on naming the devices that no rule of ours matches."};
     if (call.policy != "NAME_FIXED")
-        throw SyntaxError{quote(call.policy) + " is not a policy of rdma_rename, so the line never worked", by_hand};
+        throw SyntaxError{quote(call.policy) + " is not a policy of rdma_rename, so this udev rule never worked",
+                          by_hand};
     if (!contains(std::vector<std::string>{"%k", "$kernel", "$name", "$env{NAME}", "%E{NAME}", "$$NAME"}, call.subject))
         throw SyntaxError{"it renames " + quote(call.subject) + " and not the device of the event", by_hand};
     if (call.name.find_first_of("%$") != std::string::npos)
@@ -82,8 +83,7 @@ public:
     void add_line(const UdevLine& line, const Ways& ways) {
         origin_ = fmt::format("{}:{}", file_, line.number);
         subsystem_guarded_ = subsystem_guarded_ || (line.find("GOTO") && line.find("SUBSYSTEM"));
-        const auto found = std::ranges::find_if(line.pairs, calls_renamer);
-        const UdevPair* pair = found == line.pairs.end() ? nullptr : &*found;
+        const UdevPair* pair = find_or_null(line.pairs, calls_renamer);
         has_rename_ = has_rename_ || (pair && find_rename_calls(pair->value).front().renames());
         try {
             if (pair)
@@ -93,7 +93,7 @@ public:
         } catch (const SyntaxError& error) {
             if (pair && is_from_azure_image(line, *pair))
                 add(Code::untranslated, Severity::warning,
-                    "left out: on Azure the shipped rules give this card the same name",
+                    "left out: on Azure the shipped rules give this adapter the same name",
                     "They replace this file: remove it.");
             else
                 add(Code::untranslated, Severity::error, std::string{"left out: "} + error.what(), error.suggestion());
@@ -104,7 +104,7 @@ public:
         // If the file has an explicit rename, its other commands probably do something else.
         for (const std::size_t position : has_rename_ ? other_commands_ : std::vector<std::size_t>{}) {
             result_.findings[position].severity = Severity::warning;
-            result_.findings[position].fix = "Keep that line as a udev rule, unless the command renames a device.";
+            result_.findings[position].fix = "Keep that udev rule, unless the command renames a device.";
         }
         // PROGRAM acts while the rules are matched and RUN after all of them, and the first to act wins.
         result_.names.insert(result_.names.end(), by_run_.begin(), by_run_.end());
@@ -135,13 +135,13 @@ private:
             add(Code::untranslated, Severity::warning,
                 "it exempts " + (lost.empty() ? "some devices" : "devices by " + list_in_words(lost)) +
                     ", and that is lost when the file is removed",
-                "rdma-core's own rule would then rename them. Write a 'keep' line for those devices.");
+                "rdma-core's own rule would then rename them. Write a 'keep' rule for those devices.");
     }
 
     void add_rename(const UdevLine& line, const UdevPair& pair, const Ways& ways) {
         if (const auto calls = find_rename_calls(pair.value); calls.size() == 1 && !calls.front().renames()) {
             add(Code::untranslated, Severity::warning, "left out: NAME_KERNEL renames nothing",
-                "A 'keep' line holds rdma-core's rule off a device.");
+                "A 'keep' rule stops rdma-core from renaming a device.");
             return;
         }
         if (computes_names(find_rename_calls(pair.value).front().policy))
@@ -152,7 +152,7 @@ private:
                 "it has no SUBSYSTEM match, so udev also ran it for other devices",
                 "Our rules see only RDMA devices, so the translation is not affected.");
         if (is_from_azure_image(line, pair))
-            add(Code::untranslated, Severity::warning, "on Azure the shipped rules give this card the same name",
+            add(Code::untranslated, Severity::warning, "on Azure the shipped rules give this adapter the same name",
                 "There the translation is not needed.");
         for (const auto& other : line.pairs)
             if (&other != &pair && !other.is_match() && other.key != "GOTO" && other.key != "LABEL")
@@ -170,13 +170,13 @@ private:
     // A udev rule that calls no known renamer may still have been meant to rename.
     void check_other(const UdevLine& line, const Ways& ways) {
         if (!line.problem.empty() && (has_text(line.text, "rdma") || has_text(line.text, "infiniband")))
-            throw SyntaxError{"udev ignores this line: " + line.problem, by_hand};
+            throw SyntaxError{"udev ignores this rule: " + line.problem, by_hand};
         const UdevPair* subsystem = line.find("SUBSYSTEM");
         const bool for_rdma = subsystem ? subsystem->op == "==" && subsystem->pattern_matches("infiniband")
                                         : subsystem_guarded_ && !ways.empty();
         for (const auto& pair : line.pairs) {
             if (for_rdma && pair.key == "NAME" && !pair.is_match())
-                throw SyntaxError{"NAME= has no effect on an RDMA device, so the line never worked", by_hand};
+                throw SyntaxError{"NAME= has no effect on an RDMA device, so this udev rule never worked", by_hand};
             if (for_rdma && pair.runs()) {
                 other_commands_.push_back(result_.findings.size());
                 throw SyntaxError{"it runs " + quote(pair.value) + ", and what that does cannot be told from here",
@@ -251,10 +251,10 @@ public:
         if (const auto [stem, digits] = split_number(name); by_board_alone(fixed)) {
             if (!digits.empty() && digits.size() <= 6 && numbers_of_stem_[stem].size() == 1) {
                 std::tie(name, options) = as_count(stem, digits);
-                comment += "# One fixed name for a board id became a count: the first such card is " + fixed.name +
+                comment += "# One fixed name for a board id now has {n}: the first such adapter is " + fixed.name +
                            ", and others get the next numbers.\n";
             } else {
-                comment += "# This stays a fixed name, which only one card of this board id can have.\n";
+                comment += "# This stays a fixed name, which only one adapter of this board id can have.\n";
             }
         }
         if (name != fixed.name && !has_text(options, "start=") && leave_to_shipped_rule(fixed, name, imported))
@@ -296,13 +296,13 @@ private:
         imported.findings.push_back({Code::untranslated, Severity::warning, "",
                                      fixed.origin + ": the shipped rules already give " + count + " to this board",
                                      is_left ? "It is left to them, so keep them switched on."
-                                             : "It is translated, since a later rule could take its cards."});
+                                             : "It is translated, since a later rule could take its adapters."});
         if (is_left && contains(shipped->conditions, "pci_id", &Condition::key)) {
             Terms others = fixed.ways.front();
             for (const auto& condition : shipped->conditions)
                 if (condition.key() == "link" || condition.key() == "pci_id")
                     others.push_back({condition.key(), condition.values(), condition.key() == "pci_id", ""});
-            imported.text += "\n# " + fixed.origin + ", for the cards that the shipped rules do not match.\n";
+            imported.text += "\n# " + fixed.origin + ", for the adapters that the shipped rules do not match.\n";
             add_rule(imported, count, others);
         }
         return is_left;
@@ -316,7 +316,8 @@ private:
             return;
         Rule rule = *shipped->second;
         rule.expect.clear(); // The shipped rule checks the count, whichever rule names its cards.
-        imported.text += "\n# " + fixed.origin + ", on Azure: as in the shipped rules, a missing card leaves a gap.\n";
+        imported.text +=
+            "\n# " + fixed.origin + ", on Azure: as in the shipped rules, a missing adapter leaves a gap.\n";
         for (const auto& way : fixed.ways)
             add_rule(imported, rule.as_written(), way);
     }
@@ -327,7 +328,7 @@ private:
             findings.push_back(
                 {Code::udev_mistake, Severity::error, "",
                  fixed.origin + ": the name " + fixed.name + " is also given by " + first->second->origin,
-                 "Both lines are translated. Where both devices are present only one can have it: change one name."});
+                 "Both rules are translated. Where both devices are present only one can have it: change one name."});
     }
 
     const Rules& beside_;

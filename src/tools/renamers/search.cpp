@@ -148,10 +148,11 @@ void search_udev_file(RenamerSearch& search, const std::string& path, std::vecto
         return;
     const std::string where = fmt::format("{}:{}", printable(path), found.front().first);
     const std::string more = found.size() > 1 ? " (and " + count_of(found.size() - 1, "more line") + ")" : "";
-    renamers.push_back({where,
-                        {Code::rival, Severity::error, "", where + " " + found.front().second + more,
-                         "Translate the file with 'rdmaname import', then remove these lines. To keep them for other "
-                         "devices, add ENV{RDMANAME_RULE}==\"\" to each, in a file that sorts after 59-."}});
+    renamers.push_back(
+        {where,
+         {Code::rival, Severity::error, "", where + " " + found.front().second + more,
+          "Translate the file with 'rdmaname import', then remove these udev rules. To keep them for other "
+          "devices, add ENV{RDMANAME_RULE}==\"\" to each, in a file that sorts after 59-."}});
 }
 
 std::map<std::string, std::string> udev_files(RenamerSearch& search) {

@@ -156,7 +156,7 @@ void add_parent_subsystem(LineTerms& result, const UdevLine& line, const UdevPai
     const bool device_itself = pair.pattern_matches("infiniband") && !asks_of(true);
     const bool its_function = pair.pattern_matches("pci") && !asks_of(false);
     if (!device_itself && !its_function)
-        result.never = printable(pair.str()) + " holds for no parent that the line's other keys hold for";
+        result.never = printable(pair.str()) + " holds for no parent that the rule's other keys hold for";
     else if (!device_itself && !asks_of(true))
         result.terms.push_back({"pci", {"*:*:*"}, false, ""});
 }

@@ -1,6 +1,5 @@
 #include "renamers/udev_syntax.h"
 
-#include "model/text.h"
 #include "rules/syntax.h"
 
 namespace rdmaname {
@@ -85,11 +84,6 @@ bool UdevPair::pattern_matches(const std::string& text) const {
 
 std::string UdevPair::str() const {
     return key + (attribute.empty() ? "" : "{" + attribute + "}") + op + '"' + value + '"';
-}
-
-const UdevPair* UdevLine::find(std::string_view key) const {
-    const auto found = std::ranges::find(pairs, key, &UdevPair::key);
-    return found == pairs.end() ? nullptr : &*found;
 }
 
 std::vector<UdevLine> parse_udev_rules(std::string_view text) {

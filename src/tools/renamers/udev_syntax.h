@@ -1,9 +1,7 @@
 // udev's rule syntax, as far as reading other people's files needs it.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include "model/text.h"
 
 namespace rdmaname {
 
@@ -31,7 +29,7 @@ struct UdevLine {
     std::vector<UdevPair> pairs;
     std::string problem; // why udev would ignore the line; it then has no pairs
 
-    const UdevPair* find(std::string_view key) const;
+    const UdevPair* find(std::string_view key) const { return find_or_null(pairs, key, &UdevPair::key); }
 };
 
 // The logical lines of decoded text, without comments.

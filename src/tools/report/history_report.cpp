@@ -19,7 +19,7 @@ std::string boot_heading(const Boot& boot) {
     const auto tenths = boot.settled_after.count() / 100;
     return fmt::format("{}  boot {}  {}, {}{}", printable(boot.time), printable(boot.boot_id()),
                        count_of(boot.seen.devices.size(), "device"),
-                       boot.settled ? fmt::format("settled after {}.{} s", tenths / 10, tenths % 10) : "not settled",
+                       boot.settled ? fmt::format("final after {}.{} s", tenths / 10, tenths % 10) : "names not final",
                        (boot.repairs > 0 ? ", " + count_of(boot.repairs, "repair") : ""));
 }
 
@@ -31,9 +31,7 @@ std::string describe_change(const KnownDevice& now, const KnownDevice* old) {
 }
 
 std::string names_table(const Boot& boot, const Boot* before) {
-    Observation observation;
-    for (const auto& device : boot.seen.devices)
-        observation.sightings.push_back({device});
+    const Observation observation = Observation::of(boot.seen);
     const Baseline earlier{before ? before->seen.devices : std::vector<KnownDevice>{}};
     const Differences differences = compare(earlier, observation);
 
@@ -47,7 +45,7 @@ std::string names_table(const Boot& boot, const Boot* before) {
         add(boot.seen.devices[d], before ? describe_change(boot.seen.devices[d], differences.known[d]) : "");
     for (const KnownDevice* gone : differences.gone)
         add(*gone, "absent");
-    return !has_changed ? "The same names on the same cards.\n" : rows.size() > 1 ? format_table(rows) : "";
+    return !has_changed ? "The same names on the same adapters.\n" : rows.size() > 1 ? format_table(rows) : "";
 }
 
 // "20 boots, 9 names, none changed"
@@ -90,13 +88,11 @@ std::string history_text(const std::vector<Boot>& boots, const Findings& finding
 }
 
 std::string history_json(const std::vector<Boot>& boots, const Findings& findings) {
-    Json list = Json::array();
-    for (const auto& boot : boots)
-        list.push_back(boot_json(boot));
+
     return format_json({{"version", document_version},
                         {"summary", summary_of(boots)},
                         {"stable_boots", boots.empty() ? 0 : boots.back().stable_boots.value_or(0)},
-                        {"boots", list},
+                        {"boots", mapped(boots, boot_json)},
                         {"findings", findings_json(findings)}});
 }
 

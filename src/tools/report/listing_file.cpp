@@ -147,9 +147,7 @@ std::string listing_json(const Listing& listing) {
     listing_members(json, listing, missing, waived);
     const Host& host = listing.host;
     for (std::size_t f = 0; f < host.deviceless.size(); f++)
-        if (const auto endpoint =
-                std::ranges::find(host.topology.deviceless, host.deviceless[f].pci, &PciEndpoint::pci);
-            endpoint != host.topology.deviceless.end())
+        if (const auto* endpoint = find_or_null(host.topology.deviceless, host.deviceless[f].pci, &PciEndpoint::pci))
             json.object["idle_functions"][f].update(json_of(*endpoint));
     return format_json(json.object);
 }

@@ -64,7 +64,7 @@ private:
 std::string adapter_in_words(const ListedDevice& listed, const Topology& topology) {
     const Card& card = listed.device.card;
     std::string text = listed.device.name + (listed.device.sub_device ? ", a sub-device" : "") +
-                       (listed.device.presence == Presence::in_other_netns ? ", lent" : "");
+                       (listed.device.presence == Presence::in_other_netns ? ", in another network namespace" : "");
     if (listed.gpus.empty())
         return text;
     const DataDirect* tie = topology.data_direct_of(card.physfn.value_or(card.pci.value()));
@@ -101,12 +101,11 @@ std::string listing_tree(const Listing& listing) {
     for (const auto& tie : topology.data_direct)
         if (tie.dma_function)
             drawing.add(*tie.dma_function, "the DMA function of " + tie.card.str());
-    for (const auto* list : {&listing.devices, &listing.in_other_netns})
-        for (const auto& listed : *list)
-            if (listed.device.card.pci)
-                drawing.add(listed.device.endpoint(), adapter_in_words(listed, topology));
-            else
-                drawing.add_unplaced("software", listed.device.name);
+    for (const ListedDevice* listed : listing.present())
+        if (listed->device.card.pci)
+            drawing.add(listed->device.endpoint(), adapter_in_words(*listed, topology));
+        else
+            drawing.add_unplaced("software", listed->name());
     for (const auto& device : listing.missing)
         drawing.add_unplaced(device.waived ? "waived" : "missing",
                              (device.pci ? device.pci->str() + "  " : "") + device.name);

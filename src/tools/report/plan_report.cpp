@@ -27,8 +27,8 @@ std::string what_comes_later(const PlanReport& report) {
     if (losing > 0)
         text +=
             report.stage == Stage::done
-                ? " The next boot takes the name from " + count_of(losing, "device") + " with no line."
-                : " The boot after an apply would take the name from " + count_of(losing, "device") + " with no line.";
+                ? " The next boot takes the name from " + count_of(losing, "device") + " with no rule."
+                : " The boot after an apply would take the name from " + count_of(losing, "device") + " with no rule.";
     if (differing > 0)
         text += " A boot without apply would differ for " + count_of(differing, "device") + "; see NEXT_BOOT.";
     return text;
@@ -52,53 +52,49 @@ std::string why_this_name(const Slot& slot) {
     if (slot.device.sub_device)
         return "it is a sub-device, and those are never renamed";
     if (!slot.assignment)
-        return slot.rule ? "it cannot have the name of that line; see the findings"
-                         : "no line matches, so it is not touched";
+        return slot.rule ? "it cannot have the name of that rule; see the findings"
+                         : "no rule matches, so it is not touched";
     const Assignment& assignment = *slot.assignment;
     if (assignment.keeps())
         return "'keep' leaves it the name it has";
     if (!assignment.number)
-        return assignment.name + " follows from the line alone";
-    return fmt::format("{} is number {} of the count {}, which goes in PCI order and then stays with each card",
+        return assignment.name + " follows from the rule alone";
+    return fmt::format("{} is number {} of {}; the numbers go in PCI order, and then stay with each adapter",
                        assignment.name, *assignment.number, assignment.pattern);
 }
 
 std::string why_not_this_rule(const Rule& rule, const Device& device, const Plan& plan, const Host& host) {
-    if (const Condition* condition = rule.mismatch(device.card, host.machine)) {
-        const std::string fact = condition->fact(device.card, host.machine);
-        return rule.id.str() + " needs " + condition->str() + ", and it has " + (fact.empty() ? "none" : quote(fact));
-    }
     if (!rule.fits(device.card, host.machine))
-        return rule.id.str() + " has {gpu}, which is only for physical devices that are not internal";
+        return rule.id.str() + " " + rule.explain_mismatch(device.card, host.machine);
     const GpuRule* gpu_rule = plan.gpu_rule(&rule);
     if (!gpu_rule || !contains(gpu_rule->candidates, device.card.pci))
-        return rule.id.str() + " fits, and waits for the {gpu} line before it";
+        return rule.id.str() + " fits, and waits for the {gpu} rule before it";
     const GpuPairing& pairing = gpu_rule->pairing;
     if (!pairing.is_paired())
         return rule.id.str() + " has {gpu}, and " + pairing.why_not();
     if (gpu_rule->doubts_all_numbers() || contains(plan.state.slots, device.card.pci, &Slot::newcomer))
         return rule.id.str() +
-               " has {gpu}, and while a GPU or its card is absent nothing tells whether this is a spare";
+               " has {gpu}, and while a GPU or its adapter is absent nothing tells whether this is a spare";
     if (const GpuGroup* group = pairing.group_of(device.card.pci.value());
         group && contains(group->spares, device.card.pci))
-        return rule.id.str() + " has {gpu}, and the GPUs of " + group->place + " have cards at lower addresses";
+        return rule.id.str() + " has {gpu}, and the GPUs of " + group->place + " have adapters at lower addresses";
     return rule.id.str() + " has {gpu}, and " +
-           (pairing.seat_of(device.card.pci.value()) ? "the record has other cards for its GPU"
+           (pairing.seat_of(device.card.pci.value()) ? "the record has other adapters for its GPU"
                                                      : "no GPU is beside it");
 }
 
 std::string why_this_gpu(const GpuRule& gpu_rule, const Slot& slot, const Plan& plan, const Host& host) {
     if (slot.gpu_name.empty())
-        return "its number is in doubt; see the findings";
+        return "its number is ambiguous; see the findings";
     const GpuSeat* seat = gpu_rule.pairing.seat_of(slot.card().pci.value());
     const std::string& name = slot.gpu_name;
     if (!seat || gpu_rule.name_of(seat->number) != name)
-        return name + " is the name that this card has had, and that wins over the PCI tree";
+        return name + " is the name that this adapter has had, and that wins over the PCI tree";
     const GpuGroup& group = gpu_rule.pairing.groups[seat->group];
     return fmt::format("{} shares {} with GPU {} ({}){}",
                        host.topology.data_direct_of(slot.card().pci.value()) ? "its DMA function" : "it", group.place,
                        seat->number.gpu, plan.gpus[seat->number.gpu].pci.str(),
-                       group.has_tie() ? "; address order broke the tie with the other cards there"
+                       group.has_tie() ? "; address order broke the tie with the other adapters there"
                                        : ", with no tie to break");
 }
 
@@ -135,7 +131,7 @@ void explain_plan(PlanReport& report, const Plan& plan, const Rules& rules, cons
         for (std::size_t r = 0; r < std::min(failed, most_explained); r++)
             reasons.push_back(why_not_this_rule(rules.list[r], slot.device, plan, host));
         if (failed > most_explained)
-            reasons.push_back("it also fails " + count_of(failed - most_explained, "further line"));
+            reasons.push_back("it also fails " + count_of(failed - most_explained, "further rule"));
         if (match)
             reasons.push_back(match->id.str() + " matches");
         const GpuRule* gpu_rule = plan.gpu_rule(match);

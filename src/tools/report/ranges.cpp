@@ -68,15 +68,9 @@ bool add_unfolded(std::string_view piece, std::size_t most, std::vector<std::str
 std::vector<std::string> unfold_names(const std::string& folded, std::size_t most) {
     constexpr std::size_t longest_piece = 4096;
     std::vector<std::string> names;
-    bool in_brackets = false;
-    for (std::size_t start = 0, i = 0; i <= folded.size(); i++) {
-        in_brackets = folded[i] == '[' || (in_brackets && folded[i] != ']');
-        if (i < folded.size() && (folded[i] != ',' || in_brackets))
-            continue;
-        if (i - start > longest_piece || !add_unfolded(std::string_view{folded}.substr(start, i - start), most, names))
+    for (const auto piece : split_outside_brackets(folded, ','))
+        if (piece.size() > longest_piece || !add_unfolded(piece, most, names))
             return {folded};
-        start = i + 1;
-    }
     return names;
 }
 

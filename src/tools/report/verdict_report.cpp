@@ -4,8 +4,9 @@
 
 namespace rdmaname {
 
-std::string verdict_text(const Verdict& verdict) {
-    return summary_line(verdict.summary()) + format_findings(verdict.findings);
+void print_verdict(const Verdict& verdict, bool as_json) {
+    print(as_json ? format_json(verdict_json(verdict))
+                  : summary_line(verdict.summary()) + format_findings(verdict.findings));
 }
 
 Json verdict_json(const Verdict& verdict) {

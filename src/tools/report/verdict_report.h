@@ -6,7 +6,7 @@
 
 namespace rdmaname {
 
-std::string verdict_text(const Verdict& verdict);
+void print_verdict(const Verdict& verdict, bool as_json);
 Json verdict_json(const Verdict& verdict);
 
 } // namespace rdmaname

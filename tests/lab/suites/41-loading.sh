@@ -16,7 +16,7 @@ read_uptime() {
 # expect_settle_time FROM TO: in whole seconds since the boot, by the history and the metrics.
 expect_settle_time() {
 	local seconds
-	seconds=$(rdmaname history | sed -n 's/.*settled after \([0-9]*\)\..*/\1/p' | tail -n 1)
+	seconds=$(rdmaname history | sed -n 's/.*final after \([0-9]*\)\..*/\1/p' | tail -n 1)
 	expect test "$seconds" -ge "$1" -a "$seconds" -le "$2"
 	[[ ! -d ${metrics%/*} ]] || eventually grep -q "^rdmaname_settle_seconds $seconds\." "$metrics"
 }

@@ -40,7 +40,7 @@ eventually record_has rail{0..2}
 rm -r /run/rdmaname
 expect_renames 0 systemctl restart rdmaname.service
 eventually status_matches '^ok: 3 devices'
-expect_match "$(rdmaname status)" 'in this boot, which is the first to count'
+expect_match "$(rdmaname status)" 'held for 1 boot'
 
 it 'the names have held if the driver is unloaded just before a reboot'
 rmmod mlx5_ib

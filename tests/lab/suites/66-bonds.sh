@@ -49,7 +49,7 @@ expect_equal "$(service_log PRIORITY=3)" ''
 
 it 'doctor takes the second functions for merged'
 run rdmaname doctor --json
-expect_equal "$(jq -r '[.adapters[] | select(.name == null).unused] | unique[]' <<<"$out")" 'merged into a bond'
+expect_equal "$(jq -r '[.adapters[] | select(.name == null).unused] | unique[]' <<<"$out")" 'a member of a bond'
 
 it 'when a bond is undone, both functions have their names again'
 ip link delete bond18

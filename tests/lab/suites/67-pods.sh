@@ -51,9 +51,9 @@ expect_match "$(rdmaname list)" $'\nib1 +0000:30:00.0 [^\n]* lent '
 expect_equal "$(rdmaname list --json | jq -r '.lent[].name')" ib1
 expect rdmaname wait --timeout 10
 expect_equal "$(rdmaname doctor --json | jq '[.findings[] | select(.code | test("missing|device"))] | length')" 0
-eventually status_matches '3 devices, 3 named by rules, 1 lent'
+eventually status_matches '3 devices, 3 named by rules, 1 in another network namespace'
 run rdmaname verify ib1
-expect_match "$status $out" '^1 .*ib1 is lent to another network namespace'
+expect_match "$status $out" '^1 .*ib1 is in another network namespace'
 
 it 'in the pod, verify and env judge the one card that is there'
 run "${in_pod[@]}" rdmaname verify ib1

@@ -38,9 +38,8 @@ Findings check_node(const Facts& facts, const DeviceNode& node, const std::strin
                          .why = effect}};
     };
     const auto open_up = [](const std::string& command) {
-        return Fix{
-            "Open it to all, as the kernel makes it. If a udev rule closed it, mend that too, or join its group.",
-            {command}};
+        return Fix{"Open it to all, as the kernel makes it. If a udev rule closed it, fix that too, or join its group.",
+                   {command}};
     };
 
     if (node.state == NodeState::absent || node.state == NodeState::other_file)

@@ -19,7 +19,7 @@ Finding no_gid(const Facts& facts, const Adapter& adapter, const PortFacts& port
         finding.fix.commands.push_back("ip link set " + interface + " up");
     if (netdev && netdev->has_address()) {
         finding.message += ", though " + printable(port.netdev) + " has an IP address";
-        finding.fix.advice = "The interface must be up, and RoCE v2 enabled on the card.";
+        finding.fix.advice = "The interface must be up, and RoCE v2 enabled on the adapter.";
         return finding;
     }
     if (netdev && netdev->address)
@@ -33,7 +33,7 @@ Finding only_roce_v1(const Adapter& adapter, const PortFacts& port) {
             .severity = Severity::warning,
             .device = adapter.name(),
             .message = adapter.label(port) + " has only RoCE v1, which reaches one segment only",
-            .fix = {"If its peers are in other subnets, enable RoCE v2 on the card, or use one that has it."},
+            .fix = {"If its peers are in other subnets, enable RoCE v2 on the adapter, or use one that has it."},
             .why = "RoCE v1 has no IP header, so no router passes it on."};
 }
 

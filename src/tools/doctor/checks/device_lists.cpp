@@ -54,8 +54,7 @@ bool DeviceChoice::selects(const Entry& entry, const Adapter& adapter) const {
 }
 
 const DeviceChoice::Entry* DeviceChoice::entry_for(const Adapter& adapter) const {
-    const auto found = std::ranges::find_if(entries, [&](const Entry& entry) { return selects(entry, adapter); });
-    return found == entries.end() ? nullptr : &*found;
+    return find_or_null(entries, [&](const Entry& entry) { return selects(entry, adapter); });
 }
 
 } // namespace rdmaname

@@ -11,7 +11,7 @@ Findings no_driver(const Adapter& adapter, const std::string& cause, Fix fix) {
     return {{.code = Code::no_driver,
              .message = adapter.label() + " has no driver" + cause,
              .fix = std::move(fix),
-             .why = "The card is on the bus, and nothing makes an RDMA device of it."}};
+             .why = "The adapter is on the bus, and nothing makes an RDMA device of it."}};
 }
 
 Findings no_device(const Adapter& adapter, const std::string& cause, Fix fix) {
@@ -20,7 +20,7 @@ Findings no_device(const Adapter& adapter, const std::string& cause, Fix fix) {
         {.code = Code::no_rdma_device,
          .message = adapter.label() + " is bound to " + adapter.function->driver + " and has no RDMA device" + cause,
          .fix = std::move(fix),
-         .why = std::string{"lspci shows the card, and ibv_devices does not."} +
+         .why = std::string{"lspci shows the adapter, and ibv_devices does not."} +
                 (mana ? " Not every size with MANA offers RDMA." : "")}};
 }
 
@@ -49,7 +49,7 @@ Findings check_driver(const Facts& facts, const Adapter& adapter) {
         return {{.code = Code::unsettled,
                  .message = adapter.label() + " has no RDMA device yet",
                  .fix = "'rdmaname wait' returns when the drivers are loaded.",
-                 .why = "A job that starts now would not find the card."}};
+                 .why = "A job that starts now would not find the adapter."}};
     if (adapter.function->driver.empty() && facts.copy_lacks(pci_drivers_directory))
         return {unknown(not_in_copy(pci_drivers_directory, "whether " + adapter.label() + " has a driver"))};
     if (adapter.function->driver.empty())
@@ -89,7 +89,7 @@ Findings check_ofed_age(const Facts& facts, const Adapter& adapter) {
              .fix = {"Remove OFED and reboot, to use the kernel's driver. Or install OFED 4.9 LTS, on a kernel that it "
                      "supports.",
                      {"ofed_uninstall.sh"}},
-             .why = "From 5.1 on, OFED has no driver for this card, and it replaces the kernel's own."}};
+             .why = "From 5.1 on, OFED has no driver for this adapter, and it replaces the kernel's own."}};
 }
 
 // OFED's modules are built for one kernel, and an update leaves them behind.

@@ -8,8 +8,8 @@ namespace rdmaname {
 namespace {
 
 Fix soft_roce(const Facts& facts) {
-    const auto netdev =
-        std::ranges::find_if(facts.netdevs, [](const Netdev& n) { return n.is_ethernet() && n.is_usable(); });
+    const Netdev* netdev =
+        find_or_null(facts.netdevs, [](const Netdev& n) { return n.is_ethernet() && n.is_usable(); });
     const std::string advice =
         facts.on_azure() ? "Use a size with InfiniBand: most have an 'r' after the core count, as HB120rs has."
                          : "Fit an adapter, or pass one through to this machine.";
@@ -18,8 +18,7 @@ Fix soft_roce(const Facts& facts) {
         return advice;
     return {advice + " To learn or to test, soft-RoCE runs on any Ethernet interface.",
             {"modprobe -a rdma_rxe rdma_ucm",
-             "rdma link add rxe0 type rxe netdev " +
-                 (netdev == facts.netdevs.end() ? "INTERFACE" : shell_word(netdev->name))}};
+             "rdma link add rxe0 type rxe netdev " + (netdev ? shell_word(netdev->name) : "INTERFACE")}};
 }
 
 // Whether this is an Ethernet card that the driver table does not know, and that may be able to do RDMA.
@@ -58,11 +57,8 @@ Fix get_an_adapter(const Facts& facts) {
 Findings check_any_adapter(const Facts& facts) {
     if (facts.network_direct)
         return {};
-    std::vector<std::string> elsewhere;
-    for (const auto& listed : facts.listing.in_other_netns)
-        elsewhere.push_back(listed.device.name);
-    if (!elsewhere.empty())
-        return {note("lent to other network namespaces, and not checked: " + printable(join(elsewhere, ", ")))};
+    if (const auto elsewhere = mapped(facts.listing.in_other_netns, &ListedDevice::name); !elsewhere.empty())
+        return {note("in other network namespaces, and not checked: " + printable(join(elsewhere, ", ")))};
     std::vector<std::string> useless;
     for (const auto& adapter : facts.adapters) {
         const std::string why = why_never_for_jobs(facts, adapter);
@@ -70,9 +66,8 @@ Findings check_any_adapter(const Facts& facts) {
             return {};
         useless.push_back(adapter.label() + " is " + why);
     }
-    const auto& functions = facts.listing.host.deviceless;
-    if (const auto found = std::ranges::find_if(functions, is_of_unknown_make);
-        found != functions.end() && !has_switchdev(facts))
+    if (const auto* found = find_or_null(facts.listing.host.deviceless, is_of_unknown_make);
+        found && !has_switchdev(facts))
         return {no_device_of_unknown_make(*found)};
     return {{.code = Code::no_adapter,
              .message = useless.empty()

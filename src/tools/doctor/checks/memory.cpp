@@ -51,9 +51,7 @@ Fix raise_limit(const Facts& facts, const Process& process, const std::vector<Pl
         return raise_in_unit(process.unit);
 
     // A line for one user outranks the wildcard, so the lines with low limits must go.
-    Fix fix{"Lift it for logins, and log in again."};
-    for (const auto& line : lines)
-        fix.commands.push_back(comment_out(line));
+    Fix fix{"Lift it for logins, and log in again.", mapped(lines, comment_out)};
     fix.commands.emplace_back("echo '* - memlock unlimited' >/etc/security/limits.d/99-rdma.conf");
     return fix;
 }

@@ -21,7 +21,7 @@ Finding no_guid(const Facts& facts, const std::string& name) {
             .message = name + " is a VF that has no GUID",
             .fix = facts.on_azure()
                        ? Fix{azure_port_advice}
-                       : Fix{"Give it one on the host that owns the card, then bind the VF's driver again.",
+                       : Fix{"Give it one on the host that owns the adapter, then bind the VF's driver again.",
                              {"ip link set PF vf NUMBER node_guid GUID port_guid GUID"}},
             .why = "The subnet manager does not activate a port without one."};
 }

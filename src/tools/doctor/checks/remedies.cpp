@@ -86,9 +86,7 @@ std::string why_absent(const Facts& facts, const std::string& module) {
         return module + " is not installed for kernel " + printable(facts.system.kernel);
     if (absent.block == Block::none)
         return module + " is not loaded";
-    std::vector<std::string> places;
-    for (const auto& line : absent.lines)
-        places.push_back("at " + printable(line.str()));
+    auto places = mapped(absent.lines, [](const Place& line) { return "at " + printable(line.str()); });
     if (!absent.argument.empty())
         places.emplace_back("on the kernel command line");
     return module + (absent.block == Block::install ? " is disabled " : " is blacklisted ") + join(places, " and ");

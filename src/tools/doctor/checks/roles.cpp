@@ -98,11 +98,10 @@ std::string why_no_rc(const Adapter& adapter) {
 }
 
 const Adapter* lag_owner_of(const Facts& facts, const Adapter& adapter) {
-    const auto found = std::ranges::find_if(facts.adapters, [&](const Adapter& other) {
+    return find_or_null(facts.adapters, [&](const Adapter& other) {
         return !adapter.has_device() && other.has_device() &&
                adapter.function->is_lag_member_into(other.card(), other.listed->first_name);
     });
-    return found == facts.adapters.end() ? nullptr : &*found;
 }
 
 bool carries_jobs(const Facts& facts, const Adapter& eswitch) {
@@ -142,7 +141,7 @@ std::string why_never_for_jobs(const Facts& facts, const Adapter& adapter) {
         return "reserved by " + function.driver;
     if (const Adapter* other = lag_owner_of(facts, adapter))
         return function.beside_switchdev && !function.bonded ? "in one e-switch with " + other->label()
-                                                             : "merged into a bond";
+                                                             : "a member of a bond";
     if (adapter.is_made_by(microsoft) && is_blocked_by_image(facts))
         return "MANA, whose mana_ib the image blacklists on sizes without RDMA";
     // The image needs OFED on its sizes with InfiniBand, and on most others MANA's device would be of no use.

@@ -49,7 +49,7 @@ std::string what_is_wrong(const Facts& facts, const DeviceChoice& choice, const 
         }
     if (accelerated)
         return "is the accelerated-networking VF";
-    if (contains(facts.listing.in_other_netns, entry.name, [](const ListedDevice& l) { return l.device.name; }) ||
+    if (contains(facts.listing.in_other_netns, entry.name, &ListedDevice::name) ||
         (choice.variable->takes_netdevs && (facts.netdev(entry.name) || entry.name == "all")) ||
         may_be_unseen_netdev(facts, choice, entry))
         return {};
@@ -58,11 +58,9 @@ std::string what_is_wrong(const Facts& facts, const DeviceChoice& choice, const 
 
 // The device that first appeared under the entry's name in this boot, and has been renamed since.
 const Adapter* renamed_from(const Facts& facts, const Entry& entry) {
-    for (const auto& adapter : facts.adapters)
-        if (adapter.listed->first_name == entry.name && adapter.name() != entry.name &&
-            DeviceName::parse(adapter.name()))
-            return &adapter;
-    return nullptr;
+    return find_or_null(facts.adapters, [&](const Adapter& a) {
+        return a.listed->first_name == entry.name && a.name() != entry.name && DeviceName::parse(a.name());
+    });
 }
 
 // A wrong list is replaced by all job ports, since a kernel name may mean another card in each boot. A list that
@@ -194,7 +192,7 @@ std::optional<Finding> check_list(const Facts& facts, const Setting& setting, co
                    .fix = change_setting(setting, corrected(facts, choice)),
                    .why = !choice.picks_devices() ? "The value no longer applies to the device that was meant."
                           : choice.excludes       ? "The device that was meant is no longer kept from jobs."
-                                            : "A job fails, or falls back on TCP or the wrong card without a word."};
+                                            : "A job fails, or falls back on TCP or the wrong adapter without a word."};
 }
 
 // Whether the last device list of the library that reads this GID index leaves the adapter out.

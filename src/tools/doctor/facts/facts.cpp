@@ -33,10 +33,7 @@ std::optional<unsigned> Setting::gid_slot() const {
 }
 
 const Gid* PortFacts::routable_gid() const {
-    if (!gids)
-        return nullptr;
-    const auto gid = std::ranges::find_if(*gids, &Gid::routable);
-    return gid == gids->end() ? nullptr : &*gid;
+    return gids ? find_or_null(*gids, std::mem_fn(&Gid::routable)) : nullptr;
 }
 
 bool Adapter::is_infiniband() const {
@@ -52,16 +49,6 @@ std::string Adapter::label() const {
 
 std::string not_in_copy(const std::string& directory, const std::string& question) {
     return "the copy has no " + directory + ", so it cannot tell " + question;
-}
-
-const Netdev* Facts::netdev(const std::string& name) const {
-    const auto found = std::ranges::find(netdevs, name, &Netdev::name);
-    return found == netdevs.end() ? nullptr : &*found;
-}
-
-const Adapter* Facts::device(std::string_view name) const {
-    const auto found = std::ranges::find(adapters, name, &Adapter::name);
-    return name.empty() || found == adapters.end() ? nullptr : &*found;
 }
 
 const Module* Facts::absent(const std::string& module) const {

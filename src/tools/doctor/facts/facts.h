@@ -246,8 +246,10 @@ struct Facts {
     std::vector<Unread> unread;
     std::set<Layer> unchecked; // layers in which an unreadable file would look like a fault
 
-    const Netdev* netdev(const std::string& name) const;
-    const Adapter* device(std::string_view name) const;
+    const Netdev* netdev(const std::string& name) const { return find_or_null(netdevs, name, &Netdev::name); }
+    const Adapter* device(std::string_view name) const {
+        return name.empty() ? nullptr : find_or_null(adapters, name, &Adapter::name);
+    }
     const Module* absent(const std::string& module) const;
     bool has_device() const { return std::ranges::any_of(adapters, &Adapter::has_device); }
     bool has_usable_ipoib() const;

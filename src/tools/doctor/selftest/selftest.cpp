@@ -10,9 +10,8 @@ namespace rdmaname {
 namespace {
 
 // Picks a full member's key, because both ends are this port and two limited members cannot talk.
-std::optional<PartitionKey> key_to_use(std::vector<PartitionKey> keys) {
-    std::erase_if(keys, [](PartitionKey key) { return !key.full_member(); });
-    return telling_key(keys);
+std::optional<PartitionKey> key_to_use(const std::vector<PartitionKey>& keys) {
+    return telling_key(filtered(keys, &PartitionKey::full_member));
 }
 
 Loopback loopback_for(const Facts& facts, const Adapter& adapter, const PortFacts& port) {
@@ -79,10 +78,8 @@ std::string failure_text(const LoopbackResult& result) {
 // The host's memlock findings if the error suggests that limit, and then the adapter's own faults.
 Findings causes_of(const Diagnosis& diagnosis, const Findings& own_faults, const LoopbackResult& result) {
     const bool out_of_memory = result.error == ENOMEM || result.error == EPERM;
-    Findings causes;
-    for (const auto& finding : diagnosis.findings)
-        if (out_of_memory && finding.code == Code::memlock)
-            causes.push_back(finding);
+    Findings causes =
+        filtered(diagnosis.findings, [&](const Finding& f) { return out_of_memory && f.code == Code::memlock; });
     for (const auto& fault : own_faults)
         if (fault.code != Code::ofed_not_built && (fault.severity == Severity::error || fault.layer != Layer::modules))
             causes.push_back(fault);
@@ -106,11 +103,9 @@ void add_failure(Selftest& selftest, const PortTest& test, const Findings& cause
 
 // The errors up to the driver layer, which keep devices from existing, and those of the layer `also`.
 Findings why_devices_are_missing(const Diagnosis& diagnosis, std::optional<Layer> also) {
-    Findings causes = diagnosis.findings;
-    std::erase_if(causes, [&](const Finding& r) {
-        return r.severity != Severity::error || !(r.layer <= Layer::driver || r.layer == also);
+    return filtered(diagnosis.findings, [&](const Finding& f) {
+        return f.severity == Severity::error && (f.layer <= Layer::driver || f.layer == also);
     });
-    return causes;
 }
 
 void add_absent(Selftest& selftest, const Facts& facts, const Diagnosis& diagnosis, const PortName& name,
@@ -208,13 +203,11 @@ std::string selftest_text(const Selftest& selftest) {
 }
 
 std::string selftest_json(const Selftest& selftest) {
-    Json tests = Json::array();
-    for (const auto& test : selftest.tests)
-        tests.push_back(test_json(test));
+
     return format_json({{"version", document_version},
                         {"verdict", verdict_word(selftest.findings)},
                         {"summary", tally_of(selftest)},
-                        {"tests", tests},
+                        {"tests", mapped(selftest.tests, test_json)},
                         {"findings", findings_json(selftest.findings)}});
 }
 
