@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(rdmaname VERSION 0.3.0 DESCRIPTION "Stable names for RDMA devices" LANGUAGES CXX)
+project(rdmaname VERSION 0.4.0 DESCRIPTION "Stable names for RDMA devices" LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the unit tests" ON)
 option(RDMANAME_WERROR "Treat warnings as errors" OFF)

@@ -39,8 +39,9 @@ rdmaname_install_configured(systemd/rdmaname-wait.service ${RDMANAME_UNIT_DIR})
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 # The guides link to the manual pages, so those are here too.
-foreach(page deploying files fleet jobs migration recipes
-             rdmaname.8 rdmaname.rules.5 rdmaname.findings.7 rdmaname.service.8 rdmaname-udev.8)
+set(manual_pages rdmaname.8 rdmaname.service.8 rdmaname-udev.8 rdmaname.json.5 rdmaname.rules.5
+                 rdmaname.findings.7 rdmaname.gpus.7 rdmaname.naming.7)
+foreach(page deploying files fleet jobs migration recipes vm-life ${manual_pages})
     install(FILES docs/${page}.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 endforeach()
 

@@ -15,7 +15,7 @@ endif()
 
 set(converter ${CMAKE_CURRENT_LIST_DIR}/ManualPage.cmake)
 set(pages)
-foreach(page rdmaname.8 rdmaname.rules.5 rdmaname.findings.7 rdmaname.service.8 rdmaname-udev.8)
+foreach(page IN LISTS manual_pages)
     set(source ${PROJECT_SOURCE_DIR}/docs/${page}.md)
     add_custom_command(OUTPUT ${page}
                        COMMAND ${CMAKE_COMMAND} -DGO_MD2MAN=${GO_MD2MAN} -DSOURCE=${source} -DPAGE=${page}

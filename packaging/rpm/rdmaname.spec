@@ -20,7 +20,7 @@
 %global reload_udev [ ! -S /run/udev/control ] || udevadm control --reload || :
 
 Name:           rdmaname
-Version:        0.3.0
+Version:        0.4.0
 Release:        1%{?dist}
 Summary:        Stable names for RDMA devices
 License:        MIT
@@ -193,6 +193,18 @@ fi
 %{_mandir}/man8/rdmaname*.8*
 
 %changelog
+* Thu Dec 31 2026 The rdmaname authors <authors@rdmaname.invalid> - 0.4.0-1
+- Compare each boot with all devices that the machine has had, so that a lost
+  job port or a changed name is reported even without a rule.
+- Tell a resized or moved VM from one that has lost an adapter.
+- Wait for a driver that is loading, and for OFED's openibd.
+- Leave the adapters of bare-metal servers to the admin's rules.
+- Run the service as rdmanamed, a program of its own.
+- Write rules with init that hold on the next VM, find more files that name or
+  rename a device, and correct the advice of doctor.
+- Ship an SELinux module, and name devices even without the run files.
+- Rewrite the manual and the messages. CHANGELOG.md has the upgrade steps.
+
 * Tue Dec 29 2026 The rdmaname authors <authors@rdmaname.invalid> - 0.3.0-1
 - Add "rdmaname accept --force NAME", which takes one broken device out of the
   ports for jobs until it works again.

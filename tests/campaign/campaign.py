@@ -1,4 +1,16 @@
-"""Runs seeded faults against a package in the lab's VM, and checks the promise after each. See docs/testing.md."""
+"""Runs seeded faults against a package in the lab's VM, and checks the promise after each. See docs/testing.md.
+
+A seed fixes every action, but not the timing in the guest, so a race may need several replays. A step ends when udev
+and the service are idle. All udev rules but ours and rdma-core's naming rule are masked, which makes steps faster.
+
+It leaves out:
+- Hardware changes with two equally likely explanations, such as a further card while another is absent.
+- Steps whose right outcome depends on the clock, such as a power cut while a change is provisional.
+- A disk that loses or tears writes. A power cut loses only what the guest's kernel had not written.
+- A damaged record, a full or late /var, upgrades, bonds that form during a boot, keep and open devices, which the
+  lab's suites have.
+- The texts of findings, the journal, the history and env.
+"""
 import argparse
 import itertools
 import shlex

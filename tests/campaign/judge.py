@@ -1,4 +1,13 @@
-"""Holds what the guest showed against what the model wants."""
+"""Holds what the guest showed against what the model wants.
+
+It tolerates these:
+- unsettled may be there or not while the guest's clock leaves open whether names are final.
+- A killed apply may have done all or nothing, and a killed helper may cost one repair.
+- order may be lacking while a counted card or a GPU's card is absent, or the rules in force have an error.
+- A dead card may be reported twice, by its name and as a function with no RDMA device.
+- reassigned may or may not outlast an apply that numbers the cards anew.
+- A card whose name is stolen may have any of the kernel's names.
+"""
 from dataclasses import dataclass
 from enum import Enum
 from fnmatch import fnmatchcase

@@ -1,4 +1,4 @@
-"""The promise, as the table in rdmaname.rules(5) gives it.
+"""The promise, as the tables in rdmaname.naming(7) give it.
 
 The model never matches cards to a record, as the product must. It knows which seat each card is in, and the name
 belongs to the seat.

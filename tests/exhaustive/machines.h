@@ -42,7 +42,7 @@ struct Model {
     bool is_vm = false;         // that may move, and be resized to have its first card alone
     bool is_hyper_v = false;    // each function comes with its device, and the GPUs come last
     // Whether a first boot with only these parts on the bus looks like that of another, whole machine. These are the
-    // limits that rdmaname.rules(5) lists.
+    // limits that rdmaname.gpus(7) and rdmaname.rules(5) list.
     bool (*looks_like_another)(const Model&, const std::vector<bool>& on_bus) = nullptr;
 
     // Whether the rules ask for the absent card that a fixed name or {pos} is for. By default they do.

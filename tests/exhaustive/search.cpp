@@ -9,7 +9,7 @@
 namespace rdmaname::exhaustive {
 namespace {
 
-// The machine has passed for another in them, as the limits in rdmaname.rules(5) allow. Such a history stays
+// The machine has passed for another in them, as the limits in rdmaname.naming(7) allow. Such a history stays
 // excused, so their share grows with each step.
 constexpr std::size_t most_excused_percent_a_step = 7;
 

@@ -8,6 +8,8 @@
 #include "support/server.h"
 #include "system/files.h"
 
+#include <regex>
+
 using namespace rdmaname;
 using namespace rdmaname::test;
 
@@ -31,6 +33,20 @@ TEST_CASE("Every rule file in the documentation passes check") {
             examples++;
         }
     CHECK(examples >= 5);
+}
+
+TEST_CASE("The manual has none of the words that an admin would need a glossary for") {
+    const std::regex code{R"(```[^`]*```|`[^`]*`)"};
+    const std::regex retired{R"(\b(inert|twins?|slips?|mends?|lent|withheld|stand-ins?|rivals?|cards?)\b)"};
+    Names pages = mapped(list_directory(SOURCE_DIR "/docs"), [](const std::string& page) { return "docs/" + page; });
+    append(pages, Names{"README.md", "CHANGELOG.md"});
+    for (const auto& page : pages) {
+        const std::string prose = lower(std::regex_replace(source_file(page), code, ""));
+        std::smatch found;
+        std::regex_search(prose, found, retired);
+        INFO(page);
+        CHECK(found.str().empty());
+    }
 }
 
 TEST_CASE("The example of a rule file has no rule until its lines are switched on, and then passes check") {
@@ -74,6 +90,19 @@ TEST_CASE("The recipes give the names that they promise") {
         node.plug({on_bus(2), vf_of(on_bus(2), 7), on_bus(1)});
         CHECK(node.names() == Names{"mlx5_pf0", "mlx5_pf1", "mlx5_pf1v07"});
     }
+}
+
+TEST_CASE("The rules for one image name a server's adapters, and leave Azure's to the shipped rules") {
+    const std::string site = blocks_of("docs/vm-life.md", "rules").at(0);
+    const std::string shipped = source_file("rules/90-mlx5.rules");
+    const auto names_on = [](const std::string& machine, const std::string& rules) {
+        Node node{rules};
+        Server::sample(machine).boot(node);
+        CHECK(node.verdict().empty());
+        return node.names();
+    };
+    CHECK(names_on("onprem-cx6", site + shipped) == Names{"mlx5_ib0", "mlx5_eth0", "mlx5_eth1"});
+    CHECK(names_on("azure-ndv4", site + shipped) == names_on("azure-ndv4", shipped));
 }
 
 TEST_CASE("The guide to moving shows what import prints") {

@@ -66,7 +66,8 @@ struct PairingOptions {
 // does, all positions are returned.
 std::vector<std::size_t> nearest_to(const PciEndpoint& gpu, const std::vector<PciEndpoint>& functions);
 
-// `functions` may be in any order, and are as Topology::placed() gives them. The method is in rdmaname.rules(5).
+// `functions` may be in any order, and are as Topology::placed() gives them. The method is in rdmaname.gpus(7).
+// A group keeps the cards with the lowest addresses. Of n such cards and G GPUs, card i serves GPU i * G / n.
 GpuPairing pair_with_gpus(const std::vector<PciEndpoint>& gpus, std::vector<PciEndpoint> functions,
                           PairingOptions options);
 

@@ -1,4 +1,6 @@
 // Whether devices are yet to come, because the kernel, udev or OFED's openibd is still loading their drivers.
+// Once the first cards of a boot have their names, only InfiniBand cards and missing ones count, so that the return of
+// an optional Ethernet card is no alarm.
 #pragma once
 
 #include "engine/plan_context.h"

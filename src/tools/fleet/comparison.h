@@ -1,4 +1,5 @@
-// Each group votes on each aspect of each device. It does no I/O.
+// Each group votes on each aspect of each device. It does no I/O. A subnet counts only where most nodes share it, so
+// that a routed fabric with a subnet for each port raises no alarm.
 #pragma once
 
 #include "fleet/collection.h"

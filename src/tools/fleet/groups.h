@@ -58,7 +58,8 @@ struct Peers {
 };
 
 // Returns the largest group first. Nodes with the same cards are peers. A node also joins a larger group if it has
-// nearly the same cards.
+// nearly the same cards: most of them, or all but one. It also joins if it lacks all the InfiniBand, or if it lacks
+// more and that is rare: it is the only such node, or one in a hundred.
 std::vector<Peers> group_by_hardware(const std::vector<FleetNode>& nodes);
 
 } // namespace rdmaname

@@ -21,6 +21,8 @@ Plan plan_first_boot(const Rules& rules, const Host& host);
 
 std::string nodes_in_words(const std::vector<std::string>& nodes);
 
+// A {gpu} rule is used only where trying the loss of each card and GPU shows it to be safe. No rule goes by a GUID or
+// an address that Hyper-V draws anew.
 // Writes rules that pin each required card to its address or its GPU, and mark the ports for jobs. `shipped` stands in
 // for the rules of a listing that has none. Cards with the PCI ids in `counted` are counted, and not pinned.
 Starter starter_rules(const MachineType& type, const Rules& shipped, Pinning pinning,

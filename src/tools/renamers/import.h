@@ -11,6 +11,9 @@ struct Imported {
     Findings findings; // the text repeats them as comments
 };
 
+// It follows continued lines, GOTO guards, alternatives and `sh -c`. A board id with one fixed name that ends in a
+// number gets {n}, behind the shipped rule for Azure, so that a missing card still leaves a gap there. Devices that the
+// file exempts from rdma-core's naming get `keep`.
 // `beside` are the rules that the result will be merged with. Throws SyntaxError if the bytes are not text, or are
 // past the limits of a rule file.
 Imported import_udev_rules(const std::string& file, std::string_view bytes, const Rules& beside);

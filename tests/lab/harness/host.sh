@@ -197,7 +197,7 @@ expect_refusal() {
 	expect_message "${out%$'\nNothing was changed.'}${err?}" "$2"
 }
 
-# tune ADDRESS KEY=VALUE: see "set" in docs/lab.md.
+# tune ADDRESS KEY=VALUE: see "set" in machines/README.md.
 tune() {
 	echo "$1 set $2" | plug
 }

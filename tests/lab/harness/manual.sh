@@ -1,5 +1,8 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash
 # Running what the manual prints, so that it stays true.
+
+# On the disk, since a guide may take several boots.
+examples_run=/var/tmp/examples-run
 
 # fenced PAGE LANGUAGE TEXT: the first block of that language that contains the text.
 fenced() {
@@ -39,11 +42,11 @@ example() {
 		settle
 	done <<<"$shown")
 	expect_equal "$(without_times <<<"$found")" "$(without_times <<<"$shown")"
-	echo "$1 ${shown%%$'\n'*}" >>"$notes/examples"
+	echo "$1 ${shown%%$'\n'*}" >>"$examples_run"
 }
 
-# Every transcript in the README and docs/ has been run.
+# expect_all_examples_run PAGE...
 expect_all_examples_run() {
-	expect_equal "$(sort "$notes/examples")" \
-		"$(awk 'fence { print FILENAME, $0 } { fence = $0 == "```console" }' README.md docs/*.md | sort)"
+	expect_equal "$(sort "$examples_run")" \
+		"$(awk 'fence { print FILENAME, $0 } { fence = $0 == "```console" }' "$@" | sort)"
 }

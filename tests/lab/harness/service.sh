@@ -12,7 +12,8 @@ plug_together() {
 	resume_udev
 }
 
-# What a shutdown does, as far as the product can tell.
+# What a shutdown does, as far as the product can tell. The uptime runs on, so a service that starts before the first
+# card is plugged may find the deadline past.
 shut_down() {
 	systemctl stop rdmaname.service
 	unplug_all

@@ -29,7 +29,7 @@ next_boot_without() {
 }
 
 expect_rejected() {
-	run bash -c "$(fenced docs/deploying.md sh 'rdmaname history')"
+	run bash -c "$(fenced docs/vm-life.md sh 'rdmaname history')"
 	expect_status 1
 	expect_match "$out" "$1"
 }
@@ -49,7 +49,7 @@ case $BOOT in
 	;;
 4)
 	it 'a sound VM passes, also for a user, and the journal has the count'
-	follow docs/deploying.md 'rdmaname history'
+	follow docs/vm-life.md 'rdmaname history'
 	expect_match "$out" $'\n3 boots, 9 names, none changed$'
 	expect "${nobody[@]}" rdmaname history --strict --boots 3 >/dev/null
 	eventually logged RDMANAME_VERDICT=ok RDMANAME_STABLE_BOOTS=3

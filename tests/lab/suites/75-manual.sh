@@ -23,32 +23,27 @@ ln -s /dev/null "$stock_rule"
 udevadm control --reload
 ulimit -l unlimited
 
-# The VM of the README, with the board id of its InfiniBand card.
-vm_with() {
-	sed "/^#/d; s/MT_0000000223/$1/" machines/azure-hbv2
-}
-
 it "the README's VM, with the rules held back as after an install"
 new_disk
 ln -s /dev/null /etc/rdmaname/rules.d/90-mlx5.rules
-vm_with MT_0000000223 | start_up
+grep -v '^#' machines/azure-hbv2 | start_up
 rm /etc/rdmaname/rules.d/90-mlx5.rules
 example README.md 'rdmaname plan'
 
-it "the README's board id, and its status after two reboots"
+it "the README's status after two reboots"
 new_disk
-vm_with MT_0000000970 | start_up
-example README.md "echo 'mlx5_ib{n} board_id=MT_0000000970 expect=1' | sudo tee /etc/rdmaname/rules.d/50-site.rules >/dev/null"
-for order in tac cat; do
+for order in cat tac cat; do
 	shut_down
-	vm_with MT_0000000970 | $order | start_up
+	grep -v '^#' machines/azure-hbv2 | $order | start_up
 	rdmaname wait
 done
 example README.md 'rdmaname status'
 
-it "the README's GPU server"
-boot_without_rules
-example README.md 'rdmaname exec --gpu 2 -- printenv UCX_NET_DEVICES'
+it "the README's rule for another adapter"
+new_disk
+sed '/^#/d; s/MT_0000000223/MT_0000000970/' machines/azure-hbv2 | start_up
+follow README.md 'sudo rdmaname apply'
+expect_names mlx5_ib0 mlx5_an0
 
 it 'the verbs that give names'
 boot_without_rules
@@ -91,7 +86,9 @@ example "$page" 'rdmaname selftest rxe0'
 rdma link delete rxe0
 
 it 'every transcript has been run, and every verb has an example'
-expect_all_examples_run
+# The suite vm-life runs those of its guide.
+mapfile -t pages < <(printf '%s\n' README.md docs/*.md | grep -v vm-life)
+expect_all_examples_run "${pages[@]}"
 for verb in $(rdmaname --help | sed -n 's/^  \([a-z]\+\)  .*/\1/p'); do
 	expect_match "$(sed -n "/^### $verb\b/,/^###/p" "$page")" '```console'
 done

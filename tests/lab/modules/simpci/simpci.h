@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * PCI functions for a test VM, on root buses of their own (as Hyper-V presents VFs) or behind bridges. simhca and simfw
- * make adapters of them. The line format is in docs/lab.md.
+ * make adapters of them. The line format is in tests/lab/machines/README.md.
  */
 #ifndef SIMPCI_H
 #define SIMPCI_H
