@@ -97,12 +97,14 @@ TEST_CASE("The rules for one image name a server's adapters, and leave Azure's t
     const std::string shipped = source_file("rules/90-mlx5.rules");
     const auto names_on = [](const std::string& machine, const std::string& rules) {
         Node node{rules};
-        Server::sample(machine).boot(node);
+        Server server = Server::sample(machine);
+        node.host.machine.dmi = {{"chassis_asset_tag", server.host["asset"]}};
+        server.boot(node);
         CHECK(node.verdict().empty());
         return node.names();
     };
     CHECK(names_on("onprem-cx6", site + shipped) == Names{"mlx5_ib0", "mlx5_eth0", "mlx5_eth1"});
-    CHECK(names_on("azure-ndv4", site + shipped) == names_on("azure-ndv4", shipped));
+    CHECK(names_on("azure-hbv2-2021", site + shipped) == names_on("azure-hbv2-2021", shipped));
 }
 
 TEST_CASE("The guide to moving shows what import prints") {

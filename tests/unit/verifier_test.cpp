@@ -123,6 +123,18 @@ TEST_CASE_METHOD(CountedHost, "An older record from a backup changes names, and 
     CHECK(codes_of("verify --strict") == "0");
 }
 
+TEST_CASE("An optional card whose name --renumber has given away returns with no warning") {
+    RailHost host{"mlx5_an{n} board_id=MT_0000000225 optional"};
+    host.boot(host.rails);
+    host.kernel.unplug(host.rails[0]);
+    host.serve(quiet_period);
+    CHECK(host.codes_of("apply --renumber") == "0");
+    host.boot(host.rails);
+    host.serve(quiet_period);
+    CHECK_THAT(host.run("list").out, mentions("mlx5_an2  0000:10:00.0"));
+    CHECK(host.codes_of("verify --strict") == "0");
+}
+
 TEST_CASE_METHOD(CountedHost, "A boot counts once, however often its state is lost") {
     for (unsigned repairs = 1; repairs <= 2; repairs++) {
         std::filesystem::remove_all(paths.run);

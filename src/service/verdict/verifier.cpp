@@ -119,9 +119,13 @@ Baseline updated(const Baseline& baseline, const Observation& observation, Renew
 
     // `apply` with other rules forgets the absent devices that the old rules named.
     const bool has_new_rules = renewal == Renewal::names && baseline.rules_hash != observation.rules_hash;
+    // So does `apply --renumber` an optional one, if it gives its name to another.
+    const auto has_lost_its_name = [&](const KnownDevice& known) {
+        return renewal == Renewal::names && known.optional && contains(next.devices, known.name, &KnownDevice::name);
+    };
     std::size_t unneeded = 0;
     for (const auto& known : baseline.devices)
-        if (!contains(differences.known, &known) && renewal != Renewal::hardware &&
+        if (!contains(differences.known, &known) && !has_lost_its_name(known) && renewal != Renewal::hardware &&
             !is_resize(baseline.size, observation.size) && !(has_new_rules && known.has_rule) &&
             (known.is_needed() || unneeded++ < most_absent_unneeded)) {
             next.devices.push_back(known);

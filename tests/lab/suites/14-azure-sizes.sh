@@ -12,7 +12,10 @@ for size in 0 1 4 8; do
 	# shellcheck disable=SC2046 # One word a card.
 	ndv4_cards a $(seq "$size") | plug
 	expect rdmaname wait --timeout 7
-	expect_summary 0 '^ok: ' --strict --fabric
+	expect_summary 0 '^ok: ' --strict
+	verdict='^ok: '
+	((size > 0)) || verdict='^warning: no port was checked'
+	expect_summary 0 "$verdict" --fabric
 done
 
 for size in 4 8; do

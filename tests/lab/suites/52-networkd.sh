@@ -78,5 +78,7 @@ if ((BOOT == 3)); then
 	printf '%s\n' '[Match]' 'Name=r0 r1' '[Network]' Bond=bond0 >/etc/systemd/network/20-ports.network
 	printf '%s\n' '[Match]' Name=bond0 '[Network]' Address=192.0.2.20/24 ConfigureWithoutCarrier=yes \
 		>/etc/systemd/network/30-bond.network
+	# The next boot is of another machine, on which these two cards are not to be missed.
+	rdmaname reset >/dev/null
 	grep '^0000:18' machines/bonded-roce | next_boot_has
 fi

@@ -75,7 +75,6 @@ settle
 rdmaname list --json | sed 's/"host": "node"/"host": "node16"/' >listings/node16.json
 example "$page" 'rdmaname compare listings/'
 run rdmaname wait
-example "$page" 'rdmaname verify | head -n 1'
 example "$page" 'sudo rdmaname accept --force | head -n 1'
 example "$page" 'sudo rdmaname reset'
 
