@@ -38,6 +38,8 @@ case $BOOT in
 1)
 	it 'the file from a listing of gb300-ib names each card after the GPU of its DMA function'
 	await_names
+	# Until then rdma-core's rule may still rename a sub-device.
+	settle
 	rdmaname list --json | rdmaname init --strict --machine - >/etc/rdmaname/rules.d/50-site.rules
 	expect rdmaname apply --strict >/dev/null
 	expect_equal "$(our_names)" "$ib_names"
