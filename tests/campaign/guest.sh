@@ -102,7 +102,7 @@ finish() {
 prepare_disk() {
 	local file
 	printf '%s\n' 'options ib_core netns_mode=0' 'softdep simfw pre: mlx5_core mlx5_ib' >/etc/modprobe.d/campaign.conf
-	modprobe simfw || fail modprobe
+	modprobe --all mlx5_core mlx5_ib simfw || fail modprobe
 	[[ $(rdma system) == *exclusive* ]] || fail 'ib_core was loaded too early for exclusive mode'
 	for file in /usr/lib/udev/rules.d/*; do
 		[[ $file == */@(59-rdmaname|60-rdma-persistent-naming).rules ]] || : >"/etc/udev/rules.d/${file##*/}"

@@ -168,7 +168,7 @@ TEST_CASE_METHOD(JobHost, "A uid with no name is not called root, and doctor doe
     Facts gathered = facts();
     gathered.naming = {{Code::no_affinity, Severity::warning, "", "no device fits",
                         "If this machine should have such adapters, run 'rdmaname doctor'."}};
-    CHECK_THAT(check_names(gathered).at(0).fix.advice, mentions("such adapters, look for them in lspci"));
+    CHECK_THAT(check_names(gathered).at(0).fix.advice, mentions("such adapters, look in lspci"));
 }
 
 TEST_CASE_METHOD(JobHost, "A stale setting in a file is told with its line") {

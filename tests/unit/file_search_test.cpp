@@ -149,7 +149,7 @@ TEST_CASE_METHOD(HostBeforeRename, "plan warns of a name that another program ga
     CHECK(codes_of("plan --strict") == "0");
     tree.put(local_rules_path, "");
     CHECK(codes_of("plan --strict") == "1 loses-name");
-    CHECK_THAT(run("plan").out, mentions("no rule holds mlx5_ib0"));
+    CHECK_THAT(run("plan").out, mentions("no rule gives mlx5_ib0"));
     tree.put(local_rules_path, run("init --keep-names").out);
     CHECK_THAT(run("plan").out, mentions("No name would change") && !mentions("loses-name"));
     tree.put(local_rules_path, "");

@@ -44,8 +44,8 @@ TEST_CASE_METHOD(AdminsHost, "Seven missing cards share one hint, and the first 
     const std::string text = run("verify").out;
     CHECK(text.starts_with("error: mlx5_ib1 (0000:20:00.0) is missing (and 6 more: mlx5_ib2, mlx5_ib3, mlx5_ib4, "
                            "mlx5_ib5, ...); 1 device, 1 named by rules; missing\n"));
-    CHECK_THAT(text, mentions("mlx5_ib7 (0000:80:00.0) is missing\n  Look for the adapter"));
-    CHECK(text.find("Look for the adapter") == text.rfind("Look for the adapter"));
+    CHECK_THAT(text, mentions("mlx5_ib7 (0000:80:00.0) is missing\n  To find the cause"));
+    CHECK(text.find("To find the cause") == text.rfind("To find the cause"));
 }
 
 TEST_CASE_METHOD(AdminsHost, "A board id is shown in the case in which it is written, and stored in lower case") {

@@ -130,7 +130,7 @@ TEST_CASE_METHOD(WatchedHost, "status is one screen, exits as verify does, and g
     const Outcome status = run("status");
     CHECK(status.status == 1);
     CHECK_THAT(status.out, mentions("mlx5_ib0v[0-39]  40 devices") && mentions("have not held in this boot") &&
-                               mentions("missing\n") && mentions("Next: Look for the adapter"));
+                               mentions("missing\n") && mentions("Next: To find the cause"));
     CHECK(std::ranges::count(status.out, '\n') <= 24);
     run("accept --force");
     CHECK_THAT(run("status").out, mentions("warning waived: mlx5_ib1"));

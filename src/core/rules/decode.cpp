@@ -94,7 +94,8 @@ std::string decode_text(std::string_view bytes) {
     const char* encoding = wide_encoding_of(bytes);
     const std::string utf8 = encoding ? to_utf8(std::string{bytes}, encoding) : std::string{bytes};
     if (utf8.find('\0') != std::string::npos)
-        throw SyntaxError{"the file is not text: it has NUL bytes", "Save it as UTF-8, or move it out of the folder."};
+        throw SyntaxError{"the file is not text: it has NUL bytes",
+                          "Save it as UTF-8, or move it out of the directory."};
 
     std::string text;
     for (std::string_view rest = utf8; !rest.empty();) {

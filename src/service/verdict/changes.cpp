@@ -45,7 +45,7 @@ Finding name_changed(const Differences::NameChange& change, const char* when, Se
     Fix fix{"If that is meant, run 'rdmaname accept'.", Remedy::accept};
     fix.add(rules_differ   ? "If not, correct the rules, then run 'rdmaname apply'."
             : now.has_rule ? "If not, give the devices their old names in a rule, then run 'rdmaname apply'."
-                           : "To keep its name from changing, give it a rule.");
+                           : "To keep its name from changing, give it a rule, as 'rdmaname init --keep-names' does.");
     return {Code::name_changed, severity, now.name,
             printable(now.name) + " (" + now.card.place() + ") was " + printable(change.before->name) + " " + when +
                 (rules_differ ? ", under other rules" : ""),

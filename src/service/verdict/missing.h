@@ -27,7 +27,7 @@ std::string where_to_edit(const Rule& rule);
 
 // The error `missing` or the warning `waived` for each card, count or GPU that is missing.
 Findings tell_what_is_missing(const Plan& plan, const Host& host);
-constexpr const char* look_for_the_card = "Look for the adapter in lspci and dmesg.";
+constexpr const char* look_for_the_card = "To find the cause, run 'rdmaname doctor'.";
 // The advice for a card that only the record or the baseline requires.
 Fix forgetting_or_waiving();
 Finding as_waived(const Finding& missing);

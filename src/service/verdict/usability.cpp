@@ -107,11 +107,11 @@ Problem problem_of(const Paths& paths, const ProbeRequest& request, const ProbeR
     case ProbeResult::Reached::leaving:
         return {"is being removed", "Its driver is being reloaded or unloaded. Look again in a few seconds."};
     case ProbeResult::Reached::no_port:
-        return {"has no " + port, "Ports count from 1."};
+        return {"has no " + port, "Ports count from 1; 'rdmaname list' shows them."};
     case ProbeResult::Reached::port_not_active:
         return {"has its " + port + " in state " + to_string(result.port_state) + ", not active",
-                result.port_state == PortState::init ? "No subnet manager has configured it."
-                                                     : "Check the cable and the switch, and that its netdev is up."};
+                result.port_state == PortState::init ? "No subnet manager has configured it; see 'rdmaname doctor'."
+                                                     : "Check the cable, or run 'rdmaname doctor'."};
     default:
         return why_not_opened(paths, request.name, result);
     }

@@ -85,7 +85,7 @@ std::optional<Waiver> waiver_by_name(const PortName& asked, const Inspection& co
     const waived::Device device{
         {name, card.pci ? card.place() : ""}, card.guid, asked.port ? asked.port : port_to_watch(listing, *listed)};
     if (!listed->details.hung && !adapters.probe({{name, device.port}}).front())
-        throw Failure{printable(name) + " opens, and has no port for jobs that is down, so there is nothing to waive"};
+        throw Failure{printable(name) + " opens, and has no job port that is down, so there is nothing to waive"};
     return Waiver{"", device};
 }
 

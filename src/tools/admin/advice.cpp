@@ -26,7 +26,7 @@ void add_mixed_counts(Findings& findings, const State& state) {
                                 slots.front()->assignment->rule.str() + ": " + pattern + " counts " +
                                     count_of(slots.size(), "internal function") +
                                     ", leading only to this machine's NVSwitches, among other adapters",
-                                "Add internal=no to the line, and run 'rdmaname apply --renumber' while no job runs." +
+                                "Add internal=no to the rule, and run 'rdmaname apply --renumber' while no job runs." +
                                     (slots.front()->rule ? where_to_edit(*slots.front()->rule) : "")});
 }
 
@@ -101,10 +101,10 @@ std::optional<Finding> ambiguous_spares_of(const GpuRule& gpu_rule, const Plan& 
                                    "prints such rules. If not, name the others in an earlier rule.",
                                    gpu_rule.rule->id.str(), per_gpu, printable(kept.front()->pci_id))};
     return Finding{Code::twin, Severity::warning, "",
-                   gpu_rule.rule->name.pattern() + " also fits spare adapters: " + list_in_words(pairs) +
-                       ". If a GPU's own adapter dies before a record exists, the spare takes its name",
+                   gpu_rule.rule->name.pattern() + " also fits left-over adapters: " + list_in_words(pairs) +
+                       ". If a GPU's own adapter dies before a record exists, such a one takes its name",
                    "To tell them apart, add " + condition_against(spares, kept) + " to " + gpu_rule.rule->id.str() +
-                       ", or name the spares in an earlier rule."};
+                       ", or name those in an earlier rule."};
 }
 
 } // namespace

@@ -54,9 +54,9 @@ Findings names_without_rule(const PlanContext& context) {
     if (names.empty())
         return {};
     return {{Code::loses_name, Severity::warning, names.front(),
-             "no rule holds " + printable(list_in_words(names)) + ", and the kernel gives no such name",
+             "no rule gives " + printable(list_in_words(names)) + ", and the kernel gives no such name",
              "The name goes at the next boot, unless another program gives it again. 'rdmaname init --keep-names' "
-             "prints rules that hold it."}};
+             "prints rules that keep it."}};
 }
 
 void note_renames(PlanContext& context) {

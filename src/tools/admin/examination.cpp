@@ -40,8 +40,8 @@ Finding no_job_port(const Listing& listing, const Selection& selection) {
     if (!should_have_job_ports(listing) || listing.host.confined ||
         std::ranges::any_of(listing.in_other_netns, is_for_jobs))
         return {Code::port_down, Severity::warning, "", "no port was checked: " + selection.why_empty,
-                "If this node should have a port for jobs, see 'rdmaname doctor'."};
-    return {Code::port_down, Severity::error, "", "no port for jobs is left: " + selection.why_empty,
+                "If this node should have a job port, see 'rdmaname doctor'."};
+    return {Code::port_down, Severity::error, "", "no job port is left: " + selection.why_empty,
             "Run 'rdmaname doctor' to find the cause. If this machine is meant to have none, remove its adapters and "
             "the options 'fabric' and 'expect', then run 'rdmaname apply' and 'rdmaname accept'."};
 }

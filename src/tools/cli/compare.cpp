@@ -9,7 +9,7 @@ namespace {
 Exit run_compare(const Invocation& invocation) {
     if (invocation.operands.empty() && isatty(STDIN_FILENO) != 0)
         throw UsageError{
-            "compare needs the output of 'rdmaname list --json' on many nodes: files, a folder or a pipe."};
+            "compare needs the output of 'rdmaname list --json' on many nodes: files, a directory or a pipe."};
     Collection collection;
     for (const auto& path : invocation.operands.empty() ? std::vector<std::string>{"-"} : invocation.operands)
         collection.add_path(path);
@@ -28,7 +28,7 @@ Exit run_compare(const Invocation& invocation) {
 
 Verb compare_verb() {
     return {"compare",
-            "[FILE|FOLDER...]",
+            "[FILE|DIR...]",
             "Find the nodes that differ from their peers, from 'list --json' of each",
             {json_option, strict_option},
             run_compare};

@@ -44,7 +44,7 @@ Exit run_env(const Invocation& invocation) {
 Verb env_verb() {
     return {"env",
             "[NAME-GLOB[:PORT]...]",
-            "Print the export lines that make jobs use the fabric's devices",
+            "Print the export lines that make jobs use the job ports",
             {for_option,
              gpu_option,
              rank_option,

@@ -43,7 +43,7 @@ Verb init_verb() {
     return {"init",
             "[--machine PATH...]",
             "Print a rule file for this machine, or for a whole fleet",
-            {{"machine", "PATH", "Write for other hosts, from their 'list --json': a file, a folder or -"},
+            {{"machine", "PATH", "Write for other hosts, from their 'list --json': a file, a directory or -"},
              {"keep-names", nullptr, "Pin the names that the devices have now"},
              json_option,
              strict_option},

@@ -21,7 +21,7 @@ struct Option {
 };
 
 constexpr Option json_option{"json", nullptr, "Print JSON"};
-constexpr Option fabric_option{"fabric", nullptr, "Also fail unless every port for jobs is active"};
+constexpr Option fabric_option{"fabric", nullptr, "Also fail unless every job port is active"};
 constexpr Option strict_option{"strict", nullptr, "Fail on warnings too"};
 
 // The system that a verb runs on. The unit tests replace each member with a model.

@@ -20,7 +20,7 @@ Verb verify_verb() {
             "[NAME-GLOB[:PORT]...]",
             "Check the names against the rules, the record and libibverbs",
             {fabric_option,
-             {"in-force", nullptr, "Only warn of errors in rule files that are saved and not in force"},
+             {"in-force", nullptr, "Only warn of an error in a rule if it is not in force, or costs no name"},
              json_option,
              strict_option},
             run_verify};

@@ -74,7 +74,7 @@ std::string why_not_this_rule(const Rule& rule, const Device& device, const Plan
         return rule.id.str() + " has {gpu}, and " + pairing.why_not();
     if (gpu_rule->doubts_all_numbers() || contains(plan.state.slots, device.card.pci, &Slot::newcomer))
         return rule.id.str() +
-               " has {gpu}, and while a GPU or its adapter is absent nothing tells whether this is a spare";
+               " has {gpu}, and while a GPU or its adapter is absent nothing tells whether this one is left over";
     if (const GpuGroup* group = pairing.group_of(device.card.pci.value());
         group && contains(group->spares, device.card.pci))
         return rule.id.str() + " has {gpu}, and the GPUs of " + group->place + " have adapters at lower addresses";

@@ -174,7 +174,7 @@ Findings check_names(const Facts& facts) {
         // The user has just run `doctor`, so do not advise running it.
         constexpr std::string_view again = "run 'rdmaname doctor'";
         if (const auto at = finding.fix.advice.find(again); at != std::string::npos)
-            finding.fix.advice.replace(at, again.size(), "look for them in lspci, and for the cause in dmesg");
+            finding.fix.advice.replace(at, again.size(), "look in lspci and dmesg");
     }
     return findings;
 }

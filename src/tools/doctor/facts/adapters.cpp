@@ -228,7 +228,7 @@ void gather_adapters(Reader& reader, const Paths& paths, std::optional<Listing> 
 
     reader.begin(Layer::names);
     if (!facts.system.live && facts.has_device())
-        reader.add_unread("names are held against the rules and the record only on the running host");
+        reader.add_unread("names are checked against the rules and the record only on the running host");
     std::ranges::stable_sort(
         facts.adapters, [](const Adapter& a, const Adapter& b) { return a.pci() && (!b.pci() || a.pci() < b.pci()); });
 }

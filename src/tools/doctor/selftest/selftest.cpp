@@ -46,7 +46,7 @@ std::string why_to_skip(const Facts& facts, const AdapterDiagnosis& examined, co
         return "unused: " + examined.why_unused;
     const bool ready = port.active() && (port.link != Link::ethernet || adapter.iwarp || port.routable_gid());
     return ready || adapter.left_out || is_for_jobs(facts, adapter, port) ? ""
-                                                                          : "unused: a spare port that is not set up";
+                                                                          : "unused: a second port that is not set up";
 }
 
 bool is_named(const std::vector<PortName>& names, const std::string& device, unsigned port) {
