@@ -322,6 +322,8 @@ TEST_CASE_METHOD(Cluster, "A slow link is found by its speed, with or without a 
         return slow;
     };
     CHECK(slow_among({ndr, ndr, hdr, hdr}).empty());
+    CHECK(slow_among({hdr, edr, edr}).empty());
+    CHECK(slow_among({hdr, sdr, sdr}) == "slow-link node[002-003];");
     CHECK(slow_among({hdr, sdr}) == "slow-link node002;");
     CHECK(slow_among({hdr, hdr, hdr, hdr, edr, edr, "50 Gb/sec (1X HDR)", sdr}) ==
           "slow-link node[005-006];slow-link node007;slow-link node008;");

@@ -106,6 +106,13 @@ TEST_CASE_METHOD(JobHost, "A list of devices is read as its library reads it") {
     CHECK(fix() == "export NCCL_IB_HCA='=mlx5_ib0:1,mlx5_ib1:1'");
 }
 
+TEST_CASE_METHOD(JobHost, "The correction of a list keeps its interfaces, and an exclusion is not dropped") {
+    variables = {{"UCX_NET_DEVICES", "mlx5_1:1,eth0"}};
+    CHECK(fix() == "export UCX_NET_DEVICES=mlx5_ib0:1,mlx5_ib1:1,eth0");
+    variables = {{"NCCL_IB_HCA", "^mlx5_7"}};
+    CHECK(fix().empty());
+}
+
 TEST_CASE_METHOD(JobHost, "The correction of a list keeps the values of its entries") {
     variables = {{"UCX_IB_PCI_BW", "mlx5_ib0:190Gbs,mlx5_2:190Gbs"}};
     CHECK(fix() == "export UCX_IB_PCI_BW=mlx5_ib0:190Gbs");

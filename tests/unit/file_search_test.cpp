@@ -47,6 +47,8 @@ const Files files_with_the_name{
     {"/etc/infiniband/mlx5.conf", "MLX5_RELAXED_PACKET_ORDERING_ON=\"mlx5_0\""},
     {"/usr/share/modules/modulefiles/ucx/1.0", "setenv UCX_NET_DEVICES mlx5_0:1"},
     {"/opt/ohpc/pub/modulefiles/ucx.lua", "setenv(\"UCX_NET_DEVICES\", \"cuda0-mlx5_0:1\")"},
+    {"/usr/mpi/gcc/openmpi-4.1.7/etc/openmpi-mca-params.conf", "btl_openib_if_include = mlx5_0:1"},
+
     {"/usr/local/sbin/tune", "ibstat ${1:-mlx5_0}; systemctl start tune@mlx5_0.service"}};
 
 constexpr const char* renaming_line = "rdma dev set mlx5_0 name rail0\n";
@@ -57,7 +59,9 @@ TEST_CASE_METHOD(HostBeforeRename, "plan and apply name each file that has a nam
     for (const auto& [path, text] : files_with_the_name)
         tree.put(path, text);
     tree.put("/etc/slurm", "-> /shared/slurm");
-    tree.put("/shared/slurm/slurm.conf", "Prolog=/shared/bin/prolog");
+    tree.put("/shared/slurm/slurm.conf", "Prolog=/shared/bin/prolog\nEpilog=/srv/prolog.d/*");
+    tree.put("/etc/systemd/system/multi-user.target.wants/tos@mlx5_0.service", "-> ../tos@.service");
+    tree.put("/srv/prolog.d/10-ib", "ibstat mlx5_0");
     put_executable(tree, "/shared/bin/prolog", "#!/bin/sh\nibstat mlx5_0\nibstat mlx5_0");
     tree.put("/lib/systemd/system/a.service", "ExecStart=/bin/ibstat mlx5_0");
     tree.put("/etc/systemd/system/multi-user.target.wants/a.service", "-> /lib/systemd/system/a.service");
@@ -66,7 +70,8 @@ TEST_CASE_METHOD(HostBeforeRename, "plan and apply name each file that has a nam
         for (const auto& [path, text] : files_with_the_name)
             CHECK_THAT(out, mentions(" " + path + ":1 names mlx5_0 (to be mlx5_ib0)"));
         CHECK_THAT(out, mentions("/shared/bin/prolog:2 (and 1 more line) names") &&
-                            mentions("/lib/systemd/system/a.service:1 names") && !mentions("hunter2"));
+                            mentions("/lib/systemd/system/a.service:1 names") && mentions("prolog.d/10-ib:1 names") &&
+                            mentions("wants/tos@mlx5_0.service names mlx5_0") && !mentions("hunter2"));
     }
 }
 
@@ -158,17 +163,24 @@ TEST_CASE_METHOD(HostBeforeRename, "plan warns of a name that another program ga
 }
 
 TEST_CASE("A renamer is found behind the scripts that run or source it") {
-    for (const auto& [line, runs] : std::map<std::string, bool>{{"/opt/ren.sh", true},
-                                                                {". /opt/ren.sh", true},
-                                                                {"source \"$(dirname \"$0\")/ren.sh\"", true},
-                                                                {"cd /opt && bash ren.sh", true},
-                                                                {"lib/inner.sh", true},
-                                                                {"S=/opt/ren.sh\n$S", true},
-                                                                {"/opt/start.sh; /opt/middle.sh", true},
-                                                                {"# /opt/ren.sh", false},
-                                                                {"echo run /opt/ren.sh", false},
-                                                                {"[ -e /opt/ren.sh ] && rm /opt/ren.sh", false},
-                                                                {"date >> /var/log/ren", false}}) {
+    for (const auto& [line, runs] : std::map<std::string, bool>{
+             {"/opt/ren.sh", true},
+             {". /opt/ren.sh", true},
+             {"source \"$(dirname \"$0\")/ren.sh\"", true},
+             {"cd /opt && bash ren.sh", true},
+             {"lib/inner.sh", true},
+             {"cd /opt/lib && ./inner.sh", true},
+             {"if true; then ren; fi", true},
+             {"run-parts /opt/lib", true},
+             {"for f in /opt/lib/*.sh; do . $f; done", true},
+             {"systemctl disable --now azure_persistent_rdma_naming", false},
+             {"modprobe rdma_ucm\nnmcli dev set ib0 managed yes\nnmcli -g name con show", false},
+             {"S=/opt/ren.sh\n$S", true},
+             {"/opt/start.sh; /opt/middle.sh", true},
+             {"# /opt/ren.sh", false},
+             {"echo run /opt/ren.sh", false},
+             {"[ -e /opt/ren.sh ] && rm /opt/ren.sh", false},
+             {"date >> /var/log/ren", false}}) {
         INFO(line);
         const Tree tree{{"/etc/systemd/system/a.service", "ExecStart=/opt/start.sh"},
                         {"/etc/systemd/system/multi-user.target.wants/a.service", "-> ../a.service"},
@@ -176,6 +188,7 @@ TEST_CASE("A renamer is found behind the scripts that run or source it") {
                         {"/opt/middle.sh", "./ren.sh"},
                         {"/opt/lib/inner.sh", "/opt/middle.sh"},
                         {"/var/log/ren", renaming_line},
+                        {"/usr/local/sbin/ren", "#!/bin/sh\n/opt/ren.sh"},
                         {"/opt/ren.sh", renaming_line}};
         CHECK(renamers_of(tree) ==
               (runs ? "error /etc/systemd/system/a.service:1 runs /opt/ren.sh, which renames RDMA devices" : ""));
@@ -191,6 +204,14 @@ TEST_CASE("A renamer that cron, cloud-init or rc.local starts is an error") {
     SECTION("cron") {
         tree.put("/etc/cron.d/ren", "# names\n@reboot root /opt/ren.sh\n");
         CHECK(renamers_of(tree) == "error /etc/cron.d/ren:2 runs /opt/ren.sh, which renames RDMA devices");
+    }
+    SECTION("cron, from another directory") {
+        tree.put("/etc/cron.d/ren", "@reboot root cd /opt && ./ren.sh");
+        CHECK_THAT(renamers_of(tree), mentions("error /etc/cron.d/ren:1 runs /opt/ren.sh"));
+    }
+    SECTION("a unit, from another directory") {
+        tree.put("/etc/systemd/system/a.service", "ExecStart=/bin/bash ren.sh\nWorkingDirectory=/opt");
+        CHECK_THAT(renamers_of(tree), mentions("a.service:1 runs /opt/ren.sh"));
     }
     SECTION("cloud-init") {
         put_executable(tree, "/var/lib/cloud/scripts/per-boot/ren.sh", renaming_line);

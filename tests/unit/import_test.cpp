@@ -70,6 +70,9 @@ TEST_CASE("Only what the shipped rules would then name is left to them") {
     const std::string board = R"(ATTR{board_id}=="MSF0010110035")";
     CHECK(lines_of(line(R"(ATTR{board_id}=="MSF0010110035|X")", "mlx5_an0")) ==
           Names{"mlx5_an{n} board_id=msf0010110035,x optional"});
+
+    CHECK_THAT(import_text(line(R"(ATTR{board_id}=="MT_0000000223|MSF0000000047")", "mlx5_ib0")).text,
+               mentions("the shipped rules already give") && mentions("\nmlx5_ib{n} board_id="));
     CHECK(lines_of(line(board, "front0")) == Names{"front{n} board_id=msf0010110035"});
     CHECK(lines_of(line(board, "mlx5_an1")) == Names{"mlx5_an{n} board_id=msf0010110035 start=1 optional"});
 

@@ -161,7 +161,7 @@ TEST_CASE_METHOD(LoadingHost, "The advice for a function with no device follows 
         remove("/sys/module/mlx5_ib");
         install_openibd();
         CHECK_THAT(run("status").out, mentions("systemctl restart openibd") && !mentions("modprobe") &&
-                                          !mentions("doctor") && !mentions("accept"));
+                                          !mentions("find the cause") && !mentions("accept"));
     }
 }
 

@@ -94,6 +94,28 @@ TEST_CASE("init replaces a rule that pins such a domain, and keeps its name") {
                                          "kind=physical expect=1 start=3 fabric\n");
 }
 
+TEST_CASE("init keeps the names of two cards of one chip under Hyper-V, or says that it cannot") {
+    const auto vm_with = [](const std::string& board) {
+        return "#host product='Virtual Machine'\n41c2:00:02.0 0207 15b3:101e 0 link=ib board=A\ndf9f:00:02.0 0207 "
+               "15b3:101e 0 link=ib board=" +
+               board;
+    };
+    const std::string rules = "mlx5_stor0 pci=41c2:00:02.0\nmlx5_fab0 pci=df9f:00:02.0";
+    const std::string file = BootedTree{vm_with("B"), rules}.init("--strict");
+    CHECK_THAT(BootedTree(vm_with("B"), file).run("list").out,
+               mentions("mlx5_stor0  41c2") && mentions("mlx5_fab0   df9f"));
+    CHECK(BootedTree(vm_with("A"), rules).codes_of("init --strict") == "1 loses-name");
+}
+
+TEST_CASE_METHOD(ListedFleet, "A node is named if a count would swap its cards of different boards") {
+    const auto node_with = [](const std::string& bus) {
+        return "0000:" + bus + ":00.0 0207 15b3:101b 0 link=ib board=A\n0000:98:00.0 0207 15b3:101b 0 link=ib board=B";
+    };
+    add("node", node_with("17"), 3);
+    add("odd", node_with("b1"));
+    CHECK_THAT(init().out, mentions("odd1 cannot be told from"));
+}
+
 TEST_CASE("init goes by no GUID") {
     const std::string file = BootedTree{edited_tree("azure-mana")}.init();
     CHECK(without_comments(file).empty());

@@ -20,7 +20,7 @@ using NewNames = std::map<std::string, std::string, std::less<>>;
 constexpr const char* places_of_settings =
     "/etc /usr/local/etc /usr/local/bin /usr/local/sbin /var/mmfs/etc /var/mmfs/gen/mmfs.cfg /var/spool/cron "
     "/var/lib/cloud/scripts /var/spool/slurmd/conf-cache /usr/share/modulefiles /usr/share/modules/modulefiles "
-    "/usr/share/Modules/modulefiles /usr/local/Modules/modulefiles";
+    "/usr/share/Modules/modulefiles /usr/local/Modules/modulefiles /usr/share/lmod/lmod/modulefiles";
 
 std::string_view without_comment(std::string_view line) {
     constexpr std::array marks{"#", ";", "//", "-- ", "<!--"};
@@ -78,7 +78,9 @@ public:
         for (const auto place : words_of(places_of_settings))
             places_.push_back(paths_.root + std::string{place});
         search_.walk(places_, visit);
+        add_unit_instances(findings, describe);
         // This comes last, since it is the likeliest to reach a limit.
+        add_software(paths_.root + "/usr/mpi", 2);
         add_software(paths_.root + "/opt", 2);
         search_.walk(places_, visit);
         append(findings, search_.gaps("old device names"));
@@ -86,10 +88,21 @@ public:
     }
 
 private:
+    // Only the link's own name has the device, as in multi-user.target.wants/tune@mlx5_0.service.
+    void add_unit_instances(Findings& findings, const std::function<Finding(const NewNames&)>& describe) {
+        for (const auto& wants : search_.entries(paths_.root + "/etc/systemd/system"))
+            for (const auto& link : search_.entries(paths_.root + "/etc/systemd/system/" + wants))
+                if (const auto at = link.find('@'); at != std::string::npos)
+                    if (const auto name = names_.find(link.substr(at + 1, link.rfind('.') - at - 1));
+                        name != names_.end())
+                        findings.emplace_back(describe({*name}))
+                            .message.insert(0, printable("/etc/systemd/system/" + wants + "/" + link));
+    }
+
     // Software has its settings beside it, as in /opt/hpcx/ompi/etc. The rest of such a tree is the vendor's.
     void add_software(const std::string& directory, unsigned depth) {
         for (const auto& name : search_.entries(directory))
-            if (name == "etc" || name == "modulefiles")
+            if (name == "etc" || name == "modulefiles" || name == "moduledeps")
                 places_.push_back(directory + "/" + name);
             else if (depth > 0 && !name.starts_with('.'))
                 add_software(directory + "/" + name, depth - 1);
@@ -135,9 +148,11 @@ private:
             if (followed_.size() > FileSearch::most_paths)
                 return search_.stop_at(count_of(FileSearch::most_paths, "path"));
             const std::string path = paths_.root + std::string{word};
-            if (std::ranges::any_of(endings, [&](const char* ending) { return word.ends_with(ending); }) ||
-                (std::ranges::none_of(packaged, [&](const char* start) { return word.starts_with(start); }) &&
-                 is_file(search_.locate(path), 0111)))
+            if (word.ends_with(".d/*"))
+                places_.emplace_back(directory_name(path));
+            else if (std::ranges::any_of(endings, [&](const char* ending) { return word.ends_with(ending); }) ||
+                     (std::ranges::none_of(packaged, [&](const char* start) { return word.starts_with(start); }) &&
+                      is_file(search_.locate(path), 0111)))
                 places_.push_back(path);
         }
     }

@@ -66,11 +66,16 @@ void count_ballot(const Ballot& ballot, Aspect aspect, std::string_view device, 
     for (const auto& [value, nodes] : ballot)
         votes.insert(votes.end(), nodes.size(), value);
     // Speeds go by their numbers, since "2X NDR" is as fast as "4X HDR". The usual one is the highest that at least
-    // half reach, so slow links cannot hide by splitting the vote. A link that is faster than that is no fault.
+    // half reach, so slow links cannot hide by splitting the vote. A few faster links are no fault, unless they are
+    // over four times as fast: no fabric is built that way.
     const bool is_speed = aspect == Aspect::rate || aspect == Aspect::pcie_width;
     const auto median = votes.begin() + std::ssize(votes) / 2;
-    if (is_speed)
+    if (is_speed) {
         std::ranges::nth_element(votes, median, {}, gigabits_of);
+        if (const auto fastest = std::ranges::max(votes, {}, gigabits_of);
+            gigabits_of(fastest) > 4 * gigabits_of(*median))
+            *median = fastest;
+    }
     const auto usual = is_speed ? *median : commonest(ballot);
 
     if (is_speed || 2 * ballot.at(usual).size() > votes.size()) {

@@ -28,6 +28,8 @@ std::string conditions_of(const Pin& pin) {
         text += " link=" + std::string{to_string(card.link)};
     if (!pin.by_address && card.pci)
         text += exact_condition("pci_id", card.pci_id) + (card.internal ? " internal=yes" : " internal=no");
+    if (pin.by_board)
+        text += exact_condition("board_id", card.board_id);
     return text + " kind=" + std::string{to_string(card.kind)};
 }
 
@@ -97,6 +99,28 @@ Pin Pin::of(const std::string& name, const Device& device) {
     return {name, std::nullopt, &device};
 }
 
+void count_by_model(std::vector<Pin>& pins) {
+    const auto group = [&] {
+        std::map<std::string, std::vector<Pin*>> by_model;
+        for (auto& pin : pins)
+            if (!pin.by_address)
+                by_model[conditions_of(pin)].push_back(&pin);
+        return by_model;
+    };
+    const auto board_of = [](const Pin* pin) { return pin->device->card.board_id; };
+    for (const auto& [conditions, alike] : group())
+        for (Pin* pin : alike)
+            pin->by_board = std::ranges::count(alike, alike[0]->stem, &Pin::stem) != std::ssize(alike) &&
+                            std::ranges::count(alike, board_of(alike[0]), board_of) != std::ssize(alike);
+    for (const auto& [conditions, alike] : group()) {
+        // A count goes in PCI order, whatever the names have been.
+        const Pin first = **std::ranges::min_element(alike, {}, &Pin::number);
+        for (unsigned n = 0; n < alike.size() && alike.size() > 1 && first.stem != "keep"; n++)
+            *alike[n] = {first.stem,   first.number.value_or(0) + n, alike[n]->device, false, first.by_board,
+                         first.options};
+    }
+}
+
 Paragraphs pinned_rules(std::vector<Pin> pins) {
     std::map<std::string, std::vector<Pin>> by_model;
     for (const auto& pin : pins)
@@ -113,13 +137,8 @@ Paragraphs pinned_rules(std::vector<Pin> pins) {
     }
     if (!run.empty())
         paragraphs.push_back(rule_for_run(run));
-    for (auto& [conditions, alike] : by_model) {
-        // A count goes in PCI order, whatever the names have been.
-        const Pin first = *std::ranges::min_element(alike, {}, &Pin::number);
-        for (unsigned n = 0; n < alike.size() && alike.size() > 1 && first.stem != "keep"; n++)
-            alike[n] = {first.stem, first.number.value_or(0) + n, alike[n].device, false, first.options};
+    for (const auto& [conditions, alike] : by_model)
         paragraphs.push_back(rule_for_run(alike));
-    }
     return paragraphs;
 }
 

@@ -26,13 +26,17 @@ struct Pin {
     std::optional<unsigned> number;
     const Device* device = nullptr;
     bool by_address = true; // if not, by its model; never by its GUID, which no other machine has
+    bool by_board = false;  // its board id is part of its model
     std::string options{};  // the rule's options that do not depend on the name
 
     static Pin of(const std::string& name, const Device& device);
     std::string name() const { return stem + (number ? std::to_string(*number) : ""); }
 };
 
-// Pins with consecutive numbers share one rule, as do those of one model. `pins` must be in PCI order.
+// Gives the pins of one model the names that a count would. `pins` must be in PCI order.
+void count_by_model(std::vector<Pin>& pins);
+
+// Pins with consecutive numbers share one rule, as do those of one model.
 Paragraphs pinned_rules(std::vector<Pin> pins);
 
 } // namespace rdmaname

@@ -256,6 +256,7 @@ private:
                           (is_to_be_marked_fabric(device) || (rule && rule->fabric) ? " fabric" : "") +
                           (rule && rule->altname ? " altname" : "");
         }
+        count_by_model(pins);
         return pins;
     }
 
@@ -397,6 +398,15 @@ private:
                                                ", where " + slot.card().place() +
                                                " has no link and another port has one",
                                     .fix = "Move the cable, or give such a node a file of its own."});
+        for (const Pin& pin : pins(true))
+            if (const auto kept =
+                    kept_name(*find_or_null(present_, [&](const Slot& s) { return &s.device == pin.device; }));
+                !kept.empty() && pin.stem != NameTemplate::keep && pin.name() != kept)
+                findings.push_back(
+                    {.code = Code::loses_name,
+                     .message = "this file renames " + printable(kept) + " to " + pin.name() +
+                                ", since only its address, which may change, tells it from another adapter",
+                     .fix = "Check the settings that use that name before you run 'rdmaname apply'."});
         return as_warnings(findings);
     }
 

@@ -284,19 +284,24 @@ private:
     // that it does not match get a rule, unless a later rule of the file could take the others first.
     bool leave_to_shipped_rule(const FixedName& fixed, const std::string& count, Imported& imported) {
         const auto boards = boards_of(fixed);
-        const Rule* shipped = find_or_null(beside_.list, [&](const Rule& rule) {
+        const auto names_board = [&](const Rule& rule, const std::string& board) {
             const auto own = std::ranges::find(rule.conditions, "board_id", &Condition::key);
-            return rule.name.pattern() == count && own != rule.conditions.end() &&
-                   std::ranges::all_of(boards, [&](const auto& board) { return contains(own->globs(), board); });
+            return rule.name.pattern() == count && own != rule.conditions.end() && contains(own->globs(), board);
+        };
+        const Rule* shipped = find_or_null(beside_.list, [&](const Rule& rule) {
+            return std::ranges::any_of(boards, [&](const auto& board) { return names_board(rule, board); });
         });
-        if (boards.empty() || !shipped)
+        if (!shipped)
             return false;
-        const bool is_left = std::less{}(last_of_board_["*"], &fixed) &&
-                             std::ranges::all_of(boards, [&](const auto& b) { return last_of_board_[b] == &fixed; });
+        const bool is_left =
+            std::less{}(last_of_board_["*"], &fixed) && std::ranges::all_of(boards, [&](const auto& b) {
+                return last_of_board_[b] == &fixed && names_board(*shipped, b);
+            });
         imported.findings.push_back({Code::untranslated, Severity::warning, "",
                                      fixed.origin + ": the shipped rules already give " + count + " to this board",
                                      is_left ? "It is left to them, so keep them switched on."
-                                             : "It is translated, since a later rule could take its adapters."});
+                                             : "It is translated, since it has other boards or a later rule could take "
+                                               "its adapters. Add the link= that is meant."});
         if (is_left && contains(shipped->conditions, "pci_id", &Condition::key)) {
             Terms others = fixed.ways.front();
             for (const auto& condition : shipped->conditions)

@@ -73,13 +73,20 @@ std::optional<RenameCall> call_at(const Command& command, std::size_t position) 
 
 using Words = std::vector<std::string_view>;
 
-// Whether the command only prints its arguments, or treats them as files.
+constexpr std::array keywords{"if", "then", "elif", "else", "while", "until", "do", "{", "!", "exec", "sudo", "nohup"};
+
+// Whether the command only prints its arguments, or treats them as files, interfaces or units that it does not start.
 bool runs_nothing(const Command& command) {
-    constexpr std::array keywords{"if", "then", "else", "do", "{"};
+
     static const auto programs =
-        words_of("echo printf logger log info warn error die fail [ [[ test rm cp mv ln ls chmod chown grep cat");
+        words_of("echo printf logger log info warn error die fail [ [[ test rm cp mv ln ls chmod chown grep cat nmcli");
     const auto program = std::ranges::find_if(command, [&](const auto& word) { return !contains(keywords, word); });
-    return program != command.end() && (contains(programs, base_name(*program)) || program->starts_with("log_"));
+    if (program == command.end())
+        return false;
+    if (base_name(*program) == "systemctl")
+        return std::ranges::none_of(command,
+                                    [](const auto& word) { return word.ends_with("start") || word == "enable"; });
+    return contains(programs, base_name(*program)) || program->starts_with("log_");
 }
 
 // What a command line may hand to `rdma`, whether through eval, an array, a variable or a function.
@@ -166,16 +173,22 @@ bool only_renames(std::string_view line) {
     return calls == 1;
 }
 
-std::vector<std::string> files_run_by(std::string_view line, const std::string& directory) {
-    constexpr std::array shells{".", "source", "sh", "bash"};
+std::vector<std::string> files_run_by(std::string_view line, std::string directory) {
+    // In a crontab the command follows the user.
+    constexpr std::array starters{".", "source", "sh", "bash", "root"};
     std::vector<std::string> files;
     for (const auto& command : split_commands(line))
         for (std::size_t i = runs_nothing(command) ? command.size() : 0; i < command.size(); i++) {
             const std::string word = command[i].substr(command[i].rfind('=') + 1);
-            // What stands before the slash in "$(dirname "$0")/x" or "$HERE/x" is taken for the script's own folder.
-            if (const auto slash = word.find('/', word.find_last_of(")}") + 1); slash != std::string::npos)
+            const auto before = i == 0 ? "exec" : base_name(command[i - 1]);
+            // What stands before the slash in "$(dirname "$0")/x" or "$HERE/x" is taken for the script's own directory.
+            if (before == "cd" && word.starts_with('/'))
+                directory = word;
+            else if (before == "run-parts" && !word.starts_with("/etc/cron."))
+                files.push_back(word + "/*");
+            else if (const auto slash = word.find('/', word.find_last_of(")}") + 1); slash != std::string::npos)
                 append(files, {word, directory + "/" + word.substr(word.starts_with('$') ? slash : 0)});
-            else if (i == 0 || word.ends_with(".sh") || contains(shells, command[i - 1]))
+            else if (word.ends_with(".sh") || contains(starters, before) || contains(keywords, before))
                 append(files, {directory + "/" + word, "/usr/local/sbin/" + word, "/usr/local/bin/" + word});
         }
     std::erase_if(files, [](const std::string& file) { return !file.starts_with('/') || file.size() > PATH_MAX; });

@@ -91,6 +91,13 @@ private:
     }
 
     std::string search_script(const std::string& path, unsigned depth) {
+        if (const auto glob = base_name(path); glob == "*" || glob == "*.sh") {
+            const std::string directory{directory_name(path)};
+            for (const auto& name : entries(paths_.root + directory))
+                if (glob_matches(std::string{glob}, name) && !has_wildcard(name))
+                    if (auto found = search_script(directory + "/" + name, depth); !found.empty())
+                        return found;
+        }
         const std::string file = locate(paths_.root + path);
         // Any other file may be sourced, unless it is a log or the like, or a secret that this user cannot read.
         const bool is_script = path.ends_with(".sh") || is_file(file, 0111);
@@ -175,19 +182,25 @@ std::vector<Renamer> renamers_in_udev_rules(RenamerSearch& search) {
 
 std::optional<Renamer> renamer_in_unit_file(RenamerSearch& search, const std::string& path, const std::string& unit,
                                             Severity severity) {
+    const auto lines = logical_lines(search.text_of(path).value_or(""));
+    const auto* setting =
+        find_or_null(lines, [](const std::string& line) { return line.starts_with("WorkingDirectory=/"); });
+    const std::string directory = setting ? setting->substr(setting->find('/')) : "/usr/sbin";
     std::size_t number = 0;
-    for (const auto& line : logical_lines(search.text_of(path).value_or(""))) {
+    for (const auto& line : lines) {
         number++;
         const auto command = line.find_first_not_of("=-+!@: ", line.find('='));
         if (!line.starts_with("Exec") || command == std::string::npos)
             continue;
-        if (const auto how = search.renaming_by(line.substr(command), "/usr/sbin")) {
+        if (const auto how = search.renaming_by(line.substr(command), directory)) {
             const std::string where = fmt::format("{}:{}", printable(path), number);
-            return Renamer{where,
-                           {Code::rival, severity, "",
-                            where + " " + *how + (severity == Severity::error ? "" : "; the unit is not enabled"),
-                            "Run 'systemctl disable --now " + printable(unit) +
-                                "', the same for any timer that starts it, and delete or mask the unit."}};
+            return Renamer{
+                where,
+                {Code::rival, severity, "",
+                 where + " " + *how +
+                     (severity == Severity::error ? "" : "; the unit is not enabled, but another may start it"),
+                 "Take the rename out. If the unit does nothing else, run 'systemctl disable --now " + printable(unit) +
+                     "', and the same for any timer that starts it."}};
         }
     }
     return std::nullopt;

@@ -63,8 +63,8 @@ const Adapter* renamed_from(const Facts& facts, const Entry& entry) {
     });
 }
 
-// A wrong list is replaced by all job ports, since a kernel name may mean another card in each boot. A list that
-// excludes devices or carries values keeps the entries that still exist, under their current names.
+// A wrong list is replaced by all job ports and its interfaces, since a kernel name may mean another card in each boot.
+// A list that excludes devices or carries values keeps the entries that still exist, under their current names.
 std::optional<std::string> corrected(const Facts& facts, DeviceChoice choice) {
     const bool has_values = choice.variable->entries != ListOf::ports;
     const bool stays_as_it_is = choice.excludes || has_values;
@@ -78,6 +78,9 @@ std::optional<std::string> corrected(const Facts& facts, DeviceChoice choice) {
                               (has_values ? entry.text.substr(entry.name.size()) : port));
         } else if (!stays_as_it_is) {
             entries = fabric_ports(facts);
+            for (const auto& other : choice.entries)
+                if (choice.variable->takes_netdevs && !other.port && facts.netdev(other.name))
+                    entries.push_back(other.name);
             choice.lead = choice.by_prefix ? choice.variable->exact_mark : choice.lead;
             break;
         }
@@ -186,10 +189,16 @@ std::optional<Finding> check_list(const Facts& facts, const Setting& setting, co
         }
     if (wrong.empty() || is_sound_prefix_list(facts, choice))
         return check_form(facts, setting, choice);
+    const auto value = corrected(facts, choice);
+    Fix fix = change_setting(setting, value);
+    if (choice.excludes && !value)
+        fix = "Write the present name of the device that was meant; 'rdmaname list' shows the names.";
+    else if (value && split(*value, choice.variable->separator).size() > choice.entries.size())
+        fix.advice += " This gives all job ports, so take out any that was not meant.";
     return Finding{.code = Code::stale_setting,
                    .severity = error_if(!choice.excludes && choice.picks_devices()),
                    .message = origin_of(setting) + (choice.excludes ? " excludes " : " names ") + join(wrong, ", and "),
-                   .fix = change_setting(setting, corrected(facts, choice)),
+                   .fix = fix,
                    .why = !choice.picks_devices() ? "The value no longer applies to the device that was meant."
                           : choice.excludes       ? "The device that was meant is no longer kept from jobs."
                                             : "A job fails, or falls back on TCP or the wrong adapter without a word."};
