@@ -45,9 +45,6 @@ if ((BOOT == 1)); then
 	settle
 	expect_match "$(name_list)" ' mlx5_an[01]$'
 	unplug ffff:00:02.0
-
-	it 'no verb, flag, JSON member, metric, property or file is gone'
-	expect_interface_has /root/old/interface
 else
 	it 'after a reboot the cards have the same names, and the history has both boots'
 	stored_cards | plug_together
@@ -56,6 +53,11 @@ else
 	expect_equal "$(same_history)" "$(</root/history)"
 	eventually status_matches "^warning: .*${#stored_names[@]} devices.*$stored_warning"
 	expect_equal "$(rdmaname history --json | jq '.boots | length')" 2
+
+	# This runs apply, which takes the names from the cards of a mistyped rule.
+	it 'no verb, flag, JSON member, metric, property or file is gone'
+	expect_interface_has /root/old/interface
+
 	if [[ $stored_warning == waived ]]; then
 		it 'the cards that were waived get their names when they return, and the waivers end'
 		repaired_cards | plug_together
