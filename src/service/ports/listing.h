@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/gpu_pairing.h"
+#include "model/lists.h"
 
 #include <set>
 

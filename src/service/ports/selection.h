@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/finding.h"
+#include "model/lists.h"
 #include "ports/listing.h"
 
 #include <functional>

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/baseline.h"
+#include "model/lists.h"
 
 namespace rdmaname {
 

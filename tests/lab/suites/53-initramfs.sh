@@ -30,5 +30,5 @@ else
 	it 'keep cannot bring back a name that the initramfs has taken, and verify says so'
 	await_names
 	expect_names mlx5_ib{0..7} roceP41969p0s2
-	expect_verdict 0 'warning not-kept'
+	expect_verdict 0 'warning name-changed' 'warning not-kept'
 fi

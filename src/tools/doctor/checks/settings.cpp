@@ -63,6 +63,14 @@ const Adapter* renamed_from(const Facts& facts, const Entry& entry) {
     });
 }
 
+std::vector<std::string> job_ports_and_interfaces(const Facts& facts, const DeviceChoice& choice) {
+    auto entries = fabric_ports(facts);
+    for (const auto& entry : choice.entries)
+        if (choice.variable->takes_netdevs && !entry.port && facts.netdev(entry.name))
+            entries.push_back(entry.name);
+    return entries;
+}
+
 // A wrong list is replaced by all job ports and its interfaces, since a kernel name may mean another card in each boot.
 // A list that excludes devices or carries values keeps the entries that still exist, under their current names.
 std::optional<std::string> corrected(const Facts& facts, DeviceChoice choice) {
@@ -77,10 +85,7 @@ std::optional<std::string> corrected(const Facts& facts, DeviceChoice choice) {
             entries.push_back((right ? entry.name : renamed->name()) +
                               (has_values ? entry.text.substr(entry.name.size()) : port));
         } else if (!stays_as_it_is) {
-            entries = fabric_ports(facts);
-            for (const auto& other : choice.entries)
-                if (choice.variable->takes_netdevs && !other.port && facts.netdev(other.name))
-                    entries.push_back(other.name);
+            entries = job_ports_and_interfaces(facts, choice);
             choice.lead = choice.by_prefix ? choice.variable->exact_mark : choice.lead;
             break;
         }
