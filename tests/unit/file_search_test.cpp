@@ -178,6 +178,7 @@ TEST_CASE("A renamer is found behind the scripts that run or source it") {
              {"S=/opt/ren.sh\n$S", true},
              {"/opt/start.sh; /opt/middle.sh", true},
              {"# /opt/ren.sh", false},
+             {"du -s /opt/*", false},
              {"echo run /opt/ren.sh", false},
              {"[ -e /opt/ren.sh ] && rm /opt/ren.sh", false},
              {"date >> /var/log/ren", false}}) {

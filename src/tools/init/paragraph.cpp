@@ -116,8 +116,8 @@ void count_by_model(std::vector<Pin>& pins) {
         // A count goes in PCI order, whatever the names have been.
         const Pin first = **std::ranges::min_element(alike, {}, &Pin::number);
         for (unsigned n = 0; n < alike.size() && alike.size() > 1 && first.stem != "keep"; n++)
-            *alike[n] = {first.stem,   first.number.value_or(0) + n, alike[n]->device, false, first.by_board,
-                         first.options};
+            std::tie(alike[n]->stem, alike[n]->number, alike[n]->options) =
+                std::tuple{first.stem, first.number.value_or(0) + n, first.options};
     }
 }
 

@@ -77,7 +77,6 @@ constexpr std::array keywords{"if", "then", "elif", "else", "while", "until", "d
 
 // Whether the command only prints its arguments, or treats them as files, interfaces or units that it does not start.
 bool runs_nothing(const Command& command) {
-
     static const auto programs =
         words_of("echo printf logger log info warn error die fail [ [[ test rm cp mv ln ls chmod chown grep cat nmcli");
     const auto program = std::ranges::find_if(command, [&](const auto& word) { return !contains(keywords, word); });
@@ -185,7 +184,7 @@ std::vector<std::string> files_run_by(std::string_view line, std::string directo
             if (before == "cd" && word.starts_with('/'))
                 directory = word;
             else if (before == "run-parts" && !word.starts_with("/etc/cron."))
-                files.push_back(word + "/*");
+                files.push_back(word + "/?*");
             else if (const auto slash = word.find('/', word.find_last_of(")}") + 1); slash != std::string::npos)
                 append(files, {word, directory + "/" + word.substr(word.starts_with('$') ? slash : 0)});
             else if (word.ends_with(".sh") || contains(starters, before) || contains(keywords, before))

@@ -91,7 +91,8 @@ private:
     }
 
     std::string search_script(const std::string& path, unsigned depth) {
-        if (const auto glob = base_name(path); glob == "*" || glob == "*.sh") {
+        // A bare "*" is more often a pattern of `case` or an operand, so files_run_by() spells that of run-parts "?*".
+        if (const auto glob = base_name(path); glob == "?*" || glob == "*.sh") {
             const std::string directory{directory_name(path)};
             for (const auto& name : entries(paths_.root + directory))
                 if (glob_matches(std::string{glob}, name) && !has_wildcard(name))
