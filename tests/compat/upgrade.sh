@@ -43,7 +43,7 @@ if ((BOOT == 1)); then
 	it 'a card that is plugged after the upgrade gets its name'
 	echo 'ffff:00:02.0 15b3:1016 eth MSF0000000041 000d3afffe000001 mlx5_%d' | plug
 	settle
-	expect_match "$(name_list)" ' mlx5_an[01]$'
+	expect_equal "$(name_list | sed 's/.* //')" "$plugged_name"
 	unplug ffff:00:02.0
 else
 	it 'after a reboot the cards have the same names, and the history has both boots'

@@ -40,6 +40,11 @@ NamesByAddress names_by_address(const Node& node) {
     return names;
 }
 
+void give_new_disk(Node& node) {
+    node.record = {};
+    node.history.clear();
+}
+
 bool fails(const Node& node) {
     return contains(node.verdict(), "error missing");
 }
@@ -65,7 +70,7 @@ bool check_loss(const Server& server, const Node& whole, const PciAddress& lost,
     CHECK(fails(recorded) == (matters || right.at(lost).starts_with("rest")));
 
     Node fresh = whole;
-    fresh.record = {};
+    give_new_disk(fresh);
     server.without(lost).boot(fresh, seed);
     if (matters && !fails(fresh))
         return true;
@@ -131,9 +136,9 @@ TEST_CASE("each tree gets its wanted GPUs in any order, and the loss of any GPU 
     for (const auto& [tree, conditions, has_ambiguous_spares] : tree_cases) {
         CAPTURE(tree);
         const Server server = Server::sample(tree);
-        Node node{"gpu{gpu}_{nth} " + conditions};
+        Node node{"gpu{gpu}_{nth} fabric " + conditions};
         for (unsigned seed = 0; seed < 4; seed++) {
-            node.record = {};
+            give_new_disk(node);
             server.boot(node, seed);
             check_wanted_gpus(server, node);
             CHECK(node.verdict().empty());
@@ -165,7 +170,8 @@ TEST_CASE("the shipped line of the same pattern never gives a rail's name to ano
             for (const Record& record : {whole.record, Record{}}) {
                 CAPTURE(tree, lost.endpoint.pci.str(), record.entries.size());
                 Node node = whole;
-                node.record = record;
+                if (record.entries.empty())
+                    give_new_disk(node);
                 server.without(lost.endpoint.pci).boot(node);
                 CHECK(fails(node));
                 for (const auto& [address, name] : names_by_address(node))
@@ -182,7 +188,7 @@ TEST_CASE("generated trees get their GPUs, and no loss gives a wrong number or p
         const std::string text = generated_tree(shape, random);
         CAPTURE(seed, text);
         const Server server = Server::parse(text);
-        Node node{fmt::format("gpu{{gpu}}_{{nth}} link=infiniband per_gpu={}", shape.per_gpu)};
+        Node node{fmt::format("gpu{{gpu}}_{{nth}} link=infiniband per_gpu={} fabric", shape.per_gpu)};
         server.boot(node, seed);
         check_wanted_gpus(server, node);
         CHECK(node.verdict().empty());

@@ -185,6 +185,7 @@ TEST_CASE("On each real machine the file from init is right, and under it each l
 
 TEST_CASE("One file for all real machines gives each the names of its own file") {
     ModelHost head;
+    head.tree.put(head.shipped_path, source_file("rules/90-mlx5.rules"));
     std::string stream;
     std::map<std::string, Listing> listings;
     for (const auto& name : real_machine_names()) {

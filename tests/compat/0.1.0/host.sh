@@ -5,6 +5,7 @@
 stored_names=(rail2 rail0 rail1 rail1v0 ibp64s0 mlx5_an0)
 stored_rules=('rail{n} pci=10:00.0,20:00.0,30:00.0 fabric' '{pf}v{vf} kind=vf')
 stored_warning=order
+plugged_name=mlx5_an1 # of a further Ethernet card
 # This release's shipped rules have no `expect`, and stay in force until `apply`.
 findings_after_upgrade=('warning order' 'warning pending')
 

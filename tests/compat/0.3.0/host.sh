@@ -7,6 +7,7 @@ rail_id=15b3:1021
 stored_names=(store0 store1 rail1 rail2 rail3)
 stored_rules=('rail{gpu} link=infiniband fabric altname' 'store{n} link=ethernet driver=mlx5_cor expect=2')
 stored_warning=waived
+plugged_name=mlx5_an0 # of a further Ethernet card
 findings_after_upgrade=('warning names-none' 'warning pending' 'warning waived')
 
 stored_cards() {
