@@ -95,7 +95,6 @@ void settle(Plan& plan, const Rules& rules, const Host& host, Time now, Mode mod
     }
     settle_due(state, now);
     // Drop unneeded waivers only while all rules are intact: a rule that is lost for now may need them again.
-
     if (state.settling.done() && rules.errors.empty() && !host.confined &&
         std::ranges::none_of(state.slots, &Slot::is_orphaned))
         state.waivers = std::move(needed_waivers);

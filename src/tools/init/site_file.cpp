@@ -75,10 +75,11 @@ struct FleetWriter {
                 if (!contains(variant->type->listing.devices, own.device.card.pci,
                               [](auto& l) { return l.device.card.pci; }))
                     moved.insert(own.device.card.pci_id);
-        // A count could swap cards of one chip that have different boards.
+        // A count could swap cards of one chip and link layer that have different boards.
         for (const auto& one : first.type->listing.devices)
             for (const auto& other : first.type->listing.devices)
                 if (one.device.card.pci_id == other.device.card.pci_id &&
+                    one.device.card.link == other.device.card.link &&
                     one.device.card.board_id != other.device.card.board_id)
                     moved.erase(one.device.card.pci_id);
         if (moved.empty() || pinning == Pinning::present_names)
