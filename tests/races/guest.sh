@@ -73,8 +73,8 @@ while [[ -e $changes ]]; do
 done &
 for ((round = 1; round <= ROUNDS; round++)); do
 	verdict=$(rdmaname verify --fabric 2>&1) || fail "round $round: $verdict"
-	# Nobody gives these RoCE ports an address, and exec is right to say so.
-	given=$(rdmaname exec -- printenv UCX_NET_DEVICES 2>&1 | grep -v ' has no IP address,') || true
+	# Nobody gives these RoCE ports an address, and bonding takes a link down. exec is right to say both.
+	given=$(rdmaname exec -- printenv UCX_NET_DEVICES 2>&1 | grep -v -e ' has no IP address,' -e '18:00..) has no link') || true
 	[[ $given =~ $ports ]] || fail "round $round: exec gives $given"
 done
 echo "      $RACE: the host went to and fro $(wc -l <"$changes") times"
