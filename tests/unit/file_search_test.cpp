@@ -48,7 +48,6 @@ const Files files_with_the_name{
     {"/usr/share/modules/modulefiles/ucx/1.0", "setenv UCX_NET_DEVICES mlx5_0:1"},
     {"/opt/ohpc/pub/modulefiles/ucx.lua", "setenv(\"UCX_NET_DEVICES\", \"cuda0-mlx5_0:1\")"},
     {"/usr/mpi/gcc/openmpi-4.1.7/etc/openmpi-mca-params.conf", "btl_openib_if_include = mlx5_0:1"},
-
     {"/usr/local/sbin/tune", "ibstat ${1:-mlx5_0}; systemctl start tune@mlx5_0.service"}};
 
 constexpr const char* renaming_line = "rdma dev set mlx5_0 name rail0\n";

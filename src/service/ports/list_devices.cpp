@@ -45,15 +45,13 @@ Details parse_details(std::string_view line) {
 
 // The slot's GPUs, numbered among those that are present, as jobs number them.
 std::vector<unsigned> gpus_of(const Slot& slot, const Inspection& context) {
-
     const auto& known = context.plan.state.gpus;
     const auto& all = context.plan.gpus.empty() ? context.host.topology.gpus : context.plan.gpus;
     // With no rule to say how many there should be, a lost GPU shows only by the record or by an unusual count.
     const bool is_whole = known ? all.size() >= known->count : contains(usual_gpu_counts, all.size());
-    return context.host.topology.numbers_now(slot.rule  ? slot.gpus
-                                             : is_whole ? slot.assignment->gpus
-                                                        : std::vector<unsigned>{},
-                                             all);
+    if (!slot.rule && !is_whole)
+        return {};
+    return context.host.topology.numbers_now(slot.rule ? slot.gpus : slot.assignment->gpus, all);
 }
 
 // The GPUs that the slot's rule gives it, or that the record has if it has lost its rule.

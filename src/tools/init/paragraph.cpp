@@ -59,6 +59,15 @@ Paragraph rule_for_run(const std::vector<Pin>& run) {
     return paragraph;
 }
 
+// The pins that go by no address, under the conditions of their rule.
+std::map<std::string, std::vector<Pin*>> counted_by_model(std::vector<Pin>& pins) {
+    std::map<std::string, std::vector<Pin*>> by_model;
+    for (auto& pin : pins)
+        if (!pin.by_address)
+            by_model[conditions_of(pin)].push_back(&pin);
+    return by_model;
+}
+
 bool follows(const Pin& pin, const Pin& last) {
     return last.stem == pin.stem && last.number && pin.number == *last.number + 1 &&
            conditions_of(last) == conditions_of(pin) && last.options == pin.options;
@@ -100,19 +109,12 @@ Pin Pin::of(const std::string& name, const Device& device) {
 }
 
 void count_by_model(std::vector<Pin>& pins) {
-    const auto group = [&] {
-        std::map<std::string, std::vector<Pin*>> by_model;
-        for (auto& pin : pins)
-            if (!pin.by_address)
-                by_model[conditions_of(pin)].push_back(&pin);
-        return by_model;
-    };
     const auto board_of = [](const Pin* pin) { return pin->device->card.board_id; };
-    for (const auto& [conditions, alike] : group())
+    for (const auto& [conditions, alike] : counted_by_model(pins))
         for (Pin* pin : alike)
             pin->by_board = std::ranges::count(alike, alike[0]->stem, &Pin::stem) != std::ssize(alike) &&
                             std::ranges::count(alike, board_of(alike[0]), board_of) != std::ssize(alike);
-    for (const auto& [conditions, alike] : group()) {
+    for (const auto& [conditions, alike] : counted_by_model(pins)) {
         // A count goes in PCI order, whatever the names have been.
         const Pin first = **std::ranges::min_element(alike, {}, &Pin::number);
         for (unsigned n = 0; n < alike.size() && alike.size() > 1 && first.stem != "keep"; n++)
@@ -122,10 +124,9 @@ void count_by_model(std::vector<Pin>& pins) {
 }
 
 Paragraphs pinned_rules(std::vector<Pin> pins) {
-    std::map<std::string, std::vector<Pin>> by_model;
-    for (const auto& pin : pins)
-        if (!pin.by_address)
-            by_model[conditions_of(pin)].push_back(pin);
+    Paragraphs counts;
+    for (const auto& [conditions, alike] : counted_by_model(pins))
+        counts.push_back(rule_for_run(mapped(alike, [](const Pin* pin) { return *pin; })));
     std::erase_if(pins, std::not_fn(&Pin::by_address));
     std::ranges::sort(pins, {}, [](const Pin& pin) { return std::tie(pin.stem, pin.number); });
     Paragraphs paragraphs;
@@ -137,8 +138,7 @@ Paragraphs pinned_rules(std::vector<Pin> pins) {
     }
     if (!run.empty())
         paragraphs.push_back(rule_for_run(run));
-    for (const auto& [conditions, alike] : by_model)
-        paragraphs.push_back(rule_for_run(alike));
+    append(paragraphs, counts);
     return paragraphs;
 }
 

@@ -144,10 +144,11 @@ public:
         }
         const Paragraphs offer = keeps_names_ ? Paragraphs{} : name_after_gpus();
         Paragraphs paragraphs = notes();
+        const auto named_pins = pins(true);
         // The pins come first, which keeps spare cards off the {gpu} rules.
-        for (const auto& part : {pinned_rules(pins(true)), offer, rules_for_children(), copied_rules(), remarks()})
+        for (const auto& part : {pinned_rules(named_pins), offer, rules_for_children(), copied_rules(), remarks()})
             append(paragraphs, part);
-        return {&type_, paragraphs, warnings()};
+        return {&type_, paragraphs, warnings(named_pins)};
     }
 
 private:
@@ -378,7 +379,7 @@ private:
         return paragraphs;
     }
 
-    Findings warnings() const {
+    Findings warnings(const std::vector<Pin>& named_pins) const {
         Findings findings = tell_what_is_missing(plan_, host_);
         for (const auto& device : findings.empty() ? listing_.missing : std::vector<MissingDevice>{})
             findings.push_back(
@@ -398,7 +399,7 @@ private:
                                                ", where " + slot.card().place() +
                                                " has no link and another port has one",
                                     .fix = "Move the cable, or give such a node a file of its own."});
-        for (const Pin& pin : pins(true))
+        for (const Pin& pin : named_pins)
             if (const auto kept =
                     kept_name(*find_or_null(present_, [&](const Slot& s) { return &s.device == pin.device; }));
                 !kept.empty() && pin.stem != NameTemplate::keep && pin.name() != kept)
