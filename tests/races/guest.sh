@@ -58,6 +58,14 @@ change_bond() {
 	pause_up_to 300
 }
 
+# An interface must be down to join a bond, and is down when it leaves. A job would fail then, so that is no false alarm.
+bonded_link_is_down='(0000:18:00..) has no link'
+
+fails_for_bonded_link() {
+	local errors
+	errors=$(grep '^error ' <<<"$1") && ! grep -qv "^error port-down: .*$bonded_link_is_down" <<<"$errors"
+}
+
 it "$ROUNDS rounds of verify and exec are right during: $RACE"
 # Others' work on each event would take most of the time.
 for file in /usr/lib/udev/rules.d/*; do
@@ -72,9 +80,9 @@ while [[ -e $changes ]]; do
 	[[ ! -e $changes ]] || echo >>"$changes"
 done &
 for ((round = 1; round <= ROUNDS; round++)); do
-	verdict=$(rdmaname verify --fabric 2>&1) || fail "round $round: $verdict"
-	# Nobody gives these RoCE ports an address, and bonding takes a link down. exec is right to say both.
-	given=$(rdmaname exec -- printenv UCX_NET_DEVICES 2>&1 | grep -v -e ' has no IP address,' -e '18:00..) has no link') || true
+	verdict=$(rdmaname verify --fabric 2>&1) || fails_for_bonded_link "$verdict" || fail "round $round: $verdict"
+	# Nobody gives these RoCE ports an address, and exec is right to say so.
+	given=$(rdmaname exec -- printenv UCX_NET_DEVICES 2>&1 | grep -v -e ' has no IP address,' -e "$bonded_link_is_down") || true
 	[[ $given =~ $ports ]] || fail "round $round: exec gives $given"
 done
 echo "      $RACE: the host went to and fro $(wc -l <"$changes") times"

@@ -3,6 +3,7 @@
 #include "doctor/checks/checks.h"
 #include "support/catch.h"
 #include "support/host_tree.h"
+#include "verdict/missing.h"
 
 using namespace rdmaname;
 using namespace rdmaname::test;
@@ -173,9 +174,9 @@ TEST_CASE_METHOD(JobHost, "A uid with no name is not called root, and doctor doe
     CHECK(fault().message == "this user may lock only 64 KiB of memory");
 
     Facts gathered = facts();
-    gathered.naming = {{Code::no_affinity, Severity::warning, "", "no device fits",
-                        "If this machine should have such adapters, run 'rdmaname doctor'."}};
-    CHECK_THAT(check_names(gathered).at(0).fix.advice, mentions("such adapters, look in lspci"));
+    gathered.naming = {
+        {Code::no_affinity, Severity::warning, "", "no device fits", std::string{ask_doctor} + " Or waive it."}};
+    CHECK(check_names(gathered).at(0).fix.advice == "To find the cause, look in lspci and dmesg. Or waive it.");
 }
 
 TEST_CASE_METHOD(JobHost, "A stale setting in a file is told with its line") {

@@ -40,11 +40,6 @@ NamesByAddress names_by_address(const Node& node) {
     return names;
 }
 
-void give_new_disk(Node& node) {
-    node.record = {};
-    node.history.clear();
-}
-
 bool fails(const Node& node) {
     return contains(node.verdict(), "error missing");
 }
@@ -70,7 +65,7 @@ bool check_loss(const Server& server, const Node& whole, const PciAddress& lost,
     CHECK(fails(recorded) == (matters || right.at(lost).starts_with("rest")));
 
     Node fresh = whole;
-    give_new_disk(fresh);
+    fresh.give_new_disk();
     server.without(lost).boot(fresh, seed);
     if (matters && !fails(fresh))
         return true;
@@ -138,7 +133,7 @@ TEST_CASE("each tree gets its wanted GPUs in any order, and the loss of any GPU 
         const Server server = Server::sample(tree);
         Node node{"gpu{gpu}_{nth} fabric " + conditions};
         for (unsigned seed = 0; seed < 4; seed++) {
-            give_new_disk(node);
+            node.give_new_disk();
             server.boot(node, seed);
             check_wanted_gpus(server, node);
             CHECK(node.verdict().empty());
@@ -171,7 +166,7 @@ TEST_CASE("the shipped line of the same pattern never gives a rail's name to ano
                 CAPTURE(tree, lost.endpoint.pci.str(), record.entries.size());
                 Node node = whole;
                 if (record.entries.empty())
-                    give_new_disk(node);
+                    node.give_new_disk();
                 server.without(lost.endpoint.pci).boot(node);
                 CHECK(fails(node));
                 for (const auto& [address, name] : names_by_address(node))

@@ -80,7 +80,7 @@ Findings tell_what_is_gone(const Baseline& baseline, const Observation& observat
         if (!gone->is_needed() || std::ranges::any_of(plan.state.slots, is_told))
             continue;
         Finding finding{Code::missing, Severity::error, gone->name,
-                        printable(gone->name) + " (" + gone->card.place() + ") is missing", look_for_the_card};
+                        printable(gone->name) + " (" + gone->card.place() + ") is missing", ask_doctor};
         if (const auto* deviceless = find_or_null(host.deviceless, gone->card.pci, &PciFunction::pci))
             explain_no_device(finding, *deviceless, host.drivers);
         finding.fix.add(forgetting_or_waiving());

@@ -129,7 +129,7 @@ Finding absent_card(const Slot& slot, const Plan& plan, const Host& host) {
     const std::string place = slot.place();
     const std::string subject =
         name.empty() ? "the adapter at " + place : printable(name) + (place.empty() ? "" : " (" + place + ")");
-    Finding finding = missing(name, subject + " is missing", look_for_the_card);
+    Finding finding = missing(name, subject + " is missing", ask_doctor);
     if (!place.empty())
         explain_place(finding, slot, plan, host);
     else if (!slot.gpus.empty())
@@ -280,9 +280,9 @@ Fix fix_for_no_device(const PciFunction& function, const Drivers& drivers) {
     if (absent != drivers.absent_modules.end() && drivers.has_openibd && function.pci_id.starts_with(mellanox))
         return restart_openibd();
     if (absent != drivers.absent_modules.end())
-        return {"Load it. If that fails, see 'rdmaname doctor'.", {"modprobe " + absent->second}};
+        return {"Load the module.", {"modprobe " + absent->second}};
     if (function.driver.empty() || function.bonded || function.is_passed_through())
-        return "Look for the cause in dmesg, or see 'rdmaname doctor'.";
+        return ask_doctor;
     return bring_device_back(function);
 }
 

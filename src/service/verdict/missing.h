@@ -27,7 +27,8 @@ std::string where_to_edit(const Rule& rule);
 
 // The error `missing` or the warning `waived` for each card, count or GPU that is missing.
 Findings tell_what_is_missing(const Plan& plan, const Host& host);
-constexpr const char* look_for_the_card = "To find the cause, run 'rdmaname doctor'.";
+// The one way in which advice about names points to `doctor`, which has its own sentence in place of this.
+constexpr const char* ask_doctor = "To find the cause, run 'rdmaname doctor'.";
 // The advice for a card that only the record or the baseline requires.
 Fix forgetting_or_waiving();
 Finding as_waived(const Finding& missing);

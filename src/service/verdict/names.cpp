@@ -235,7 +235,7 @@ Findings find_rules_without_affinity(const Plan& plan, const Machine& machine) {
     if (plan.gpus.empty() || !std::ranges::all_of(plan.gpu_rules, &GpuRule::is_inapplicable))
         return findings;
     for (const auto& by_gpu : plan.gpu_rules) {
-        const auto add = [&](const std::string& cause, const char* hint) {
+        const auto add = [&](const std::string& cause, const std::string& hint) {
             findings.push_back({Code::no_affinity, Severity::warning, "",
                                 "no adapter is named after its GPU: " + cause + " (" + by_gpu.rule->id.str() + ")",
                                 hint});
@@ -252,7 +252,7 @@ Findings find_rules_without_affinity(const Plan& plan, const Machine& machine) {
             add(cause, "If they are the rails, give them a rule with their link layer; 'rdmaname init' prints one.");
         else
             add("no device fits " + by_gpu.rule->name.pattern(),
-                "If this machine should have such adapters, run 'rdmaname doctor'.");
+                std::string{"If this machine should have such adapters, they are missing. "} + ask_doctor);
     }
     return findings;
 }

@@ -42,18 +42,18 @@ Exit run_env(const Invocation& invocation) {
 } // namespace
 
 Verb env_verb() {
-    return {"env",
-            "[NAME-GLOB[:PORT]...]",
-            "Print the export lines that make jobs use the job ports",
-            {for_option,
-             gpu_option,
-             rank_option,
-             {"format", "FORMAT", "shell (default), names with commas, or sglang for its map from GPU to names"},
-             json_option,
-             strict_option},
-            run_env,
-            false,
-            true};
+    return {
+        .name = "env",
+        .operands = "[NAME-GLOB[:PORT]...]",
+        .summary = "Print the export lines that make jobs use the job ports",
+        .options = {for_option,
+                    gpu_option,
+                    rank_option,
+                    {"format", "FORMAT", "shell (default), names with commas, or sglang for its map from GPU to names"},
+                    json_option,
+                    strict_option},
+        .run = run_env,
+        .starts_jobs = true};
 }
 
 } // namespace rdmaname

@@ -37,13 +37,13 @@ Exit run_exec(const Invocation& invocation) {
 } // namespace
 
 Verb exec_verb() {
-    return {"exec",
-            "[NAME-GLOB[:PORT]...] -- COMMAND [ARGUMENT...]",
-            "Run a command with the variables that make it use the right devices",
-            {for_option, gpu_option, rank_option},
-            run_exec,
-            true,
-            true};
+    return {.name = "exec",
+            .operands = "[NAME-GLOB[:PORT]...] -- COMMAND [ARGUMENT...]",
+            .summary = "Run a command with the variables that make it use the right devices",
+            .options = {for_option, gpu_option, rank_option},
+            .run = run_exec,
+            .runs_command = true,
+            .starts_jobs = true};
 }
 
 } // namespace rdmaname

@@ -172,10 +172,16 @@ bool only_renames(std::string_view line) {
     return calls == 1;
 }
 
-std::vector<std::string> files_run_by(std::string_view line, std::string directory) {
+std::vector<RunPath> paths_run_by(std::string_view line, std::string directory) {
     // In a crontab the command follows the user.
     constexpr std::array starters{".", "source", "sh", "bash", "root"};
-    std::vector<std::string> files;
+    std::vector<RunPath> paths;
+    // A bare "*" is more often a pattern of `case` or an operand, so it is not expanded.
+    const auto add = [&](std::initializer_list<std::string> files) {
+        for (const auto& file : files)
+            paths.push_back(base_name(file) == "*.sh" ? RunPath{std::string{directory_name(file)}, "*.sh"}
+                                                      : RunPath{file});
+    };
     for (const auto& command : split_commands(line))
         for (std::size_t i = runs_nothing(command) ? command.size() : 0; i < command.size(); i++) {
             const std::string word = command[i].substr(command[i].rfind('=') + 1);
@@ -184,14 +190,14 @@ std::vector<std::string> files_run_by(std::string_view line, std::string directo
             if (before == "cd" && word.starts_with('/'))
                 directory = word;
             else if (before == "run-parts" && !word.starts_with("/etc/cron."))
-                files.push_back(word + "/?*");
+                paths.push_back({word, "*"});
             else if (const auto slash = word.find('/', word.find_last_of(")}") + 1); slash != std::string::npos)
-                append(files, {word, directory + "/" + word.substr(word.starts_with('$') ? slash : 0)});
+                add({word, directory + "/" + word.substr(word.starts_with('$') ? slash : 0)});
             else if (word.ends_with(".sh") || contains(starters, before) || contains(keywords, before))
-                append(files, {directory + "/" + word, "/usr/local/sbin/" + word, "/usr/local/bin/" + word});
+                add({directory + "/" + word, "/usr/local/sbin/" + word, "/usr/local/bin/" + word});
         }
-    std::erase_if(files, [](const std::string& file) { return !file.starts_with('/') || file.size() > PATH_MAX; });
-    return files;
+    std::erase_if(paths, [](const RunPath& run) { return !run.path.starts_with('/') || run.path.size() > PATH_MAX; });
+    return paths;
 }
 
 bool renames_rdma_devices(std::string_view script, std::initializer_list<std::string_view> signs) {

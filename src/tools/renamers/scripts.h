@@ -28,8 +28,15 @@ std::vector<RenameCall> find_rename_calls(std::string_view line);
 // Whether the command line is exactly one such call, with at most `sleep` and the like beside it.
 bool only_renames(std::string_view line);
 
-// The paths that a command line of a script in that directory may run or source. A file name may be a glob.
-std::vector<std::string> files_run_by(std::string_view line, std::string directory);
+struct RunPath {
+    std::string path;
+    std::string glob{}; // if the path is a directory, the files in it that are run
+
+    auto operator<=>(const RunPath&) const = default;
+};
+
+// What a command line of a script in that directory may run or source.
+std::vector<RunPath> paths_run_by(std::string_view line, std::string directory);
 
 // Whether a script or a command line renames RDMA devices. A command that contains one of `signs` counts as a rename.
 bool renames_rdma_devices(std::string_view script, std::initializer_list<std::string_view> signs = {});

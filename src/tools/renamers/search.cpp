@@ -76,29 +76,29 @@ private:
     // The script that renames, among those that the command line runs and those that they run. Empty if there is none.
     std::string renaming_script(std::string_view command_line, const std::string& directory, unsigned depth) {
         constexpr unsigned deepest = 32;
-        for (const auto& path : files_run_by(command_line, directory)) {
+        for (const auto& run : paths_run_by(command_line, directory)) {
             if (depth == deepest || scripts_.size() == most_paths) {
                 stop_at(depth == deepest ? count_of(deepest, "nested script") : count_of(most_paths, "path"));
                 break;
             }
-            const auto [known, fresh] = scripts_.try_emplace(path);
+            const auto [known, fresh] = scripts_.try_emplace(run);
             if (fresh)
-                known->second = search_script(path, depth);
+                known->second = run.glob.empty() ? search_script(run.path, depth) : search_directory(run, depth);
             if (!known->second.empty())
                 return known->second;
         }
         return "";
     }
 
+    std::string search_directory(const RunPath& run, unsigned depth) {
+        for (const auto& name : entries(paths_.root + run.path))
+            if (glob_matches(run.glob, name))
+                if (auto found = search_script(run.path + "/" + name, depth); !found.empty())
+                    return found;
+        return "";
+    }
+
     std::string search_script(const std::string& path, unsigned depth) {
-        // A bare "*" is more often a pattern of `case` or an operand, so files_run_by() spells that of run-parts "?*".
-        if (const auto glob = base_name(path); glob == "?*" || glob == "*.sh") {
-            const std::string directory{directory_name(path)};
-            for (const auto& name : entries(paths_.root + directory))
-                if (glob_matches(std::string{glob}, name) && !has_wildcard(name))
-                    if (auto found = search_script(directory + "/" + name, depth); !found.empty())
-                        return found;
-        }
         const std::string file = locate(paths_.root + path);
         // Any other file may be sourced, unless it is a log or the like, or a secret that this user cannot read.
         const bool is_script = path.ends_with(".sh") || is_file(file, 0111);
@@ -119,7 +119,7 @@ private:
 
     const Paths& paths_;
     Findings& unread_;
-    std::map<std::string, std::string> scripts_; // what renaming_script() gives for each
+    std::map<RunPath, std::string> scripts_; // what renaming_script() gives for each
 };
 
 enum class Devices { ours, others };

@@ -232,3 +232,11 @@ bond() {
 	done
 	ip link set "bond$1" up
 }
+
+# build_later_deb FILE SED-SCRIPT: the package under test with a later version, and its shipped rules edited.
+build_later_deb() {
+	dpkg-deb --raw-extract package.deb /tmp/upgrade
+	sed -i 's/^Version: .*/&+1/' /tmp/upgrade/DEBIAN/control
+	sed -i "$2" /tmp/upgrade/usr/lib/rdmaname/rules.d/90-mlx5.rules
+	dpkg-deb -Znone --build /tmp/upgrade "$1" >/dev/null
+}

@@ -8,10 +8,7 @@ package=package.deb upgrade=/tmp/upgrade.deb service_after_install=active
 install=(dpkg -i) remove=(dpkg --remove)
 
 build_upgrade() {
-	dpkg-deb --raw-extract package.deb /tmp/upgrade
-	sed -i 's/^Version: .*/&+1/' /tmp/upgrade/DEBIAN/control
-	sed -i 's/^mlx5_ib/hca/' /tmp/upgrade/usr/lib/rdmaname/rules.d/90-mlx5.rules
-	dpkg-deb -Znone --build /tmp/upgrade /tmp/upgrade.deb >/dev/null
+	build_later_deb "$upgrade" 's/^mlx5_ib/hca/'
 }
 
 source harness/package.sh

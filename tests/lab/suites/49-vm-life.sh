@@ -97,10 +97,7 @@ case $BOOT in
 	expect_ready 1 "$eight_ports" mlx5_an0 mlx5_ib{0..7}
 
 	it 'an upgrade with other shipped rules renames nothing'
-	dpkg-deb --raw-extract package.deb /tmp/upgrade
-	sed -i 's/^Version: .*/&+1/' /tmp/upgrade/DEBIAN/control
-	sed -i 's/^mlx5_an/mlx5_net/' /tmp/upgrade/usr/lib/rdmaname/rules.d/90-mlx5.rules
-	dpkg-deb -Znone --build /tmp/upgrade rdmaname-new.deb >/dev/null
+	build_later_deb rdmaname-new.deb 's/^mlx5_an/mlx5_net/'
 	expect_renames 0 follow $guide rdmaname-new.deb
 	expect_verdict 0 'warning pending'
 	;;

@@ -107,6 +107,11 @@ void Node::serve(Time later) {
         state.renewal = Renewal::none;
 }
 
+void Node::give_new_disk() {
+    record = {};
+    history.clear();
+}
+
 void Node::reboot() {
     host.devices.clear();
     state = {};

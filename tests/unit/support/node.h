@@ -33,6 +33,8 @@ public:
     // Reboots with these cards, and serves until nothing is awaited any more.
     void boot(const std::vector<Card>& cards);
     void accept(Acceptance acceptance = Acceptance::forget);
+    // With no record and no history.
+    void give_new_disk();
 
     // What `init` prints.
     SiteFile init(Pinning pinning = Pinning::names_by_rules) const;

@@ -2,6 +2,7 @@
 #include "doctor/checks/checks.h"
 #include "doctor/checks/remedies.h"
 #include "doctor/checks/roles.h"
+#include "verdict/missing.h"
 #include "verdict/usability.h"
 
 #include <cstring>
@@ -172,9 +173,9 @@ Findings check_names(const Facts& facts) {
     for (auto& finding : findings) {
         finding.why = "Jobs pick devices by name, and count on the same names on every node and in every boot.";
         // The user has just run `doctor`, so do not advise running it.
-        constexpr std::string_view again = "run 'rdmaname doctor'";
-        if (const auto at = finding.fix.advice.find(again); at != std::string::npos)
-            finding.fix.advice.replace(at, again.size(), "look in lspci and dmesg");
+
+        if (const auto at = finding.fix.advice.find(ask_doctor); at != std::string::npos)
+            finding.fix.advice.replace(at, std::strlen(ask_doctor), "To find the cause, look in lspci and dmesg.");
     }
     return findings;
 }
