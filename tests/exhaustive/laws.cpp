@@ -138,7 +138,8 @@ private:
 
     void gpu_has_its_card(std::size_t p) {
         const auto gpu = world_.part(p).gpu;
-        if (!gpu || own(*gpu).is_absent() || world_.misled || !view_.settled)
+        const bool may_be_waived = own(p).is_broken() && world_.memory[p].excuse == Excuse::perhaps;
+        if (!gpu || own(*gpu).is_absent() || world_.misled || !view_.settled || may_be_waived)
             return;
         unsigned number = 0;
         for (std::size_t earlier = 0; earlier < *gpu; earlier++)
@@ -192,13 +193,18 @@ private:
 
     void advice_works(const Finding& finding) {
         for (const Remedy remedy : finding.fix.remedies) {
+            // That advice is for when no job runs.
+            if (remedy == Remedy::renumber && has_card_in_other_netns(world_))
+                continue;
             const Step step = step_for(remedy, finding, world_);
             World after = world_;
             after.on_disk = after.in_force;
             after.spoilt_on_disk.reset();
             take(step, after);
+            // The rules of a machine that now passes for a smaller one can ask for the same card, with other advice.
             const auto is_the_same = [&](const Finding& f) {
-                return f.code == finding.code && f.message == finding.message;
+                return f.code == finding.code && f.message == finding.message &&
+                       (!after.misled || contains(f.fix.remedies, remedy));
             };
             require(std::ranges::none_of(look_at(after).verify_fabric, is_the_same), 8, "advice does not help",
                     finding.str());
@@ -221,7 +227,9 @@ void check_apply(Breaches& breaches, const World& before, const Step& step, cons
         // One whose GPU is written off has no line, unless the shipped rules know its board.
         const auto gpu = before.part(p).gpu;
         const bool lost_its_line = gpu && before.hardware[*gpu].is_absent() && !before.model->spoilt.empty();
-        if (entry_of(before, p) && !entry_of(after, p) && !lost_its_line)
+        // After an unrecorded shift it can have an absent card's address, and new rules then leave it unnamed.
+        const bool is_in_doubt = before.misled && before.has_shifted_buses && before.in_force != after.in_force;
+        if (entry_of(before, p) && !entry_of(after, p) && !lost_its_line && !is_in_doubt)
             breaches.push_back({7, "apply loses the entry of a card that is there", label});
     }
 }

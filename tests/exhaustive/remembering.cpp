@@ -50,14 +50,15 @@ void note_newcomers(World& world) {
             world.memory[p].name.clear();
 }
 
-// With the GPUs that are left a usual number, the machine is taken for a smaller one.
+// With the GPUs that are left a usual number, the machine is taken for a smaller one. Under a mistyped rule only the
+// record knew the card's name.
 void note_plain_accept(World& world) {
     for (std::size_t p = 0; p < world.size(); p++) {
         if (!world.hardware[p].is_absent() || rules_ask_for(world, p))
             continue;
         world.memory[p] = {.excuse = Excuse::written_off};
         world.shifted = world.shifted || is_counted(world, p);
-        world.misled = world.misled || !world.part(p).card;
+        world.misled = world.misled || !world.part(p).card || world.spoilt_in_force;
     }
 }
 
@@ -82,8 +83,9 @@ void note_returns(World& world) {
     for (std::size_t p = 0; p < world.size(); p++) {
         const Hardware& own = world.hardware[p];
         Excuse& excuse = world.memory[p].excuse;
-        // The record hears of it only once names are final.
-        if (excuse != Excuse::none && !own.is_absent() && !(excuse == Excuse::waived_by_name && own.is_broken()))
+        // The record hears of it only once names are final, and the card may be broken again by then.
+        const bool may_be_waived = own.is_broken() && (excuse == Excuse::waived_by_name || excuse == Excuse::perhaps);
+        if (excuse != Excuse::none && !own.is_absent() && !may_be_waived)
             excuse = is_settled(world) ? Excuse::none : Excuse::perhaps;
     }
 }
@@ -128,7 +130,17 @@ void note_other_machine(World& world, Step::Kind kind) {
                                                                  entry_of(world, p)->card.guid != world.card(p).guid
                                                            : world.hardware[p].is_absent());
     };
-    if (any_part(world, is_unknown) || (kind == Kind::boot_moved && world.shifted) ||
+    // Without the record it is the history that has the old addresses.
+    const auto is_unknown_to_history = [&](std::size_t p) {
+        const auto is_its_forerunner = [&](const KnownDevice& known) {
+            return known.card.pci == world.part(p).endpoint.pci && known.card.guid != world.card(p).guid &&
+                   known.card.guid.value >> 8 == world.card(p).guid.value >> 8;
+        };
+        return world.has_shifted_buses && world.last_boot && world.part(p).card && !entry_of(world, p) &&
+               std::ranges::any_of(world.last_boot->seen.devices, is_its_forerunner);
+    };
+    if (any_part(world, is_unknown) || any_part(world, is_unknown_to_history) ||
+        (kind == Kind::boot_moved && world.shifted) ||
         (kind == Kind::boot_with_shifted_buses && any_part(world, is_absent))) {
         world.misled = true;
         for (auto& memory : world.memory)
@@ -162,7 +174,7 @@ void note_names(const Step& step, World& world) {
         if (!state.settling.done())
             continue;
         // `apply` cannot rename a card that is in another namespace, and leaves that to the next boot.
-        if (own.condition != Condition::in_other_netns)
+        if (own.condition != Condition::in_other_netns || !memory.name_in_this_boot.empty())
             memory.name_in_this_boot = own.name;
         if (slot && (slot->settled || !slot->assignment))
             world.renamed = world.renamed || (!memory.final_name.empty() && memory.final_name != own.name) ||

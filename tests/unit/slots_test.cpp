@@ -199,6 +199,25 @@ TEST_CASE("a card that comes at another address beside an absent one's GPU waits
     CHECK(host.codes_of(strictly) == "0");
 }
 
+TEST_CASE("such a card takes no neighbour's number when the rule is edited") {
+    const bool at_boot = GENERATE(false, true);
+    ServerHost host{pairs_tree() + card_line(0x11), gpu_rule};
+    host.boot_without({0x11});
+    host.boot_without({0x12});
+    host.tree.put(local_rules_path, "rail{gpu} link=infiniband fabric\nspare{n} link=infiniband");
+    if (at_boot)
+        host.boot_without({0x12});
+    else
+        host.run("apply");
+    Names names = host.kernel.names();
+    CHECK(DeviceName::is_kernel_name(names.at(0)));
+    CHECK(Names{names.begin() + 1, names.end()} == Names{"rail1", "rail2", "rail3"});
+    CHECK_THAT(host.run("verify").out, mentions("If the adapter at 0000:11:00.0 is its replacement"));
+    host.run("apply --renumber");
+    CHECK(host.kernel.names() == Names{"rail0", "rail1", "rail2", "rail3"});
+    CHECK(host.codes_of(strictly) == "0");
+}
+
 TEST_CASE("a replacement in Ethernet mode is told as that") {
     const std::string rules = GENERATE(as<std::string>{}, gpu_rule, "ib{n} link=infiniband");
     ServerHost host{pairs_tree(), rules};

@@ -56,6 +56,16 @@ TEST_CASE_METHOD(RailHost, "A rail that no rule names is missed") {
     CHECK(codes_of("accept --strict") == "0");
 }
 
+TEST_CASE("Numbering anew forgets an absent card only if every required name is there") {
+    const auto named = [](const char* name, unsigned bus) { return KnownDevice{unnamed_rail(bus), name, true, true}; };
+    const Baseline baseline{{named("ib0", 0x10), named("ib1", 0x20)}};
+    const auto misses_first_card = [&](const Baseline& seen) {
+        return contains(updated(baseline, Observation::of(seen), Renewal::names).devices, named("ib0", 0x10));
+    };
+    CHECK(misses_first_card({{named("ib0", 0x20)}}));
+    CHECK_FALSE(misses_first_card({{named("ib0", 0x20), named("ib1", 0x30)}}));
+}
+
 TEST_CASE_METHOD(RailHost, "An Ethernet card that no job uses may go, and a rail may be replaced") {
     boot({rails[0], unnamed_rail(0x40)});
     Card ethernet = unnamed_rail(0x50);

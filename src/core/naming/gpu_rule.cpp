@@ -51,8 +51,11 @@ public:
                 candidates_.push_back(&slot);
                 result_.candidates.push_back(address_of(slot));
             }
+        const bool renumbers = mode == Mode::renumber && rules_.errors.empty();
         pair();
-        if (mode == Mode::renumber && rules_.errors.empty()) {
+        if (take_out_replacements(renumbers))
+            pair();
+        if (renumbers) {
             forget_numbers();
             pair();
         }
@@ -196,10 +199,31 @@ private:
     Slot* may_replace(const Slot& slot) const {
         const GpuGroup* group = result_.pairing.group_of(address_of(slot));
         const auto found = std::ranges::find_if(absent_, [&](const Slot* absent) {
-            return is_ours(known_name(*absent)) && !absent->newcomer &&
-                   result_.pairing.group_of(address_of(*absent)) == group;
+            return absent->remembered && !absent->newcomer && result_.pairing.group_of(address_of(*absent)) == group &&
+                   (known_name(*absent) ? is_ours(known_name(*absent)) : !absent->remembered->assignment.gpus.empty());
         });
         return group && !slot.remembered && slot.previous_name.empty() && found != absent_.end() ? *found : nullptr;
+    }
+
+    // An outdated name holds no seat, so an absent card and its replacement would take two, and push their neighbours
+    // along. One of them leaves the pairing. Returns whether any did.
+    bool take_out_replacements(bool renumbers) {
+        bool found = false;
+        for (Slot* slot : candidates_) {
+            const PciAddress pci = address_of(*slot);
+            Slot* absent = may_replace(*slot);
+            if (!absent || known_name(*absent) || result_.pairing.group_of(pci)->spares.empty())
+                continue;
+            found = true;
+            if (renumbers && result_.is_sure_of(pci)) {
+                absent->remembered.reset();
+            } else {
+                absent->newcomer = pci;
+                slot->rule = nullptr;
+            }
+        }
+        std::erase_if(candidates_, [](const Slot* slot) { return !slot->rule; });
+        return found;
     }
 
     void forget_numbers() {

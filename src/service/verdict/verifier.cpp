@@ -119,9 +119,14 @@ Baseline updated(const Baseline& baseline, const Observation& observation, Renew
 
     // `apply` with other rules forgets the absent devices that the old rules named.
     const bool has_new_rules = renewal == Renewal::names && baseline.rules_hash != observation.rules_hash;
-    // So does `apply --renumber` an optional one, if it gives its name to another.
+    // So does `apply --renumber` one whose name it gives to another, if that is optional or no required name is vacant.
+    const auto is_given = [&](const KnownDevice& known) {
+        return contains(next.devices, known.name, &KnownDevice::name);
+    };
+    const bool has_all_names = std::ranges::all_of(
+        baseline.devices, [&](const KnownDevice& known) { return !known.required || is_given(known); });
     const auto has_lost_its_name = [&](const KnownDevice& known) {
-        return renewal == Renewal::names && known.optional && contains(next.devices, known.name, &KnownDevice::name);
+        return renewal == Renewal::names && (known.optional || (known.required && has_all_names)) && is_given(known);
     };
     std::size_t unneeded = 0;
     for (const auto& known : baseline.devices)
