@@ -196,6 +196,9 @@ private:
             // That advice is for when no job runs.
             if (remedy == Remedy::renumber && has_card_in_other_netns(world_))
                 continue;
+            // After an unrecorded shift a neighbour can have both the name and the address that the waiver is for.
+            if (remedy == Remedy::accept_force && world_.misled && world_.has_shifted_buses && works(finding.device))
+                continue;
             const Step step = step_for(remedy, finding, world_);
             World after = world_;
             after.on_disk = after.in_force;
@@ -222,7 +225,10 @@ void check_apply(Breaches& breaches, const World& before, const Step& step, cons
         const std::string& label = before.part(p).label;
         if (!before.hardware[p].is_listed())
             continue;
-        if (after.hardware[p].name != (promised ? promised->at(p) : before.hardware[p].name))
+        // The service looks again after `apply`, and may tell a newcomer from an absent card while names are
+        // provisional.
+        const bool may_move = before.misled && !after.state().settling.done() && !entry_of(after, p);
+        if (!may_move && after.hardware[p].name != (promised ? promised->at(p) : before.hardware[p].name))
             breaches.push_back({7, "apply does not do what plan says", label});
         // One whose GPU is written off has no line, unless the shipped rules know its board.
         const auto gpu = before.part(p).gpu;

@@ -120,6 +120,13 @@ void note_other_machine(World& world, Step::Kind kind) {
         }
         world.has_had_a_card = false;
     }
+    // So one that leaves before that has no name, and one that is dead is noticed when another of its model comes.
+    for (std::size_t p = 0; p < world.size() && world.is_resized; p++)
+        if (Memory& memory = world.memory[p]; is_absent(p) && !memory.recorded) {
+            memory.name.clear();
+            if (world.hardware[p].condition == Condition::dead && memory.excuse != Excuse::none)
+                memory.excuse = Excuse::perhaps;
+        }
     // Until the record has the new addresses, an absent card or a new GUID makes it look like another change.
     const auto is_elsewhere = [&](std::size_t p) {
         return entry_of(world, p) && world.part(p).is_required() &&
@@ -133,7 +140,8 @@ void note_other_machine(World& world, Step::Kind kind) {
     // Without the record it is the history that has the old addresses.
     const auto is_unknown_to_history = [&](std::size_t p) {
         const auto is_its_forerunner = [&](const KnownDevice& known) {
-            return known.card.pci == world.part(p).endpoint.pci && known.card.guid != world.card(p).guid &&
+            return known.card.pci == world.part(p).endpoint.pci &&
+                   (is_absent(p) || known.card.guid != world.card(p).guid) &&
                    known.card.guid.value >> 8 == world.card(p).guid.value >> 8;
         };
         return world.has_shifted_buses && world.last_boot && world.part(p).card && !entry_of(world, p) &&
@@ -154,10 +162,13 @@ void note_names(const Step& step, World& world) {
     const State state = world.state();
     const bool renews = step.kind == Kind::boot_on_new_disk || step.kind == Kind::accept ||
                         step.kind == Kind::accept_force || (step.is_apply() && state.was_renewed);
-    // Only a plain `accept` forgets the name that an absent card without a rule had.
+    // Only a plain `accept` forgets the name of an absent card that has no entry in the record. That of a card without
+    // a rule also outlasts a boot whose names never become final.
     const auto is_still_bound = [&](std::size_t p) {
-        return !world.part(p).has_rule() && world.hardware[p].is_absent() && step.kind != Kind::accept &&
-               step.kind != Kind::boot_on_new_disk;
+        const bool is_absent = world.hardware[p].is_absent();
+        return (world.part(p).has_rule() ? is_absent && !world.memory[p].recorded
+                                         : is_absent || !state.settling.done()) &&
+               step.kind != Kind::accept && step.kind != Kind::boot_on_new_disk;
     };
     world.renamed = world.renamed && (!renews || any_part(world, is_still_bound));
     for (std::size_t p = 0; p < world.size(); p++) {
