@@ -106,27 +106,31 @@ void note_record(World& world) {
         }
 }
 
-void note_other_machine(World& world, Step::Kind kind) {
-    using Kind = Step::Kind;
-    const auto is_absent = [&](std::size_t p) { return world.part(p).is_required() && world.hardware[p].is_absent(); };
-    if (kind == Kind::boot_resized) {
-        // As at a first boot, a card of the new size is known only once names are final.
-        for (std::size_t p = 0; p < world.size(); p++) {
-            world.memory[p].recorded = false;
-            if (is_absent(p))
-                world.memory[p] = {.excuse = world.hardware[p].condition == Condition::gone ? Excuse::written_off
-                                                                                            : Excuse::perhaps,
-                                   .final_name = world.memory[p].final_name};
+bool is_lacking(const World& world, std::size_t p) {
+    return world.part(p).is_required() && world.hardware[p].is_absent();
+}
+
+// As at a first boot, a card of the new size is known only once names are final. So one that leaves before that has no
+// name, and one that is dead is noticed when another of its model comes.
+void note_resize(World& world, Step::Kind kind) {
+    for (std::size_t p = 0; p < world.size(); p++) {
+        Memory& memory = world.memory[p];
+        if (kind == Step::Kind::boot_resized) {
+            memory.recorded = world.has_had_a_card = false;
+            if (is_lacking(world, p))
+                memory = {.excuse = Excuse::written_off, .final_name = memory.final_name};
         }
-        world.has_had_a_card = false;
+        if (!is_lacking(world, p) || memory.recorded)
+            continue;
+        memory.name.clear();
+        if (world.hardware[p].condition == Condition::dead && memory.excuse != Excuse::none)
+            memory.excuse = Excuse::perhaps;
     }
-    // So one that leaves before that has no name, and one that is dead is noticed when another of its model comes.
-    for (std::size_t p = 0; p < world.size() && world.is_resized; p++)
-        if (Memory& memory = world.memory[p]; is_absent(p) && !memory.recorded) {
-            memory.name.clear();
-            if (world.hardware[p].condition == Condition::dead && memory.excuse != Excuse::none)
-                memory.excuse = Excuse::perhaps;
-        }
+}
+
+void note_new_addresses(World& world, Step::Kind kind) {
+    using Kind = Step::Kind;
+    const auto is_absent = [&](std::size_t p) { return is_lacking(world, p); };
     // Until the record has the new addresses, an absent card or a new GUID makes it look like another change.
     const auto is_elsewhere = [&](std::size_t p) {
         return entry_of(world, p) && world.part(p).is_required() &&
@@ -156,19 +160,21 @@ void note_other_machine(World& world, Step::Kind kind) {
     }
 }
 
+// Only a plain `accept` forgets the name of an absent card that has no entry in the record. That of a card without a
+// rule also outlasts a boot whose names never become final.
+bool has_lasting_name(const World& world, std::size_t p) {
+    const bool is_absent = world.hardware[p].is_absent();
+    return world.part(p).has_rule() ? is_absent && !world.memory[p].recorded : is_absent || !is_settled(world);
+}
+
 // What laws 6 and 10 need: the names that the cards have really had.
 void note_names(const Step& step, World& world) {
     using Kind = Step::Kind;
     const State state = world.state();
     const bool renews = step.kind == Kind::boot_on_new_disk || step.kind == Kind::accept ||
                         step.kind == Kind::accept_force || (step.is_apply() && state.was_renewed);
-    // Only a plain `accept` forgets the name of an absent card that has no entry in the record. That of a card without
-    // a rule also outlasts a boot whose names never become final.
     const auto is_still_bound = [&](std::size_t p) {
-        const bool is_absent = world.hardware[p].is_absent();
-        return (world.part(p).has_rule() ? is_absent && !world.memory[p].recorded
-                                         : is_absent || !state.settling.done()) &&
-               step.kind != Kind::accept && step.kind != Kind::boot_on_new_disk;
+        return has_lasting_name(world, p) && step.kind != Kind::accept && step.kind != Kind::boot_on_new_disk;
     };
     world.renamed = world.renamed && (!renews || any_part(world, is_still_bound));
     for (std::size_t p = 0; p < world.size(); p++) {
@@ -222,7 +228,9 @@ void remember(const Step& step, World& world, bool rules_changed, bool record_ch
                                                                   .name_in_last_boot = memory.name_in_last_boot};
         world.misled = world.shifted = world.reassigned = world.has_had_a_card = false;
     }
-    note_other_machine(world, step.kind);
+    if (world.is_resized)
+        note_resize(world, step.kind);
+    note_new_addresses(world, step.kind);
     if (rules_changed || step.kind == Kind::renumber)
         note_new_names(world, rules_changed);
     if (step.kind == Kind::renumber && is_whole(world)) {

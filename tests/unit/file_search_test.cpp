@@ -109,10 +109,10 @@ TEST_CASE_METHOD(HostBeforeRename, "A search that reaches a limit says that it s
         CHECK_THAT(run("plan").out, mentions("stopped at its limit of 100 findings"));
     }
     SECTION("paths") {
-        std::string paths;
+        std::string many;
         for (std::size_t i = 0; i <= FileSearch::most_paths; i++)
-            paths += fmt::format("/bin/{}\n", i);
-        tree.put("/etc/paths", paths);
+            many += fmt::format("/bin/{}\n", i);
+        tree.put("/etc/paths", many);
         CHECK(codes_of("plan --strict") == "1 unreadable");
     }
     SECTION("the size of a file") {

@@ -47,7 +47,7 @@ TEST_CASE("Whatever comes and goes, a device with no rule has the name that it w
         Node named{"ib{n} link=infiniband\nkeep pci=06:00.0"};
         Node plain{""};
         for (int step = 0; step < 20; step++) {
-            const unsigned bus = 1 + random() % 6;
+            const auto bus = static_cast<unsigned>(1 + random() % 6);
             const Card card = bus % 2 == 1 ? on_bus(bus) : an(on_bus(bus).place(), bus);
             const bool is_there = plain.name_of(card) != "(absent)";
             for (Node* node : {&named, &plain})
