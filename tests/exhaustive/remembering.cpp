@@ -171,20 +171,16 @@ bool has_lasting_name(const World& world, std::size_t p) {
 void note_names(const Step& step, World& world) {
     using Kind = Step::Kind;
     const State state = world.state();
-    const bool renews = step.kind == Kind::boot_on_new_disk || step.kind == Kind::accept ||
-                        step.kind == Kind::accept_force || (step.is_apply() && state.was_renewed);
-    const auto is_still_bound = [&](std::size_t p) {
-        return has_lasting_name(world, p) && step.kind != Kind::accept && step.kind != Kind::boot_on_new_disk;
-    };
+    const bool forgets = step.kind == Kind::boot_on_new_disk || step.kind == Kind::accept;
+    const bool renews = forgets || step.kind == Kind::accept_force || (step.is_apply() && state.was_renewed);
+    const auto is_still_bound = [&](std::size_t p) { return !forgets && has_lasting_name(world, p); };
     world.renamed = world.renamed && (!renews || any_part(world, is_still_bound));
     for (std::size_t p = 0; p < world.size(); p++) {
         Memory& memory = world.memory[p];
         const Hardware& own = world.hardware[p];
-        if (renews)
-            memory.name_in_this_boot = memory.name_in_last_boot = "";
         if (renews && !is_still_bound(p))
             memory.final_name = "";
-        if (step.kind == Kind::boot_moved ||
+        if (renews || step.kind == Kind::boot_moved ||
             (step.kind == Kind::is_replaced && world.part(p).label == world.part(step.part).label))
             memory.name_in_this_boot = memory.name_in_last_boot = "";
         const Slot* slot = own.is_listed() ? state.find(own.index) : nullptr;
