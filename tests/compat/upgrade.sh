@@ -13,18 +13,24 @@ our_altnames() {
 	ip link | sed -n 's/.*altname rail/rail/p'
 }
 
-if ((BOOT == 1)); then
-	it "the old package stores a record, a history and this boot's state"
+set_up_old_host() {
 	store_host
 	expect_names "${stored_names[@]}"
 	eventually status_matches "^warning: .*1 repair.*$stored_warning"
 	sleep 6
+}
+
+if ((BOOT == 1)); then
+	it "the old package stores a record, a history and this boot's state"
+	set_up_old_host
 	mkdir /root/old
+	interface >/root/old/interface
+	# That has run apply, which takes the names from the cards of a mistyped rule.
+	set_up_old_host
 	cp "$books"/* /run/rdmaname/snapshot /root/old/
 	find /run/rdmaname \( -name altnames -o -name 'vpd-*.0' \) -exec cp -t /root/old {} +
 	same_history >/root/history
 	our_altnames >/root/altnames
-	interface >/root/old/interface
 	echo "@samples $(tar -C /root/old -cz . | base64 -w 0)"
 
 	it 'a live upgrade renames nothing, and keeps the history of this boot'
@@ -54,7 +60,7 @@ else
 	eventually status_matches "^warning: .*${#stored_names[@]} devices.*$stored_warning"
 	expect_equal "$(rdmaname history --json | jq '.boots | length')" 2
 
-	# This runs apply, which takes the names from the cards of a mistyped rule.
+	# This runs apply too.
 	it 'no verb, flag, JSON member, metric, property or file is gone'
 	expect_interface_has /root/old/interface
 

@@ -1,4 +1,4 @@
-// What the earlier releases stored in the lab, and the codes that they had. tests/compat/run made the samples.
+// What each release stored in the lab, and the codes that they had. tests/compat/run made the samples.
 
 #include "model/text.h"
 #include "monitor/altnames.h"
@@ -69,7 +69,7 @@ struct UpgradedHost : ModelHost {
 
 TEST_CASE("Every code of a finding or an event is still known") {
     const auto [release, count] =
-        GENERATE(table<std::string, std::size_t>({{"0.1.0", 71}, {"0.2.0", 79}, {"0.3.0", 90}}));
+        GENERATE(table<std::string, std::size_t>({{"0.1.0", 71}, {"0.2.0", 79}, {"0.3.0", 90}, {"0.4.0", 91}}));
     const std::string codes = source_file("tests/compat/" + release + "/codes");
     REQUIRE(words_of(codes).size() == count);
     for (const auto word : words_of(codes))
@@ -106,9 +106,9 @@ TEST_CASE_METHOD(UpgradedHost, "A live upgrade from 0.2.0 keeps the waivers of a
     CHECK(altnames.altnames.front() == Altname{"rail1", "rail1", 4, "ibP1p34s0"});
 }
 
-TEST_CASE_METHOD(UpgradedHost, "A live upgrade from 0.3.0 keeps a waiver, and the names of a mistyped rule") {
+TEST_CASE_METHOD(UpgradedHost, "A live upgrade from 0.3.0 or 0.4.0 keeps a waiver, and the names of a mistyped rule") {
     add_gpus();
-    upgrade_from("0.3.0");
+    upgrade_from(GENERATE("0.3.0", "0.4.0"));
     serve();
     serve(quiet_period);
     serve();

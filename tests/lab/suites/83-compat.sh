@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 source-path=SCRIPTDIR/.. source-path=SCRIPTDIR/../..
-# What each earlier release stored and offered, from the samples in tests/compat.
+# What each release stored and offered, from the samples in tests/compat.
 # boot:
 # quick: no
 # kernel: 6.12
