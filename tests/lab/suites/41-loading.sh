@@ -27,6 +27,12 @@ expect_unsettled() {
 	expect_match "$status $out" "^1 error: .*names are not final: $1"
 }
 
+# await_probe ADDRESS: until it is under way. Linux 6.1 blocks udev's worker during a probe, so udev cannot be awaited.
+await_probe() {
+	eventually test -e "/sys/bus/pci/devices/$1/driver"
+	sleep 1
+}
+
 install_openibd() {
 	install harness/openibd /etc/init.d/
 	cat >/etc/systemd/system/openibd.service <<-UNIT
@@ -72,8 +78,7 @@ first_boot() {
 
 	it 'an InfiniBand card that comes to the loaded driver is unsettled while it is probed, though no rule fits it'
 	echo "$(cards 70) command_us=20000" | plug &
-	eventually test -e /sys/bus/pci/devices/0000:70:00.0/driver
-	settle
+	await_probe 0000:70:00.0
 	expect_unsettled 'the adapter at 0000:70:00.0 is still being probed'
 	wait $!
 	await_names
@@ -82,8 +87,7 @@ first_boot() {
 	it "the probe of Azure's Ethernet VF on a running host is no alarm"
 	unplug a3f1:00:02.0
 	echo "$(grep ^a3f1 machines/slow-firmware) command_us=20000" | plug &
-	eventually test -e /sys/bus/pci/devices/a3f1:00:02.0/driver
-	settle
+	await_probe a3f1:00:02.0
 	expect_verdict 0
 	expect test ! -e /sys/bus/pci/devices/a3f1:00:02.0/infiniband
 	wait $!
