@@ -88,8 +88,8 @@ first_boot() {
 	unplug a3f1:00:02.0
 	echo "$(grep ^a3f1 machines/slow-firmware) command_us=20000" | plug &
 	await_probe a3f1:00:02.0
+	expect kill -0 $!
 	expect_verdict 0
-	expect test ! -e /sys/bus/pci/devices/a3f1:00:02.0/infiniband
 	wait $!
 
 	install_openibd
