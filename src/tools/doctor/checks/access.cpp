@@ -173,7 +173,6 @@ Findings check_names(const Facts& facts) {
     for (auto& finding : findings) {
         finding.why = "Jobs pick devices by name, and count on the same names on every node and in every boot.";
         // The user has just run `doctor`, so do not advise running it.
-
         if (const auto at = finding.fix.advice.find(ask_doctor); at != std::string::npos)
             finding.fix.advice.replace(at, std::strlen(ask_doctor), "To find the cause, look in lspci and dmesg.");
     }
