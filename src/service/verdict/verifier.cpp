@@ -123,8 +123,10 @@ Baseline updated(const Baseline& baseline, const Observation& observation, Renew
     const auto is_given = [&](const KnownDevice& known) {
         return contains(next.devices, known.name, &KnownDevice::name);
     };
-    const bool has_all_names = std::ranges::all_of(
-        baseline.devices, [&](const KnownDevice& known) { return !known.required || is_given(known); });
+    const bool has_all_names =
+        renewal == Renewal::names && std::ranges::all_of(baseline.devices, [&](const KnownDevice& known) {
+            return !known.required || is_given(known);
+        });
     const auto has_lost_its_name = [&](const KnownDevice& known) {
         return renewal == Renewal::names && (known.optional || (known.required && has_all_names)) && is_given(known);
     };
