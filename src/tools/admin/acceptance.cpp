@@ -84,7 +84,8 @@ std::optional<Waiver> waiver_by_name(const PortName& asked, const Inspection& co
     const Card& card = listed->device.card;
     const waived::Device device{
         {name, card.pci ? card.place() : ""}, card.guid, asked.port ? asked.port : port_to_watch(listing, *listed)};
-    if (!listed->details.hung && !adapters.probe({{name, device.port}}).front())
+    const std::vector<ProbeRequest> requests{{name, device.port}};
+    if (!listed->details.hung && !adapters.probe(requests).front())
         throw Failure{printable(name) + " opens, and has no job port that is down, so there is nothing to waive"};
     return Waiver{"", device};
 }
