@@ -15,6 +15,11 @@ bool is_settled(const World& world) {
     return world.state().settling.done();
 }
 
+// The last byte of the GUID tells a card from its replacement.
+bool are_one_part(const Card& a, const Card& b) {
+    return a.guid.value >> 8 == b.guid.value >> 8;
+}
+
 bool any_part(const World& world, auto test) {
     for (std::size_t p = 0; p < world.size(); p++)
         if (test(p))
@@ -145,8 +150,7 @@ void note_new_addresses(World& world, Step::Kind kind) {
     const auto is_unknown_to_history = [&](std::size_t p) {
         const auto is_its_forerunner = [&](const KnownDevice& known) {
             return known.card.pci == world.part(p).endpoint.pci &&
-                   (is_absent(p) || known.card.guid != world.card(p).guid) &&
-                   known.card.guid.value >> 8 == world.card(p).guid.value >> 8;
+                   (is_absent(p) || known.card.guid != world.card(p).guid) && are_one_part(known.card, world.card(p));
         };
         return world.has_shifted_buses && world.last_boot && world.part(p).card && !entry_of(world, p) &&
                std::ranges::any_of(world.last_boot->seen.devices, is_its_forerunner);
@@ -255,8 +259,8 @@ void remember(const Step& step, World& world, bool rules_changed, bool record_ch
 const Entry* entry_of(const World& world, std::size_t p) {
     const auto& entries = world.record->entries;
     const auto found = std::ranges::find_if(entries, [&](const Entry& e) {
-        // The last byte tells a card from its replacement, and a merged function has no GUID.
-        return e.card.guid.known() ? world.part(p).card && e.card.guid.value >> 8 == world.part(p).card->guid.value >> 8
+        // A merged function has no GUID.
+        return e.card.guid.known() ? world.part(p).card && are_one_part(e.card, *world.part(p).card)
                                    : e.card.pci == world.endpoint(p).pci;
     });
     return found == entries.end() ? nullptr : &*found;
