@@ -83,7 +83,9 @@ begin() {
 observe() {
 	local devices verdict status
 	rest
+	shopt -s nullglob
 	devices=(/sys/bus/pci/devices/*/infiniband/*)
+	shopt -u nullglob
 	read_clock
 	rested_at+=("$now")
 	verdict=$(rdmaname verify --json)
